@@ -1,0 +1,1 @@
+"""The Readroom daemon, its command line and its clients."""

@@ -1,0 +1,1 @@
+"""The record of who asked what. It never holds file text, answers or credentials."""

@@ -1,0 +1,92 @@
+"""The closed vocabulary of audit events. `docs/audit.md` explains each field."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from readroom_sandbox.protocol import Span
+
+
+class Digest(Struct, frozen=True):
+    """Stands in for free text that could quote a file."""
+
+    hmac: str
+    length: int
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="event"):
+    user: str | None
+
+
+class SessionEvent(Event, frozen=True, kw_only=True):
+    session: str
+    repo: str
+    commit: str
+
+
+class DaemonStarted(Event, frozen=True, kw_only=True, tag="daemon.started"):
+    version: str
+
+
+class DaemonStopped(Event, frozen=True, kw_only=True, tag="daemon.stopped"):
+    pass
+
+
+class SignInFailed(Event, frozen=True, kw_only=True, tag="signin.failed"):
+    reason: str
+    address: str | None
+
+
+class AccessDenied(Event, frozen=True, kw_only=True, tag="access.denied"):
+    reason: str
+    repo: str | None = None
+    session: str | None = None
+    requested: Digest | None = None
+
+
+class SessionStarted(SessionEvent, frozen=True, kw_only=True, tag="session.started"):
+    pass
+
+
+class SessionEnded(SessionEvent, frozen=True, kw_only=True, tag="session.ended"):
+    reason: str
+
+
+class QuestionAsked(SessionEvent, frozen=True, kw_only=True, tag="question.asked"):
+    question: str | None
+    digest: Digest
+    model: str
+
+
+class ToolCalled(SessionEvent, frozen=True, kw_only=True, tag="tool.called"):
+    tool: str
+    caller: Literal["user", "agent"]
+    arguments: Digest
+    outcome: str
+    released: list[Span] = []
+    listed: list[str] = []
+
+
+class QuestionEnded(SessionEvent, frozen=True, kw_only=True, tag="question.ended"):
+    outcome: str
+    turns: int
+    prompt_tokens: int
+    output_tokens: int
+    seconds: float
+    model_seconds: float
+
+
+class PolicyLoaded(Event, frozen=True, kw_only=True, tag="policy.loaded"):
+    sha256: str
+
+
+class PolicyRejected(Event, frozen=True, kw_only=True, tag="policy.rejected"):
+    line: int | None
+
+
+class AdminActed(Event, frozen=True, kw_only=True, tag="admin.acted"):
+    command: str
+    os_user: str | None = None
+    subject: str | None = None
+    repo: str | None = None
+    details: dict[str, str | bool | list[str]] = {}

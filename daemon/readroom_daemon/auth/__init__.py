@@ -1,0 +1,1 @@
+"""Who a caller is. What they may read is the policy's business."""

@@ -1,0 +1,1 @@
+"""Sources and their snapshots. File bytes pass through here uninterpreted."""

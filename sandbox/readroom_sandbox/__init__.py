@@ -1,0 +1,1 @@
+"""The wall around repository content: `host` starts sandboxes, `guest` runs inside them."""

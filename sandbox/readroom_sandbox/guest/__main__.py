@@ -1,0 +1,36 @@
+"""A sandbox's program: `python -m readroom_sandbox.guest ROLE`.
+
+ROLE names the module of this package whose `handlers()` answer the host's calls.
+"""
+
+import importlib
+import os
+import select
+import sys
+from typing import NoReturn
+
+
+def watch(worker_alive: int) -> NoReturn:
+    """Exits, taking the sandbox along, when the worker dies or the host hangs up.
+
+    This is a process of its own so that it acts even when the worker is stuck or stopped.
+    """
+    hangups = select.poll()
+    for descriptor in (sys.stdin.fileno(), worker_alive):
+        hangups.register(descriptor, select.POLLHUP)
+    hangups.poll()
+    os._exit(0)
+
+
+def main(role: str) -> None:
+    worker_alive, worker_end = os.pipe()
+    if os.fork():
+        os.close(worker_end)
+        watch(worker_alive)
+    os.umask(0o022)
+    serving = importlib.import_module("readroom_sandbox.guest.serving")
+    serving.serve(importlib.import_module(f"readroom_sandbox.guest.{role}").handlers())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,61 @@
+"""The guest's end of the wire: read a call, run its handler, write the reply."""
+
+import functools
+import operator
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO
+
+import msgspec
+
+from readroom_sandbox.protocol import (
+    FRAME_HEADER,
+    Call,
+    Ping,
+    Refusal,
+    RefusedError,
+    Reply,
+    Result,
+    frame,
+)
+
+Handlers = Mapping[type[Call[Any]], Callable[[Any], Result]]
+
+# The host gives up far sooner. This ends a guest that hangs with its input pipe full, where the
+# watchdog cannot see that the host has gone.
+CALL_SECONDS = 1800
+
+
+def serve(handlers: Handlers) -> None:
+    """Answers calls on stdin and stdout until the host hangs up."""
+    handlers = {Ping: lambda _: Result(), **handlers}
+    decoder = msgspec.msgpack.Decoder(functools.reduce(operator.or_, handlers))
+    calls = sys.stdin.buffer
+    with _claim_stdout() as replies:
+        while header := calls.read(FRAME_HEADER.size):
+            call = decoder.decode(calls.read(*FRAME_HEADER.unpack(header)))
+            signal.alarm(CALL_SECONDS)
+            replies.write(frame(_reply(handlers[type(call)], call)))
+            replies.flush()
+            signal.alarm(0)
+
+
+def _claim_stdout() -> BinaryIO:
+    """Keeps a library's stray print out of the frames."""
+    private = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return open(private, "wb")
+
+
+def _reply(handler: Callable[[Any], Result], call: Call[Any]) -> Reply[Result]:
+    try:
+        return Reply(result=handler(call))
+    except RefusedError as refused:
+        return Reply(refusal=refused.refusal)
+    except Exception as error:
+        # An exception's own text may quote a file; the system's wording for an errno cannot.
+        errno = error.errno if isinstance(error, OSError) else None
+        cause = os.strerror(errno) if errno else type(error).__name__
+        return Reply(refusal=Refusal("tool_failed", f"{call.tool_name()} failed: {cause}."))

@@ -1,0 +1,1 @@
+"""Starts, talks to and removes sandboxes. Trusts nothing that comes out of one."""
