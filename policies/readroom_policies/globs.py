@@ -1,0 +1,95 @@
+"""Gitignore-style patterns as regular expressions over "/" + path.
+
+A gitignore parser will not do here. It skips what it takes for a comment or cannot read, and it
+anchors a pattern that has an inner slash: each of these would quietly switch off an exclude.
+"""
+
+import re
+import unicodedata
+
+from readroom_policies.document import DocumentError
+
+EVERYTHING = "**"
+
+_PIECE = r"\\.|\[[!^]?+.[^\]]*\]|."
+_MISTAKES = {
+    r"\A\s*\Z": "is empty",
+    r"\A!": "starts with '!', and patterns cannot be negated; list what you mean",
+    r"\A\s|(?<!\\)\s\Z": "starts or ends with a space; remove it",
+    r"[\x00-\x1f]": "holds a control character; write '/' between folders",
+    r"\\(?![\[\]!# ])": "holds a backslash; write '/' between folders",
+    r"(?:\A|/)\.\.(?:/|\Z)": "holds '..'; write the path from the repo's root",
+    r"\{[^{}]*,[^{}]*\}": "holds a {a,b} choice; write one pattern for each",
+    r"\[\[:": "holds a named class; write a range such as [0-9]",
+}
+
+
+def clean(pattern: str) -> str:
+    """The pattern's one spelling. Refuses a pattern that would not match what it seems to."""
+    for mistake, advice in _MISTAKES.items():
+        if re.search(mistake, pattern):
+            raise DocumentError(f"the pattern {pattern!r} {advice}")
+    names = [name for name in compose(pattern).split("/") if name not in ("", ".")]
+    if not names:
+        return EVERYTHING
+    return "/".join(names) + "/" * pattern.endswith(("/", "/."))
+
+
+def compose(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """The same text for every letter case and Unicode normal form."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", text).casefold())
+
+
+def granting(pattern: str) -> str:
+    """A regex for what a cleaned `paths` pattern names, to be matched from the root."""
+    return translate(pattern) + ("/" if pattern.endswith("/") else r"(?:/|\Z)")
+
+
+def excluding(pattern: str) -> str:
+    """A regex for every reading of a cleaned `exclude` pattern, to be searched for."""
+    pattern = re.sub(r"\A(?:\*\*/)+(?=.)", "", pattern)
+    brackets_as_text = re.sub(r"(?<!\\)\[", r"\\[", pattern)  # As in a route folder, app/[id]/.
+    readings = {pattern, fold(pattern), fold(brackets_as_text)}
+    return rf"(?:{'|'.join(map(translate, sorted(readings)))})(?:/|\Z)"
+
+
+def translate(pattern: str) -> str:
+    *folders, last = pattern.removesuffix("/").split("/")
+    leading = ("(?:/[^/]+)*" if name == "**" else _translate_name(name) for name in folders)
+    return "".join(leading) + _translate_name(last)
+
+
+def contains(outer: str, inner: str) -> bool:
+    """Whether `outer` is `inner` or one of its folders, judging by their text alone."""
+    folder = outer.removesuffix("/**").removesuffix("/") + "/"
+    below = inner.startswith(folder) and not folder.endswith("**/")
+    return outer in (EVERYTHING, inner) or below
+
+
+def _translate_name(name: str) -> str:
+    runs = [""]
+    for piece in re.findall(_PIECE, name):
+        if piece == "*":
+            runs.append("")
+        else:
+            runs[-1] += _translate_piece(piece)
+    if len(runs) == 1:
+        return f"/{runs[0]}"
+    # Taking the first fit of each inner run for good keeps many stars from backtracking.
+    inner = "".join(f"(?>[^/]*?{run})" for run in runs[1:-1] if run)
+    return f"/{runs[0]}{inner}[^/]*{runs[-1]}"
+
+
+def _translate_piece(piece: str) -> str:
+    if piece == "?":
+        return "[^/]"
+    if len(piece) <= 2:
+        return re.escape(piece[-1])
+    negated = piece[1] in "!^"
+    ranges = re.findall(r"(.)(?:-(.))?", piece[1 + negated : -1])
+    members = "".join("-".join(map(re.escape, sorted((low, high or low)))) for low, high in ranges)
+    return f"(?!/)[{'^' * negated}{members}]"
