@@ -1,6 +1,7 @@
 """The log's files: their names, their lock, and where their records end."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,18 @@ _BLOCK_BYTES = 2**18
 
 def unavailable(message: str) -> UnavailableError:
     return UnavailableError("audit_unavailable", message)
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise unavailable(
+            f"The audit log cannot be {action}: {cause}. The operator must check the free space "
+            "and the permissions of Readroom's home."
+        ) from error
 
 
 def file_name(first_seq: int) -> str:
@@ -98,7 +111,8 @@ def find_end(files: list[Path], chain: Chain, head: Link | None) -> End:
     """Reads back as far as `head`. Damage counts as torn only if all up to the head precedes it."""
     newest = intact = ORIGIN
     passed = torn = 0
-    for path, line in ((path, line) for path in reversed(files) for line in lines_backwards(path)):
+    lines = ((file, line) for file in reversed(files) for line in lines_backwards(file))
+    for path, line in lines:
         passed += len(line)
         if found := chain.authenticate(line):
             newest, intact = max(newest, found[0]), max(intact, found[0])

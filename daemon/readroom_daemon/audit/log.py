@@ -1,18 +1,15 @@
 """The audit log as its callers see it: a record is on disk, or the caller is told."""
 
 import asyncio
-import sqlite3
 import sys
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from readroom_daemon.audit.chain import Chain
 from readroom_daemon.audit.events import Digest, Event
-from readroom_daemon.audit.folder import unavailable
+from readroom_daemon.audit.folder import explained, unavailable
 from readroom_daemon.audit.key import open_chain
 from readroom_daemon.audit.records import Renderer
 from readroom_daemon.audit.settings import AuditSettings
@@ -60,7 +57,7 @@ class AuditLog:
         self._submit(event, shipped=False).result()
 
     def digest(self, text: str) -> Digest:
-        with _explained():
+        with explained("written"):
             return self._chain.digest(text)
 
     def close(self) -> None:
@@ -105,7 +102,7 @@ class AuditLog:
         return batch
 
     def _write(self, batch: list[_Entry]) -> None:
-        with _explained():
+        with explained("written"):
             if self._writer is None:
                 self._writer = Writer(self._home, self._settings, self._chain, self._renderer)
             start, end = self._writer.write([entry.body for entry in batch])
@@ -118,15 +115,3 @@ class AuditLog:
         if self._shipper is None:
             self._shipper = Shipper(self._home, sys.__stdout__.fileno(), start)
         self._shipper.advance(end)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (OSError, sqlite3.Error) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise unavailable(
-            f"The audit log cannot be written: {cause}. The operator must check the free space "
-            "and the permissions of Readroom's home."
-        ) from error

@@ -52,7 +52,9 @@ def event_types(base: type[Event] = Event) -> dict[str, type[Event]]:
     """Every event by name: those of `events` and of `upkeep`."""
     found: dict[str, type[Event]] = {}
     for kind in base.__subclasses__():
-        found |= event_types(kind) or {tag(kind): kind}
+        if tag(kind) != kind.__name__:  # A mere base class has no tag of its own.
+            found[tag(kind)] = kind
+        found |= event_types(kind)
     return found
 
 
