@@ -1,6 +1,7 @@
 """The log's files: their names, their lock, and where their records end."""
 
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -37,10 +38,14 @@ def file_name(first_seq: int) -> str:
     return f"{first_seq:012}.jsonl"
 
 
+def is_log_file(path: Path) -> bool:
+    return re.fullmatch(r"[0-9]{12}\.jsonl", path.name) is not None and path.is_file()
+
+
 def log_files(home: Home) -> list[Path]:
     """Oldest first."""
     try:
-        return sorted(path for path in home.audit.iterdir() if path.match("[0-9]" * 12 + ".jsonl"))
+        return sorted(filter(is_log_file, home.audit.iterdir()))
     except FileNotFoundError:
         return []
 
