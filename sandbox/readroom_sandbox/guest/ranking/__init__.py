@@ -1,0 +1,1 @@
+"""Ranks files and their passages for a question, and finds where symbols are defined."""

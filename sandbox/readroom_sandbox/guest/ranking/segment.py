@@ -1,0 +1,210 @@
+"""A segment is an immutable file that indexes some of a snapshot's files, read through mmap."""
+
+import mmap
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from readroom_sandbox.guest.ranking.analysis import Analysis
+from readroom_sandbox.guest.ranking.terms import FIELD_SHIFT, PASSAGE_SHIFT, Field, key_of
+
+MAX_PASSAGES = 2**16
+MANIFEST = "segments.json"
+
+Array = NDArray[Any]
+
+_FILE = np.dtype(
+    [
+        *((name, "u8") for name in ("first_passage", "path_start", "symbols_start")),
+        *((name, "u4") for name in ("size", "names_size", "name_words", "role")),
+    ]
+)
+_COLUMNS: dict[str, Any] = {
+    "keys": "u8",
+    "key_starts": "u4",
+    "passages": "u2",
+    "counts": "u1",
+    "passage_files": "u2",
+    "passage_ends": "u4",
+    "passage_sizes": "u4",
+    "files": _FILE,  # One more row than there are files marks where the last one ends.
+    "paths": "u1",
+    "symbols": "u1",
+}
+
+
+class Listed(Struct, frozen=True):
+    """A segment's entry in the manifest."""
+
+    number: int
+    dead: list[int] = []
+    """Its files that have changed or gone since it was written."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}.segment"
+
+
+class Postings(NamedTuple):
+    """Parallel arrays, ordered by key and then by place."""
+
+    keys: Array
+    """Indexes into the keys that were looked up."""
+    places: Array
+    counts: Array
+
+
+class Segment:
+    def __init__(self, folder: Path, listed: Listed) -> None:
+        self.listed = listed
+        with (folder / listed.name).open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        layout = np.frombuffer(data, "u8", 2 * len(_COLUMNS)).reshape(-1, 2).tolist()
+        self._columns: dict[str, Array] = {
+            name: np.frombuffer(data, dtype, count, offset)
+            for (name, dtype), (offset, count) in zip(_COLUMNS.items(), layout, strict=True)
+        }
+        self.files = self._columns["files"][:-1]
+        self.first_passages = self._columns["files"]["first_passage"].view(np.int64)
+        self.passage_files = self._columns["passage_files"]
+        self.passage_ends = self._columns["passage_ends"]
+        self.passage_sizes = self._columns["passage_sizes"]
+        self.alive = np.ones(len(self.files), bool)
+        self.alive[listed.dead] = False
+
+    def live_passages(self) -> int:
+        return int(np.diff(self.first_passages)[self.alive].sum())
+
+    def passage_range(self, file: int) -> slice:
+        return slice(*self.first_passages[file : file + 2])
+
+    def path(self, file: int) -> str:
+        return self._blob("paths", "path_start", file).decode()
+
+    def paths(self) -> list[str]:
+        """Those of the dead files too."""
+        joined, starts = self._columns["paths"].tobytes(), self._columns["files"]["path_start"]
+        return [joined[start:end].decode() for start, end in pairwise(starts.tolist())]
+
+    def symbols(self, file: int) -> bytes:
+        return self._blob("symbols", "symbols_start", file)
+
+    def postings(self, keys: Array) -> Postings:
+        """The passages of live files that hold each key."""
+        known, starts = self._columns["keys"], self._columns["key_starts"]
+        first, last = starts[known.searchsorted(keys)], starts[known.searchsorted(keys, "right")]
+        runs = [slice(0, 0), *map(slice, first.tolist(), last.tolist())]
+        found = Postings(
+            np.arange(len(keys), dtype=np.uint16).repeat(last - first),
+            np.concatenate([self._columns["passages"][run] for run in runs]),
+            np.concatenate([self._columns["counts"][run] for run in runs]),
+        )
+        if not self.listed.dead:
+            return found
+        alive = self.alive[self.passage_files[found.places]]
+        return Postings(*(column[alive] for column in found))
+
+    def by_file(self, found: Postings) -> Postings:
+        """Adds up the counts of each file's passages."""
+        files = self.passage_files.take(found.places)
+        is_first = np.ones(len(files), bool)
+        is_first[1:] = (files[1:] != files[:-1]) | (found.keys[1:] != found.keys[:-1])
+        firsts = np.flatnonzero(is_first)
+        counts = np.add.reduceat(found.counts, firsts, dtype=np.float32)
+        return Postings(found.keys[firsts], files[firsts], counts)
+
+    def files_with(self, term: str, field: Field) -> list[tuple[int, int]]:
+        """Each live file that holds the term, with its count."""
+        found = self.by_file(self.postings(np.array([key_of(term, field)], np.uint64)))
+        return list(zip(found.places.tolist(), found.counts.astype(int).tolist(), strict=True))
+
+    def file_at(self, path: str) -> int | None:
+        files = (file for file, _ in self.files_with(path, Field.PATH))
+        return next((file for file in files if self.path(file) == path), None)
+
+    def analyses(self) -> Iterator[Analysis]:
+        """What the live files were written from."""
+        passages = self._columns["passages"]
+        files = self.passage_files[passages]
+        postings = self._columns["keys"].repeat(np.diff(self._columns["key_starts"]))
+        postings |= (passages - self.first_passages[files]).astype(np.uint64) << PASSAGE_SHIFT
+        postings |= self._columns["counts"]
+        ends = np.bincount(files, minlength=len(self.files)).cumsum()
+        by_file = np.split(postings[files.argsort(kind="stable")], ends)
+        for file in np.flatnonzero(self.alive).tolist():
+            row, span = self.files[file], self.passage_range(file)
+            yield Analysis(
+                path=self.path(file),
+                role=int(row["role"]),
+                name_words=int(row["name_words"]),
+                postings=by_file[file],
+                passage_ends=self.passage_ends[span],
+                passage_sizes=self.passage_sizes[span],
+                symbols=self.symbols(file),
+            )
+
+    def _blob(self, column: str, starts: str, file: int) -> bytes:
+        start, end = self._columns["files"][starts][file : file + 2]
+        return self._columns[column][start:end].tobytes()
+
+
+def open_segments(folder: Path) -> list[Segment]:
+    manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[Listed])
+    return [Segment(folder, listed) for listed in manifest]
+
+
+def write_segment(target: Path, analyses: Sequence[Analysis]) -> None:
+    columns = _file_columns(analyses)
+    columns |= _posting_columns(analyses, columns["files"]["first_passage"][:-1])
+    arrays = [columns[name].astype(dtype, copy=False) for name, dtype in _COLUMNS.items()]
+    # Each column starts on a multiple of 8 bytes, or numpy would copy it for every search.
+    padded = (-(-array.nbytes // 8) * 8 for array in arrays)
+    spans = list(pairwise(accumulate(padded, initial=16 * len(arrays))))
+    layout = [(start, len(array)) for (start, _), array in zip(spans, arrays, strict=True)]
+    with target.open("wb") as file:
+        file.write(np.array(layout, "u8").tobytes())
+        for (start, end), array in zip(spans, arrays, strict=True):
+            file.write(array.tobytes().ljust(end - start, b"\0"))
+
+
+def _file_columns(analyses: Sequence[Analysis]) -> dict[str, Array]:
+    paths = [each.path.encode() for each in analyses]
+    passages = [len(each.passage_ends) for each in analyses]
+    files = np.zeros(len(analyses) + 1, _FILE)
+    files["first_passage"][1:] = np.cumsum(passages)
+    files["path_start"][1:] = np.cumsum([len(path) for path in paths])
+    files["symbols_start"][1:] = np.cumsum([len(each.symbols) for each in analyses])
+    files["size"][:-1] = [each.passage_sizes.sum() for each in analyses]
+    files["names_size"][:-1] = [
+        np.count_nonzero(each.postings >> FIELD_SHIFT & 7 == Field.NAMES) for each in analyses
+    ]
+    files["name_words"][:-1] = [each.name_words for each in analyses]
+    files["role"][:-1] = [each.role for each in analyses]
+    return {
+        "files": files,
+        "paths": np.frombuffer(b"".join(paths), "u1"),
+        "symbols": np.frombuffer(b"".join(each.symbols for each in analyses), "u1"),
+        "passage_files": np.arange(len(analyses)).repeat(passages),
+        "passage_ends": np.concatenate([each.passage_ends for each in analyses]),
+        "passage_sizes": np.concatenate([each.passage_sizes for each in analyses]),
+    }
+
+
+def _posting_columns(analyses: Sequence[Analysis], first_passages: Array) -> dict[str, Array]:
+    postings = np.concatenate([each.postings for each in analyses])
+    postings += (first_passages << PASSAGE_SHIFT).repeat([len(each.postings) for each in analyses])
+    postings.sort()
+    keys = postings >> FIELD_SHIFT << FIELD_SHIFT
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
+    return {
+        "keys": keys[starts[:-1]],
+        "key_starts": starts,
+        "passages": postings >> PASSAGE_SHIFT,
+        "counts": postings,
+    }

@@ -1,0 +1,96 @@
+"""Turns words into terms, and terms into the numeric keys that the index holds."""
+
+import re
+from enum import IntEnum
+from functools import cache, lru_cache
+from hashlib import blake2b
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+# A posting is 64 bits: a term's hash (37), a field (3), a passage (16) and a count (8).
+FIELD_SHIFT = 24
+PASSAGE_SHIFT = 8
+MAX_COUNT = 255
+
+_MAX_WORD_CHARS = 80
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+_WORD = re.compile(r"\w+")
+_STOP_WORDS = frozenset(
+    """a an the and or but nor of to in on at by for from with as into is are was were be been being
+    it its this that these those there their they them i we you my our your me us do does did doing
+    has have had how what which who whom whose why where when can could should would will shall may
+    might must if then than so such not also about between through during while whether rather both
+    each via s t""".split()  # noqa: SIM905 (a list would take a line for each word)
+)
+
+
+class Field(IntEnum):
+    """Where in a file a term was found."""
+
+    BODY = 0
+    NAMES = 1
+    """Among the words of the names that a passage defines."""
+    SCOPE = 2
+    """Among the words of the names of the definitions that a passage lies within."""
+    SYMBOL = 3
+    """As the whole of a defined name."""
+    FILE_NAME = 4
+    NAME_PIECE = 5
+    """As the start or the end of a word of the file's name."""
+    FOLDER = 6
+    PATH = 7
+
+
+def key_of(term: str, field: Field = Field.BODY) -> int:
+    digest = blake2b(term.encode(errors="replace"), digest_size=8).digest()
+    return (int.from_bytes(digest) >> 27 << 3 | field) << FIELD_SHIFT
+
+
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def parts_of(word: str) -> list[str]:
+    """`parseHTTP_url` has the parts parse, http and url."""
+    if word.isascii():
+        return [part.lower() for part in _PART.findall(word)]
+    parts = []
+    for index, run in enumerate(_UNSPACED.split(word)):
+        if index % 2:  # Pairs of characters stand in for words in scripts that have no spaces.
+            parts += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+        else:
+            for each in words_in(run.replace("_", " ")):
+                parts += parts_of(each) if each.isascii() else [each.casefold()]
+    return parts
+
+
+def terms_of(word: str) -> list[str]:
+    """The stems of a word's parts and of the whole, so `getUser` matches `get_user` best."""
+    if len(word) > _MAX_WORD_CHARS and word.isascii():
+        return []
+    parts = [word] if word[0] in "0123456789" and word.isascii() else parts_of(word)
+    terms = [stem(part) for part in parts if part not in _STOP_WORDS]
+    if len(parts) > 1 and word.isascii():
+        terms.append(stem("".join(parts)))
+    return terms
+
+
+def terms_in(text: str) -> list[str]:
+    return [term for word in words_in(text) for term in terms_of(word)]
+
+
+def symbol_term(name: str) -> str:
+    """A name as it is looked up, whatever its case and underscores."""
+    return name.replace("_", "").casefold()
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    return _stemmer().analyze(word)[0]
+
+
+@cache
+def _stemmer() -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.lowercase())
+    return builder.filter(Filter.stemmer("english")).build()

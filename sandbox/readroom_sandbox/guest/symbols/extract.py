@@ -1,0 +1,45 @@
+"""Picks the way to find a file's definitions."""
+
+import re
+
+from readroom_sandbox.guest.symbols import plain
+from readroom_sandbox.guest.symbols.formats import Format, extension_of, format_of
+from readroom_sandbox.guest.symbols.grammars import CPP, GRAMMARS
+from readroom_sandbox.guest.symbols.parsed import parsed_symbols
+from readroom_sandbox.guest.symbols.symbol import Symbol
+
+# A syntax tree takes some 40 times the memory of its text.
+MAX_PARSED_CHARS = 4 * 2**20
+
+_CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
+
+
+def symbols_of(path: str, text: str) -> list[Symbol]:
+    """The file's definitions in order of appearance, `plain.MAX_SYMBOLS` at most."""
+    match format_of(path, text):
+        case Format.CODE:
+            return _code_symbols(extension_of(path), text)[: plain.MAX_SYMBOLS]
+        case Format.PROSE:
+            return plain.headings(text)
+        case Format.SETTINGS:
+            return plain.plain_symbols(plain.SETTINGS, text)
+        case Format.DATA:
+            return []
+
+
+def is_macro_table(text: str) -> bool:
+    """True of the long lists of registers and the like that tools write."""
+    return len(text) > 100_000 and text.count("\n#define") > 0.6 * text.count("\n")
+
+
+def is_minified(text: str) -> bool:
+    return len(text) > 5000 and len(text) > 500 * text.count("\n")
+
+
+def _code_symbols(extension: str, text: str) -> list[Symbol]:
+    if is_macro_table(text):
+        return plain.plain_symbols(plain.MACROS, text)
+    if extension not in GRAMMARS or len(text) > MAX_PARSED_CHARS or is_minified(text):
+        return plain.plain_symbols(plain.CODE, text)
+    is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
+    return parsed_symbols(CPP if is_cpp_header else GRAMMARS[extension], text.encode())

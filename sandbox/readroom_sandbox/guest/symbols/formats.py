@@ -1,0 +1,53 @@
+"""Tells code, prose and settings apart by a file's name."""
+
+from enum import Enum, auto
+
+from readroom_sandbox.guest.symbols.grammars import GRAMMARS
+
+
+class Format(Enum):
+    CODE = auto()
+    PROSE = auto()
+    SETTINGS = auto()
+    DATA = auto()
+
+
+_PROSE = "md markdown mdx rst txt adoc asciidoc rdoc org pod tex texi textile 1 3 5 7 8"
+_SETTINGS = (
+    "toml yml yaml json jsonc json5 ini cfg conf config properties env xml cmake mk mak am ac in "
+    "m4 gradle bazel bzl build mod csproj vcxproj sln props targets plist neon dist cabal sbt "
+    "podspec service spec dockerfile bat"
+)
+_DATA = (
+    "csv tsv jsonl ndjson svg po pot xlf lock sum map snap log out golden dat pem crt key ipynb "
+    "patch diff html htm css eps"
+)
+_FORMATS = {
+    extension: form
+    for form, extensions in {
+        Format.PROSE: _PROSE,
+        Format.SETTINGS: _SETTINGS,
+        Format.DATA: _DATA,
+    }.items()
+    for extension in extensions.split()
+}
+_PROSE_NAMES = ("readme", "license", "licence", "copying", "install", "news", "change", "authors")
+
+
+def extension_of(path: str) -> str:
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    return extension.lower() if stem else ""
+
+
+def format_of(path: str, text: str) -> Format:
+    """An unknown extension is taken for code, so that any language ranks as code."""
+    name, extension = path.rpartition("/")[2], extension_of(path)
+    if extension in GRAMMARS or text.startswith("#!"):
+        return Format.CODE
+    if name.lower().startswith(("cmakelists", "requirements", "makefile", "dockerfile", "kconfig")):
+        return Format.SETTINGS
+    if extension in _FORMATS:
+        return _FORMATS[extension]
+    if name.lower().startswith(_PROSE_NAMES) and not extension or name.isupper():
+        return Format.PROSE
+    return Format.CODE if extension else Format.SETTINGS

@@ -1,0 +1,49 @@
+"""A definition as the index keeps it."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+FUNCTIONS = frozenset({"function", "method"})
+TYPES = frozenset({"class", "struct", "union", "interface", "trait", "enum", "type", "object"})
+VALUES = frozenset({"constant", "variable", "field", "macro", "key"})
+# These name something that is defined elsewhere.
+MENTIONS = frozenset({"declaration", "impl", "extension", "namespace", "heading"})
+
+
+class Symbol(Struct, array_like=True, gc=False):
+    """`line` holds the name, and the span is the whole definition."""
+
+    name: str
+    kind: str
+    line: int
+    start_line: int
+    end_line: int
+    depth: int = 0
+    owner: str = ""
+    """The name of the definition that this one belongs to."""
+
+
+def nest(found: Iterable[tuple[int, int, Symbol]]) -> list[Symbol]:
+    """Orders symbols by their start and end offsets, sets their depths, and drops locals."""
+    symbols = []
+    around: list[tuple[int, Symbol]] = []
+    for _, end, symbol in sorted(found, key=lambda each: (each[0], -each[1])):
+        while around and around[-1][0] < end:
+            around.pop()
+        if around:
+            parent = around[-1][1]
+            if parent.kind in FUNCTIONS and symbol.kind in ("variable", "constant", "declaration"):
+                continue
+            _adopt(symbol, parent)
+        symbols.append(symbol)
+        if symbol.kind not in VALUES:
+            around.append((end, symbol))
+    return symbols
+
+
+def _adopt(symbol: Symbol, parent: Symbol) -> None:
+    symbol.depth = parent.depth + 1
+    symbol.owner = symbol.owner or parent.name
+    if parent.kind in TYPES or parent.kind in ("impl", "extension"):
+        symbol.kind = {"function": "method", "variable": "field"}.get(symbol.kind, symbol.kind)
