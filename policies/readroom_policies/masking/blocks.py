@@ -1,0 +1,72 @@
+"""Secrets that take several lines: private keys, and the data of a Kubernetes Secret."""
+
+import re
+from collections.abc import Iterator
+
+from readroom_policies.masking.source import Lead, Rule, Source, Span, compiled
+from readroom_policies.masking.values import Grade, grade, oddness
+
+_LONGEST_GAP = 300  # Room for headers, or for the quotes and calls between the lines of a key.
+_BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}=*")
+_KEY_END = re.compile(r"---- ?(?:END|BEGIN)|Private-MAC|Private-Lines")
+_DATA = r"(?m)^( *)(?:data|stringData): *\n"
+_ENTRY = re.compile(r"""(?m)^ *[\w."'/-]+: +(?:[|>][+-]?\n)?["']?""")
+
+
+def _key_body(source: Source, header: Span) -> list[Span]:
+    """From the first encoded line after the header to the last, even if the footer is missing."""
+    text, start, end = source.text, None, header[1]
+    while True:
+        footer = _KEY_END.search(text, end, end + _LONGEST_GAP)
+        run = _BASE64_RUN.search(text, end, footer.start() if footer else end + _LONGEST_GAP)
+        if run is None:
+            break
+        run = _BASE64_RUN.match(text, run.start()) or run  # The window may have cut it short.
+        if start is None and oddness(run[0]) > 0.3:
+            start = run.start()
+        elif start is None and run.end() > header[1] + _LONGEST_GAP:
+            break
+        end = run.end()
+    if start is None:
+        return []
+    if footer:  # The last line, and a checksum, can be of any length.
+        end += len(re.sub(r"(?:\\+[nr]|[^\w=])*\Z", "", text[end : footer.start()]))
+    return [(start, end)]
+
+
+def indented_block(source: Source, start: int, indent: int) -> Span:
+    """The lines from `start` on that are indented by more than `indent`."""
+    lines = re.compile(rf"(?:\n*+[ \t]{{{indent + 1}}}.*)*+").match(source.text, start)
+    return start, lines.end() if lines else start
+
+
+class _KubernetesSecret:
+    """Every value under a Secret's `data` is secret, whatever its key is called."""
+
+    pattern = r"""(?m)^[ -]*kind: *["']?Secret["']? *(?:#.*)?$"""
+
+    def find(self, source: Source) -> Iterator[Span]:
+        start = 0
+        for divider in re.finditer(r"(?m)^---|\Z", source.text):
+            if compiled(self.pattern).search(source.ascii, start, divider.start()):
+                yield from _data_values(source, start, divider.start())
+            start = divider.end()
+
+
+def _data_values(source: Source, start: int, end: int) -> Iterator[Span]:
+    while data := compiled(_DATA).search(source.ascii, start, end):
+        start, block_end = indented_block(source, data.end(), len(data.group(1)))
+        while entry := _ENTRY.search(source.text, start, block_end):
+            indent = len(entry[0]) - len(entry[0].lstrip())
+            line_end = source.text.find("\n", entry.end(), block_end)
+            _, start = indented_block(source, block_end if line_end < 0 else line_end, indent)
+            value = source.text[entry.end() : start].rstrip("\"' ")
+            if "\n" in entry[0] or grade(value.partition(" #")[0]) > Grade.NONE:
+                yield entry.end(), entry.end() + len(value)
+        start = block_end
+
+
+RULES: tuple[Rule, ...] = (
+    Lead(r"(BEGIN [A-Z0-9 ]*(?:PRIVATE KEY|SECRET KEY|Static key)|Private-Lines: \d+)", _key_body),
+    _KubernetesSecret(),
+)

@@ -1,0 +1,50 @@
+"""What a variable's or setting's name says about its value."""
+
+import functools
+import re
+
+from readroom_policies.masking.values import Grade
+
+# Every name that `needed_grade` accepts holds one of these.
+STEMS = r"pass|pwd|[_.]pw|\bpw|psk|secret|token|key|cred|auth|salt|pepper|[_.]pat\b|license"
+
+_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_PASSWORD = (
+    r"(?:pass_?(?:word|phrase|code)|passwd|secret|(?:^|_|db|root|admin|user)pwd"
+    r"|(?:require|store|key|db|ssh|smtp|root|admin|user|bind|_)pass|(?:root|bind|_)pw|masterauth"
+    r"|secret_?(?:access_?)?key(?:_base)?|psk|pre_?shared_key)$"
+)
+_CREDENTIAL = (
+    r"(?:(?:api|app|access|private|signing|encryption|master|account|auth|client|license|hmac|jwt"
+    r"|shared|subscription|admin|service|webhook|crypto|aes|consumer)_?key"
+    r"|(?:api|access|auth|bearer|refresh|session|bot|private|admin|oauth|deploy|vault|slack|hub|lab"
+    r"|npm|ci|service|secret|security)_?token|^pass|^pw|passwords|credentials?|creds?)$"
+)
+_VAGUE = r"(?:token|key|(?:^|_)(?:auth|salt|pepper|pat|license|secrets|authorization))s?$"
+_NOT_SECRET = (
+    r"(?:^|_)(?:pub(?:lic|lishable)?|cache|primary|foreign|sort|partition|idempotency|site|host"
+    r"|gpg|object|row|page|next|continuation|map|hot|mon|by|csrf)_?(?:key|token|pass)s?$"
+)
+_DESCRIBES = (
+    r"_(?:id|ids|name|names|url|uri|path|file|dir|field|label|type|header|prefix|pattern|regex|re"
+    r"|length|len|size|arn|ref|format|chars|alphabet|algorithm|fingerprint|version|endpoint|sha)$"
+)
+_QUALIFIERS = (
+    r"(?:_(?:prod|production|staging|stage|dev|test|live|local|default|value|val|str|string|plain"
+    r"|plaintext|raw|b|base|hex|bytes|data|encoded|old|new|primary|secondary|v|confirmation))+$"
+)
+
+
+@functools.lru_cache(maxsize=4096)
+def needed_grade(name: str) -> Grade | None:
+    """The grade from which this name's value is masked, or None if the name promises no secret."""
+    words = "_".join(re.findall(_WORD, name)).lower()
+    subject = re.sub(_QUALIFIERS, "", words)
+    if re.search(_NOT_SECRET, subject) or re.search(_DESCRIBES, subject):
+        return None
+    if re.search(_PASSWORD, subject):
+        return Grade.MIXED if subject == "pwd" else Grade.WORD
+    if re.search(_CREDENTIAL, subject):
+        return Grade.MIXED
+    mentioned = re.search(r"passw|secret|api_?key|(?:^|_)token_", words)
+    return Grade.RANDOM if mentioned or re.search(_VAGUE, subject) else None

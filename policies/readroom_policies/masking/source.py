@@ -1,0 +1,104 @@
+"""The text being masked, and what a masking rule is."""
+
+import enum
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import re2
+
+from readroom_policies.masking.values import Grade, grade
+
+Span = tuple[int, int]
+
+REACH = 200  # How far a rule looks back along a line.
+
+_CODE = (
+    "c cc cjs clj cpp cs cu cxx dart erl ex exs fs go gradle groovy h hcl hh hpp hs java jl js jsx "
+    "kt kts lua m mjs ml mm nim php pl pm proto py pyi pyx r rb rs scala sql svelte swift tf ts "
+    "tsx vb vue zig"
+)
+_PROSE = "adoc htm html ipynb markdown md mdx po pot rst tex txt"
+_TRANSLATIONS = r"(?i)(?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/|messages_|\.(?:po|arb)$"
+
+
+class Syntax(enum.Enum):
+    CODE = enum.auto()  # A value without quotes is an expression.
+    CONFIG = enum.auto()  # A value without quotes is a literal.
+    PROSE = enum.auto()  # It could be either, or part of a sentence.
+
+
+class Source:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.ascii = text.encode("ascii", "replace")  # One byte a character, so offsets agree.
+
+    @functools.cached_property
+    def syntax(self) -> Syntax:
+        suffix = self.path.rpartition(".")[2].lower()
+        if suffix in _CODE.split():
+            return Syntax.CODE
+        return Syntax.PROSE if suffix in _PROSE.split() or not self.path else Syntax.CONFIG
+
+    @functools.cached_property
+    def is_translation(self) -> bool:
+        return re.search(_TRANSLATIONS, self.path) is not None
+
+    def line_before(self, position: int) -> str:
+        return self.text[max(0, position - REACH) : position].rpartition("\n")[2]
+
+    def hits(self, pattern: str, look: Callable[["Source", Span], list[Span]]) -> Iterator[Span]:
+        """What `look` finds from each match's first group. Nothing it found is searched again."""
+        regex, position = compiled(pattern), 0
+        while found := regex.search(self.ascii, position):
+            spans = look(self, found.span(1))
+            yield from spans
+            position = max([found.end(1), *(end for _, end in spans)])
+
+
+class Rule(Protocol):
+    @property
+    def pattern(self) -> str:
+        """An RE2 expression that matches wherever the rule could find something."""
+
+    def find(self, source: Source) -> Iterable[Span]: ...
+
+
+class Shape(NamedTuple):
+    """A rule whose pattern's one group is the secret, if that is at least of the given grade."""
+
+    pattern: str
+    least: Grade = Grade.WORD
+
+    def find(self, source: Source) -> Iterator[Span]:
+        for found in compiled(self.pattern).finditer(source.ascii):
+            start, end = found.span(1)
+            value = source.text[start:end]
+            quotes = int(len(value) > 1 and value[0] == value[-1] and value[0] in "'\"")
+            if grade(value[quotes : len(value) - quotes]) >= self.least:
+                yield start + quotes, end - quotes
+
+
+class Lead(NamedTuple):
+    """A rule whose pattern's one group is a place to look more closely."""
+
+    pattern: str
+    look: Callable[[Source, Span], list[Span]]
+
+    def find(self, source: Source) -> Iterator[Span]:
+        return source.hits(self.pattern, self.look)
+
+
+@functools.cache
+def compiled(pattern: str) -> Any:
+    return re2.compile(pattern.encode(), re2_options())
+
+
+def re2_options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.max_mem = 32 << 20
+    options.log_errors = False
+    return options

@@ -1,0 +1,89 @@
+"""Tokens that give themselves away by their shape, whatever they are called."""
+
+import re
+
+from readroom_policies.masking.source import Lead, Shape, Source, Span
+from readroom_policies.masking.values import Grade, is_placeholder, oddness
+
+# RE2 expressions. At least 16 more characters must follow.
+_PREFIXES = (
+    # Code hosts, build services and package registries
+    r"gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|imt|agent|ffct)- GR1348941 ATATT "
+    r"ATCTT ATBB BBDC- npm_ pypi- rubygems_ CLOJARS_ dckr_(?:pat|oat)_ AKCp cmVmdGtu CCIPAT_ "
+    r"bk(?:ua|ct)_ sq[apu]_ sgp_ pul- tfp_ "
+    # Clouds and hosting
+    r"AIza ya29\. GOCSPX- 1//0 do[opr]_v1_ hv[sbr]\. dp\.(?:pt|st|sa|ct)\. fo1_ fm[12][ar]?_ nfp_ "
+    r"HRKU- rnd_ sbp_ sb_secret_ pscale_(?:tkn|pw|oauth)_ tskey- AVNS_ npg_ dapi ops_ey ABSK "
+    r"AGE-SECRET-KEY- FwoGZXIvYXdz IQoJb3JpZ2lu "
+    # Models
+    r"sk- hf_ gsk_ r8_ pplx- xai- nvapi- pcsk_ lsv2_(?:pt|sk)_ tvly- "
+    # Payments and shops
+    r"[sr]k_(?:live|test|prod)_ whsec_ sq0(?:atp|csp)- EAAA shp(?:at|ca|pa|ss)_ FLWSECK[_-] "
+    r"access_token\$production\$ shippo_(?:live|test)_ EZ[AT]K "
+    # Messages, monitoring and work tools
+    r"xox[abeoprs][-.] xapp- SG\. xkeysib- xsmtpsib- NR(?:AK|AA|II|IQ|RA)- gl(?:c|sa)_ eyJrIjoi "
+    r"sntry[su]_ dt0[cs]\d\d\. PMAK- lin_api_ ntn_ figd_ pat-(?:na|eu)\d- CFPAT- sl\.[ABu] phx_ "
+    r"sk\.eyJ"
+).split()
+
+_EXACT = (
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",  # AWS
+    r"LTAI[A-Za-z0-9]{12,20}",  # Alibaba
+    r"AKID[A-Za-z0-9]{32}",  # Tencent
+    r"(?:SK|key-)[0-9a-f]{32}",  # Twilio, Mailgun
+    r"[0-9a-f]{32}-us\d\d?",  # Mailchimp
+    r"\d{8,10}:AA[\w-]{32,34}",  # Telegram
+    r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}",  # Discord
+    r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
+    r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform Cloud
+    r"[\w.~-]{3}\dQ~[\w.~-]{31,34}",  # Microsoft Entra
+    r"oy2[a-z0-9]{43}",  # NuGet
+    r"EAA[A-Za-z0-9]{60,}",  # Meta
+    r"A{21}[A-Za-z0-9]{5,}%[A-Za-z0-9%]{40,}",  # X
+    r"AAAA[\w-]{7}:APA91b[\w-]+",  # Firebase
+    r"eyJ[\w-]{8,}\.[\w-]*\.[\w.-]{16,}",  # JSON Web Token
+    r"LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRFIEtFWS|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZ)[\w+/]+",
+)
+
+# Most other vendors follow one fashion: a short name, a mark, and a long random run.
+_NAME_BEFORE = r"(?:^|[^\w+/.-])([A-Za-z][a-z0-9]{1,11}|[A-Z]{2,8})(?:[_-][a-z0-9]{1,10}){0,2}[_-]$"
+_NOT_VENDORS = r"(?i)sha\d*|md5|h1|id|pk|pub|pi|price|cs|evt|req|call|toolu|chatcmpl|msg|org|file"
+
+
+def _prefixed(source: Source, hit: Span) -> list[Span]:
+    start, end = hit
+    token = source.text[start:end].rstrip(".")
+    inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", source.line_before(start))
+    longest_run = max(re.findall(r"[A-Za-z0-9]+", token[2:]), key=len, default="")
+    random = re.fullmatch(r"[0-9a-f]{20,}", longest_run) or oddness(token[-40:]) > 0.22
+    if is_placeholder(token) or len(longest_run) < 7 or not random or inside_a_blob:
+        return []
+    return [(start, start + len(token))] if len(set(token)) > 10 else []
+
+
+def _fashioned(source: Source, hit: Span) -> list[Span]:
+    start, end = hit
+    body = source.text[start:end]
+    mixed = all(re.search(kind, body) for kind in (r"\d", "[a-z]", "[A-Z]"))
+    if len(body) < 28 or not mixed or oddness(body) < 0.55 or is_placeholder(body):
+        return []
+    name = re.search(_NAME_BEFORE, source.line_before(start)[-40:])
+    goes_on = re.match(r"[+/(]|\.[a-z]", source.text[end : end + 2])
+    if not name or goes_on or re.fullmatch(_NOT_VENDORS, name[1]):
+        return []
+    rest = re.compile(r"[\w-]*").match(source.text, end)
+    return [(start, rest.end() if rest else end)]
+
+
+RULES = (
+    Lead(rf"\b((?:{'|'.join(_PREFIXES)})[\w.$+/-]{{16,}}=*)", _prefixed),
+    Shape(rf"(?:\b|bot)({'|'.join(_EXACT)})(?:\b|-)"),
+    Lead(r"[_-]([A-Za-z0-9]{28,})", _fashioned),
+    Shape(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/)+(\w{16,})"),
+    Shape(r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})"),
+    Shape(r"office\.com/webhook\w*/[\w@-]+/IncomingWebhook/([\w/-]{20,})"),
+    Shape(r"hooks\.zapier\.com/hooks/catch/\d+/(\w+)"),
+    Shape(r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=-]{20,})", Grade.RANDOM),
+    Shape(r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2(?:id|i|d)|scrypt)\$([\w$=,./+]{24,})"),
+    Shape(r"\bpbkdf2_sha\d+\$\d+\$([\w$=./+]{24,})"),
+)
