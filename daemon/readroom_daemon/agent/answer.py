@@ -6,14 +6,16 @@ from msgspec import Struct
 
 from readroom_sandbox.protocol import Span
 
-StopReason = Literal["answered", "turn_cap", "call_cap", "byte_cap", "time_cap", "length"]
+StopReason = Literal[
+    "answered", "turn_cap", "call_cap", "byte_cap", "repeat_cap", "time_cap", "length"
+]
 
 
 class Citation(Span, frozen=True):
     verified: bool
     """These lines were shown to the model in this session."""
     cited: bool
-    """The model named these lines. Otherwise it cited nothing, and they are what it was given."""
+    """The model named these lines or their file. Otherwise they are only what it was given."""
 
 
 class Usage(Struct):
@@ -27,6 +29,7 @@ class Tally(Struct):
     usage: Usage
     turns: int = 0
     model_seconds: float = 0
+    queue_seconds: float = 0
 
 
 class Answer(Struct, frozen=True):

@@ -1,0 +1,135 @@
+"""Answers questions: evidence first, then a turn at the model, then checked citations."""
+
+import hmac
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from msgspec import Struct
+
+from readroom_daemon.agent.answer import Answer, Event, Tally
+from readroom_daemon.agent.citations import cite
+from readroom_daemon.agent.client import OllamaClient
+from readroom_daemon.agent.conversation import Conversation, Exchange, merged
+from readroom_daemon.agent.dispatch import Dispatcher
+from readroom_daemon.agent.loop import Loop
+from readroom_daemon.agent.models import Models
+from readroom_daemon.agent.prompt import Prompt
+from readroom_daemon.agent.queue import FairQueue
+from readroom_daemon.agent.settings import ModelSettings
+from readroom_daemon.agent.streaming import TextStream
+from readroom_daemon.agent.toolbox import Toolbox
+from readroom_daemon.agent.tools import schema
+from readroom_daemon.errors import InvalidError, UnavailableError
+from readroom_daemon.settings import LimitSettings
+
+NO_SOURCES = "Nothing relevant was found in the repository, so no source backs this answer."
+RECENT_EXCHANGES = 2
+RECENT_CHARS = 1_000
+MARKER_CHARS = 10
+
+
+class Question(Struct, frozen=True):
+    user: str
+    text: str
+    model: str
+
+
+class Health(Struct, frozen=True):
+    ready: bool
+    problem: str | None = None
+
+
+class Agent:
+    def __init__(
+        self, ollama_host: str | None, model: ModelSettings, limits: LimitSettings
+    ) -> None:
+        self._client = OllamaClient(ollama_host, model.silence_seconds)
+        self._models = Models(self._client, model)
+        self._settings = model
+        self._limits = limits
+        self._marker_key = secrets.token_bytes()
+        self.queue = FairQueue(model.parallel, limits.queue)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    def choose_model(self, requested: str | None) -> str:
+        allowed = dict.fromkeys([self._settings.name, *self._settings.allowed])
+        for name in allowed:
+            if _canonical(name) == _canonical(requested or name):
+                return name
+        raise InvalidError(
+            "model_not_allowed", f"That model is not allowed. Choose one of: {', '.join(allowed)}."
+        )
+
+    async def health(self) -> Health:
+        """Whether Ollama is up and has the default model. The model itself is not run."""
+        try:
+            await self._models.inspect(self._settings.name)
+        except UnavailableError as error:
+            return Health(ready=False, problem=error.message)
+        return Health(ready=True)
+
+    async def answer(
+        self,
+        question: Question,
+        conversation: Conversation,
+        toolbox: Toolbox,
+        tally: Tally,
+        emit: Callable[[Event], None],
+    ) -> Answer:
+        """Cancel the task to stop. `conversation` changes only when an answer is returned."""
+        self.queue.check_room()
+        stream = TextStream(emit, toolbox.tools)
+        model = await self._models.get(self.choose_model(question.model))
+        schemas = [schema(tool) for tool in toolbox.tools.values()] if model.calls_tools else []
+        marker = self._marker(question.user)
+        prompt = Prompt(question.text, marker, conversation.exchanges, schemas, model.prompt_bytes)
+        dispatcher = Dispatcher(toolbox, prompt, self._limits, emit)
+        await dispatcher.gather(question.text, _recent(conversation), model.evidence_bytes)
+        loop = Loop(self._client, model, prompt, dispatcher, stream, self._limits, tally)
+        try:
+            async with self._slot(question.user, tally, emit):
+                text, stop_reason = await loop.run()
+        except UnavailableError:
+            stream.settle("")
+            self._models.forget(self.choose_model(question.model))  # It may have been replaced.
+            raise
+        shown = merged([*conversation.shown, *loop.shown])
+        citations = cite(text, shown, merged(loop.shown))
+        if not prompt.spans and not any(citation.verified for citation in citations):
+            text = f"{text}\n\n{NO_SOURCES}"
+        stream.settle(text)
+        conversation.exchanges.append(Exchange(question.text, text, citations))
+        conversation.shown = shown
+        return Answer(text, citations, stop_reason, tally.turns, tally.usage)
+
+    def _marker(self, user: str) -> str:
+        """Ends the cached prefix that users share, so timing reveals nobody else's prompt."""
+        return hmac.digest(self._marker_key, user.encode(), "sha256").hex()[:MARKER_CHARS]
+
+    @asynccontextmanager
+    async def _slot(
+        self, user: str, tally: Tally, emit: Callable[[Event], None]
+    ) -> AsyncIterator[None]:
+        started = time.monotonic()
+        async with AsyncExitStack() as stack:
+            try:
+                await stack.enter_async_context(self.queue.slot(user, emit))
+            finally:
+                tally.queue_seconds += time.monotonic() - started
+            yield
+
+
+def _canonical(model: str) -> str:
+    return model.lower().removesuffix(":latest")
+
+
+def _recent(conversation: Conversation) -> list[str]:
+    return [
+        text[:RECENT_CHARS]
+        for exchange in conversation.exchanges[-RECENT_EXCHANGES:]
+        for text in (exchange.question, exchange.answer)
+    ]

@@ -1,0 +1,138 @@
+"""Decides what a model's reply amounts to: an answer, tool calls, or a slip to be retried."""
+
+import re
+from collections.abc import Collection
+from enum import Enum
+
+from msgspec import Struct, field
+
+from readroom_daemon.agent.client import Function
+from readroom_daemon.agent.markup import ENVELOPE, MARKER, WrittenCall, written_calls
+from readroom_daemon.agent.tools import tidied
+
+THINKING_START = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])")
+THINKING_END = re.compile(r"(?<!`)(?:</think(?:ing)?>|\[/THINK\])")
+FILLER = re.compile(r"(?:<pad>|<unk>|<unused\d+>|<\|\w+\|>|<end_of_turn>|<eos>|\s)*")
+
+_TRAILING_FILLER = re.compile(r"<\|(?:im_end|eot_id|endoftext|end|return)\|>\Z|<end_of_turn>\Z")
+_WRAPPING = re.compile(rf"{MARKER.pattern}|```\w*|<function=|<invoke name=|[\s\[\],;`]")
+_OPENING = re.compile(r"""(?:```\w*|<function=|<invoke name="|[\s\[`]){1,12}\Z""")
+_QUOTE_REACH = 400
+
+
+class Slip(Enum):
+    EMPTY = "gave an empty reply"
+    GARBLED = "wrote a tool call that cannot be read"
+    THINKING_ONLY = "thought but did not answer"
+    BROKEN_OFF = "broke off in the middle of a reply"
+
+
+class Reading(Struct, frozen=True):
+    """With calls, `text` is only commentary. With neither calls nor a slip, it is the answer."""
+
+    text: str = ""
+    thinking: str = ""
+    calls: list[Function] = field(default_factory=list)
+    slip: Slip | None = None
+
+
+def interpret(
+    content: str, thinking: str, calls: list[Function], names: Collection[str], files: str
+) -> Reading:
+    """`files` is the repository's text that the model has read."""
+    text, inline_thinking = _split_thinking(content)
+    thinking += inline_thinking
+    written = written_calls(text, names)
+    meant = written if _only_calls(text, written) else _among_prose(text, written, names, files)
+    if found := calls or [each.function for each in meant]:
+        return Reading(_commentary(text, meant), thinking, [tidied(each) for each in found])
+    if _holds_broken_call(text, names, files):
+        return Reading(slip=Slip.GARBLED)
+    if not FILLER.fullmatch(text):
+        return Reading(text, thinking)
+    if last := _closing_call(thinking, names):
+        return Reading("", _commentary(thinking, [last]), [tidied(last.function)])
+    return Reading(slip=Slip.THINKING_ONLY if thinking.strip() else Slip.EMPTY)
+
+
+def is_quoted(function: Function, files: str) -> bool:
+    """Whether this call is spelled out in the files, in whatever notation.
+
+    Ollama's own parser can turn a quotation into a call, so every call must pass this test.
+    """
+    if not function.name or function.name not in files:
+        return False
+    arguments = function.arguments if isinstance(function.arguments, dict) else {}
+    pairs = [
+        re.compile(rf"{re.escape(key)}\w*(?:\W|arg_\w+){{1,24}}{re.escape(str(value))}(?!\w)", re.I)
+        for key, value in arguments.items()
+    ] or [re.compile(r'(?:"arguments"|"parameters"|\[ARGS\])\W{0,3}\{\s*\}|</function>')]
+    for match in re.finditer(rf"\b{re.escape(function.name)}\b", files):
+        near = files[max(match.start() - _QUOTE_REACH, 0) : match.end() + _QUOTE_REACH]
+        if all(pair.search(near) for pair in pairs):
+            return True
+    return False
+
+
+def _split_thinking(content: str) -> tuple[str, str]:
+    """Some templates open the block in the prompt, so that only its end is in the reply."""
+    start, end = THINKING_START.match(content), THINKING_END.search(content)
+    begins = start.end() if start else 0
+    if end and (start or not THINKING_START.search(content, 0, end.start())):
+        text, thinking = content[end.end() :], content[begins : end.start()]
+    else:
+        text, thinking = ("", content[begins:]) if start else (content, "")
+    return _TRAILING_FILLER.sub("", text.strip()).rstrip(), thinking
+
+
+def _only_calls(text: str, calls: list[WrittenCall]) -> bool:
+    for call in reversed(calls):
+        text = text[: call.start] + " " * (call.end - call.start) + text[call.end :]
+    return not _WRAPPING.sub("", text)
+
+
+def _among_prose(
+    text: str, calls: list[WrittenCall], names: Collection[str], files: str
+) -> list[WrittenCall]:
+    """An answer may well show code that looks like a call. That is left as text."""
+    tagged = _has_marker(text)
+    return [
+        call
+        for call in calls
+        if (tagged or (call.function.name in names and _stands_out(text, call)))
+        and not is_quoted(tidied(call.function), files)
+    ]
+
+
+def _stands_out(text: str, call: WrittenCall) -> bool:
+    """JSON does anywhere. `name(key=value)` could be the repository's own function."""
+    return text[call.end - 1] == "}" or text[call.start - 1 : call.start] == "["
+
+
+def _has_marker(text: str, files: str = "") -> bool:
+    return any(
+        not text.endswith("`", 0, match.start()) and match[0] not in files
+        for match in MARKER.finditer(text)
+    )
+
+
+def _holds_broken_call(text: str, names: Collection[str], files: str) -> bool:
+    if MARKER.match(text) or _has_marker(text, files):
+        return True
+    for match in ENVELOPE.finditer(text):
+        name = text[match.end() :].lstrip(' "').partition('"')[0]
+        opens_reply = not _WRAPPING.sub("", text[: match.start()])
+        if name in names and (opens_reply or name not in files):
+            return True
+    return False
+
+
+def _closing_call(thinking: str, names: Collection[str]) -> WrittenCall | None:
+    calls = written_calls(thinking, names)
+    return calls[-1] if calls and not _WRAPPING.sub("", thinking[calls[-1].end :]) else None
+
+
+def _commentary(text: str, calls: list[WrittenCall]) -> str:
+    marker = MARKER.search(text)
+    end = min(calls[0].start if calls else len(text), marker.start() if marker else len(text))
+    return _OPENING.sub("", text[:end]).strip()

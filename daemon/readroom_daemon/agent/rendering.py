@@ -1,0 +1,163 @@
+"""Tool results as compact text for the model, cut to size without losing track of what is shown.
+
+To support another result, register a function on `render`.
+"""
+
+import textwrap
+from functools import singledispatch
+
+import msgspec
+from msgspec import Struct
+
+from readroom_daemon.agent.conversation import merged
+from readroom_sandbox.protocol import (
+    Definitions,
+    Evidence,
+    FileText,
+    Listing,
+    Passage,
+    Passages,
+    Result,
+    SearchResult,
+    Span,
+)
+
+NOTHING_FOUND = "Nothing relevant was found."
+NOTE_BYTES = 100
+
+
+class Row(Struct, frozen=True):
+    text: str
+    span: Span | None = None
+    resume: str = ""
+    """The argument that asks for this row again, should it be cut."""
+
+
+class Rendering(Struct, frozen=True):
+    rows: list[Row]
+    summary: str = ""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(row.text for row in self.rows)
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode())
+
+    @property
+    def spans(self) -> list[Span]:
+        return merged(row.span for row in self.rows if row.span)
+
+    def within(self, size: int) -> "Rendering":
+        """The leading rows that fit, and a note on how to get the rest."""
+        if self.size <= max(size, NOTE_BYTES):
+            return self
+        room, count = size - NOTE_BYTES, 0
+        while (room := room - len(self.rows[count].text.encode()) - 1) >= 0:
+            count += 1
+        resume = next((row.resume for row in self.rows[count:] if row.resume), "")
+        advice = f"Go on with {resume}." if resume else "Ask for something narrower."
+        note = Row(f"[Cut to fit the context. {advice}]", resume=resume)
+        return Rendering([*self.rows[:count], note], self.summary)
+
+
+def plain(text: str) -> Rendering:
+    return Rendering([Row(line) for line in text.split("\n")])
+
+
+@singledispatch
+def render(result: Result, offset: int = 0) -> Rendering:
+    """`offset` is where the call asked a paged result to start."""
+    return plain(msgspec.json.format(msgspec.json.encode(result).decode(), indent=1))
+
+
+@render.register
+def _search(result: SearchResult, offset: int = 0) -> Rendering:
+    rows = [
+        Row(f"{hit.path}:{hit.line}: {hit.text.strip()}", span, f"offset={index}")
+        for index, (hit, span) in enumerate(zip(result.hits, result.spans(), strict=True), offset)
+    ]
+    summary = _count(result.total, "matching line")
+    return Rendering([Row(f"{summary}."), *rows, *_more(result)], summary)
+
+
+@render.register
+def _file(result: FileText, offset: int = 0) -> Rendering:
+    numbers = range(result.start_line, result.end_line + 1)
+    rows = [
+        Row(f"{number}: {line}", Span(result.path, number, number), f"start_line={number}")
+        for number, line in zip(numbers, result.text.split("\n"), strict=False)
+    ]
+    if not result.complete:
+        resume = f"start_line={result.next_line or result.end_line + 1}"
+        rows.append(Row(f"[Incomplete. Go on with {resume}.]", resume=resume))
+    heading = Row(f"{result.path} has {_count(result.total_lines, 'line')}.")
+    return Rendering([heading, *rows], _count(len(numbers), "line"))
+
+
+@render.register
+def _listing(result: Listing, offset: int = 0) -> Rendering:
+    rows = [
+        Row(entry.path.rstrip("/") + "/" * (entry.kind == "folder"), resume=f"offset={index}")
+        for index, entry in enumerate(result.entries, offset)
+    ]
+    return Rendering([*(rows or [Row("Empty.")]), *_more(result)], _count(result.total, "item"))
+
+
+@render.register
+def _definitions(result: Definitions, offset: int = 0) -> Rendering:
+    rows = [
+        Row(f"{label(each)}: {each.signature.strip()}", span, f"offset={index}")
+        for index, (each, span) in enumerate(
+            zip(result.definitions, result.spans(), strict=True), offset
+        )
+    ]
+    summary = _count(len(rows), "definition")
+    return Rendering([*(rows or [Row("No definitions.")]), *_more(result)], summary)
+
+
+@render.register
+def _passages(result: Passages, offset: int = 0) -> Rendering:
+    rows = [row for passage in result.hits for row in _passage(passage)] or [Row(NOTHING_FOUND)]
+    if not result.complete:
+        rows.append(Row("[These are the best matches. Narrow the query to see others.]"))
+    return Rendering(rows, _count(len(result.hits), "passage"))
+
+
+@render.register
+def _evidence(result: Evidence, offset: int = 0) -> Rendering:
+    rows = [row for passage in result.passages for row in _passage(passage)]
+    if result.overview:
+        rows.insert(0, Row(f"Main files and folders: {' '.join(result.overview)}\n"))
+    summary = _count(len(result.passages), "passage") if rows else "nothing relevant found"
+    return Rendering(rows or [Row(NOTHING_FOUND)], summary)
+
+
+def label(span: Span) -> str:
+    end = f"-{span.end_line}" if span.end_line != span.start_line else ""
+    return f"{span.path}:{span.start_line}{end}"
+
+
+def _passage(passage: Passage) -> list[Row]:
+    """Passages are short, so one label serves: a number on each line would cost a third more."""
+    lines = textwrap.dedent(passage.text).split("\n")
+    numbers = range(passage.start_line, passage.end_line + 1)
+    rows = [
+        Row(line.rstrip(), Span(passage.path, number, number))
+        for number, line in zip(numbers, lines, strict=False)
+    ]
+    return [Row(f"[{label(passage)}]"), *rows, Row("")]
+
+
+def _more(result: SearchResult | Listing | Definitions) -> list[Row]:
+    if result.complete:
+        return []
+    if result.next_offset is None:
+        return [Row("[Incomplete. Ask for something narrower.]")]
+    resume = f"offset={result.next_offset}"
+    return [Row(f"[Incomplete. Go on with {resume}.]", resume=resume)]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
