@@ -12,16 +12,17 @@ from readroom_daemon.agent.client import Function
 
 # What models put around a call. The second pattern's odd bars are DeepSeek's.
 MARKER = re.compile(
-    r"</?(?:tool_?calls?|tool_use|function(?:_calls?)?|invoke|tools)(?:[= ][^<>\n]{0,80})?>"
+    r"</?(?:tool_?calls?|tool_use|function_calls?)>|</(?:function|invoke)>"
+    r"|<(?:function=|invoke name=)[^<>\n]{0,80}>"
     r"|<[|\uff5c](?:tool|python_tag|channel|call|constrain|message)[^<>\n]{0,30}>|<tool_call\|>"
     r"|\[/?(?:TOOL_CALLS|TOOL_REQUEST|END_TOOL_REQUEST|ARGS)\]|```tool_(?:code|call)"
 )
-ENVELOPE = re.compile(r'\{\s*"(?:name|tool|tool_name|tool_calls?|function|action|arguments)"\s*:')
+ENVELOPE = re.compile(r'\{\s*"(?:name|tool|tool_name|tool_calls?|function|arguments)"\s*:')
 
 _OBJECT_START = re.compile(r'\{\s*"')
-_NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
-_GAP = re.compile(r"""(?:[\s>"':]|<[|\uff5c][^<>]{0,30}>|\[ARGS\]|```|json|Action Input){0,12}""")
+_NAME_KEYS = ("name", "tool", "tool_name", "function")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+_GAP = re.compile(r"""(?:[\s>"':]|<[|\uff5c][^<>]{0,30}>|\[ARGS\]|```|json){0,12}""")
 _XML_PAIR = re.compile(
     r"""\s*(?:<parameter(?:=| name=")(\w+)"?>|<arg_key>(\w+)</arg_key>\s*<arg_value>)"""
     r"(.{0,4096}?)</(?:parameter|arg_value)>",

@@ -5,6 +5,7 @@ exchanges, evidence, the question, and then each turn. Within a question it only
 so Ollama reads each part once. `shrink` is the exception, for when Ollama refuses it.
 """
 
+import re
 from typing import Any
 
 import msgspec
@@ -29,6 +30,8 @@ MESSAGE_BYTES = 24  # What a template puts around each message.
 OLD_TEXT_CHARS = 600
 LAST_TEXT_CHARS = 2_400
 SMALLEST_RESULT = 200
+
+_LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
 
 class Prompt:
@@ -66,7 +69,8 @@ class Prompt:
     def files(self) -> str:
         """All the text that came from the repository, or from an answer that may quote it."""
         answers = [exchange.answer for exchange in self._history]
-        return "\n".join([*answers, *(result.text for result in self._results())])
+        text = "\n".join([*answers, *(result.text for result in self._results())])
+        return _LINE_NUMBER.sub("", text)
 
     def messages(self) -> list[Message]:
         messages = []

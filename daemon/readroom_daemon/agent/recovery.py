@@ -17,6 +17,7 @@ FILLER = re.compile(r"(?:<pad>|<unk>|<unused\d+>|<\|\w+\|>|<end_of_turn>|<eos>|\
 _TRAILING_FILLER = re.compile(r"<\|(?:im_end|eot_id|endoftext|end|return)\|>\Z|<end_of_turn>\Z")
 _WRAPPING = re.compile(rf"{MARKER.pattern}|```\w*|<function=|<invoke name=|[\s\[\],;`]")
 _OPENING = re.compile(r"""(?:```\w*|<function=|<invoke name="|[\s\[`]){1,12}\Z""")
+_CALL_GOES_ON = r"""\s*(?:["'\\>({\[<]|```)"""
 _QUOTE_REACH = 400
 
 
@@ -67,7 +68,7 @@ def is_quoted(function: Function, files: str) -> bool:
         re.compile(rf"{re.escape(key)}\w*(?:\W|arg_\w+){{1,24}}{re.escape(str(value))}(?!\w)", re.I)
         for key, value in arguments.items()
     ] or [re.compile(r'(?:"arguments"|"parameters"|\[ARGS\])\W{0,3}\{\s*\}|</function>')]
-    for match in re.finditer(rf"\b{re.escape(function.name)}\b", files):
+    for match in re.finditer(rf"\b{re.escape(function.name)}{_CALL_GOES_ON}", files):
         near = files[max(match.start() - _QUOTE_REACH, 0) : match.end() + _QUOTE_REACH]
         if all(pair.search(near) for pair in pairs):
             return True

@@ -32,7 +32,6 @@ NOTATIONS = [
     f"function<\uff5ctool\u2581sep\uff5c>search_code\n```json\n{ARGUMENTS}\n```",
     "[search_code(query='a b')]",
     "```tool_code\nprint(search_code(query='a b'))\n```",
-    f"Action: search_code\nAction Input: {ARGUMENTS}",
 ]
 
 
