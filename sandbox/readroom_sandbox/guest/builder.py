@@ -1,0 +1,138 @@
+"""The builder's role: take a commit's permitted files, and write a snapshot's text and indexes."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from readroom_sandbox.guest.intake import LeftOutError, admit
+from readroom_sandbox.guest.jobs import Jobs
+from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.ranking.writer import Analysis, RankingWriter, analyse
+from readroom_sandbox.guest.search.postings import write_postings
+from readroom_sandbox.guest.search.writer import SearchWriter
+from readroom_sandbox.guest.serving import Handlers
+from readroom_sandbox.protocol import (
+    BASE_INDEX_MOUNT,
+    STAGING_MOUNT,
+    AddFiles,
+    BuildReport,
+    FinishBuild,
+    Result,
+    SourceFile,
+    StartBuild,
+)
+
+# Less than this is not worth sending to another process.
+JOB_BYTES = 2**19
+
+# The order of a search's hits. Docs, settings and the like are tier 1.
+_TIERS: dict[int, int] = {Role.SOURCE: 0, Role.HEADER: 0, Role.COPY: 2, Role.TEST: 3}
+
+# Maps every path to the reason it was left out, or to None. The next build's report starts from it.
+_LEDGER = "ledger"
+_Ledger = dict[str, str | None]
+
+
+class _Admitted(NamedTuple):
+    path: str
+    text: bytes
+    analysis: Analysis
+
+
+class _LeftOut(NamedTuple):
+    path: str
+    reason: str
+
+
+def handlers(staging: Path = Path(STAGING_MOUNT), base: Path = Path(BASE_INDEX_MOUNT)) -> Handlers:
+    builds: list[_Build] = []
+
+    def start(call: StartBuild) -> Result:
+        builds.append(_Build(staging, None if call.stale is None else base, call.stale or []))
+        return Result()
+
+    return {
+        StartBuild: start,
+        AddFiles: lambda call: builds[-1].add(call.files),
+        FinishBuild: lambda _: builds.pop().finish(),
+    }
+
+
+class _Build:
+    def __init__(self, staging: Path, base: Path | None, stale: list[str]) -> None:
+        self._repo, self._index = staging / "repo", staging / "index"
+        for folder in (self._repo, self._index):
+            folder.mkdir(parents=True, exist_ok=True)
+        self._jobs = Jobs()
+        self._unsent: list[SourceFile] = []
+        self._ledger = _read_ledger(base, stale) if base else {}
+        self._search = SearchWriter(
+            self._index / "search", base / "search" if base else None, stale, self._index_segment
+        )
+        self._ranking = RankingWriter(
+            self._index / "ranking", base / "ranking" if base else None, stale
+        )
+
+    def add(self, files: list[SourceFile]) -> Result:
+        self._unsent += files
+        if _size(self._unsent) >= JOB_BYTES:
+            self._jobs.spread()
+            self._send()
+            self._jobs.make_room()
+        return Result()
+
+    def finish(self) -> BuildReport:
+        self._send()
+        self._jobs.wait()
+        reused = [f"search/{name}" for name in self._search.finish()]
+        reused += [f"ranking/{name}" for name in self._ranking.finish()]
+        self._jobs.close()
+        (self._index / _LEDGER).write_bytes(msgspec.msgpack.encode(self._ledger))
+        left_out = Counter(reason for reason in self._ledger.values() if reason)
+        return BuildReport(len(self._ledger) - left_out.total(), dict(left_out), reused)
+
+    def _send(self) -> None:
+        files, self._unsent = self._unsent, []
+        self._jobs.run(partial(_take_in, self._repo, files), self._record, _size(files))
+
+    def _record(self, outcomes: list[_Admitted | _LeftOut]) -> None:
+        for outcome in outcomes:
+            if isinstance(outcome, _LeftOut):
+                self._ledger[outcome.path] = outcome.reason
+            else:
+                self._ledger[outcome.path] = None
+                self._search.add(outcome.path, outcome.text, _TIERS.get(outcome.analysis.role, 1))
+                self._ranking.add(outcome.analysis)
+
+    def _index_segment(self, segment: int) -> None:
+        self._jobs.run(partial(write_postings, self._index / "search", segment))
+
+
+def _take_in(repo: Path, files: list[SourceFile]) -> list[_Admitted | _LeftOut]:
+    return [_take_in_one(repo, file) for file in files]
+
+
+def _take_in_one(repo: Path, file: SourceFile) -> _Admitted | _LeftOut:
+    try:
+        text = admit(file)
+    except LeftOutError as error:
+        return _LeftOut(file.path, error.reason)
+    content = text.encode()
+    target = repo / file.path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(content)
+    return _Admitted(file.path, content, analyse(file.path, text))
+
+
+def _read_ledger(base: Path, stale: list[str]) -> _Ledger:
+    ledger = msgspec.msgpack.decode((base / _LEDGER).read_bytes(), type=_Ledger)
+    for path in stale:
+        ledger.pop(path, None)
+    return ledger
+
+
+def _size(files: list[SourceFile]) -> int:
+    return sum(len(file.content) for file in files)

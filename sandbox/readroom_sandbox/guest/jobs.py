@@ -1,0 +1,74 @@
+"""Spreads a build's work over the cores, and hands the results back in order."""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+# The builder's memory limit leaves room for no more than these.
+_MOST_PROCESSES = 4
+_MOST_WAITING_BYTES = 2**25
+
+
+class _Job(NamedTuple):
+    future: Future[Any]
+    then: Callable[[Any], object]
+    size: int
+
+
+class Jobs:
+    """Runs each job on the spot until `spread` is called, so a small build starts no process."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+        self._waiting: deque[_Job] = deque()
+
+    def spread(self) -> None:
+        self._pool = self._pool or ProcessPoolExecutor(
+            min(os.cpu_count() or 1, _MOST_PROCESSES),
+            multiprocessing.get_context("fork"),
+            initializer=_end_with_parent,
+        )
+
+    def run(self, work: Callable[[], T], then: Callable[[T], object] = id, size: int = 0) -> None:
+        """`size` is how many bytes the job holds until `then` has had its result."""
+        if self._pool is None:
+            then(work())
+        else:
+            self._waiting.append(_Job(self._pool.submit(work), then, size))
+
+    def make_room(self) -> None:
+        while self._waiting and (self._waiting[0].future.done() or self._is_crowded()):
+            self._collect()
+
+    def wait(self) -> None:
+        while self._waiting:
+            self._collect()
+
+    def close(self) -> None:
+        self.wait()
+        if self._pool:
+            self._pool.shutdown()
+
+    def _is_crowded(self) -> bool:
+        return sum(job.size for job in self._waiting) > _MOST_WAITING_BYTES
+
+    def _collect(self) -> None:
+        job = self._waiting.popleft()
+        job.then(job.future.result())
+
+
+def _end_with_parent() -> None:
+    """An orphan would hold the sandbox's pipes open, and so hide that the builder has died."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,33 @@
+"""What the index knows of a text: the runs of one to three bytes in it, whatever their case."""
+
+GRAM_BYTES = 3
+
+# More than this many grams of one text hardly narrow the candidates further.
+_MOST_GRAMS = 24
+
+
+def fold(text: str) -> bytes:
+    """Unicode's simple case folding, which regex engines use: "ß" does not become "ss"."""
+    folded = text.casefold()
+    if len(folded) != len(text):
+        folded = "\n".join(map(_fold_line, text.split("\n")))
+    return folded.encode()
+
+
+def _fold_line(line: str) -> str:
+    folded = line.casefold()
+    return folded if len(folded) == len(line) else "".join(map(_fold_character, line))
+
+
+def _fold_character(character: str) -> str:
+    return next(
+        form for form in (character.casefold(), character.lower(), character) if not form[1:]
+    )
+
+
+def grams_of(text: str) -> list[int]:
+    """Grams that every line holding the text must have. A short text is its own only gram."""
+    folded = fold(text)
+    count = max(1, len(folded) - GRAM_BYTES + 1)
+    starts = range(0, count, 1 + count // _MOST_GRAMS)
+    return list({int.from_bytes(folded[start : start + GRAM_BYTES]) for start in starts})

@@ -1,0 +1,141 @@
+"""Finds and counts the matching lines of a batch, with no Python bytecode run for each match.
+
+Every text given here is whole lines, the last of them ended like the others.
+"""
+
+import operator
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import repeat
+from typing import Any, Protocol
+
+import rurex
+import stringzilla
+
+from readroom_sandbox.guest.search import syntax
+from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold, grams_of
+
+_ASCII_LOWER = bytes(range(256)).lower()
+# The only characters outside ASCII that fold into it: the Kelvin sign and the long s.
+_FOLDS_TO_ASCII = {"k": "\u212a".encode(), "s": "\u017f".encode()}
+_REST_OF_LINE = rb"[^\n]*\n"
+
+_SAMPLE_BYTES = 2**13
+# Comparing a sample's every byte with one of the needle's costs as much as this many matches.
+_MATCHES_PER_PASS = 12
+_MOST_DENSE_BYTES = 2**22
+
+
+class Matcher(Protocol):
+    needs: list[list[list[int]]]
+    """A matching block has, for each item, all the grams of one of that item's lists."""
+    gram: int | None
+    """Set when the matching lines are exactly those that hold this gram."""
+
+    def count(self, text: bytes) -> int: ...
+
+    def positions(self, text: bytes) -> Iterator[int]:
+        """Where the first match of each matching line starts."""
+        ...
+
+
+class RegexMatcher:
+    """Runs on the engine that ripgrep uses, in time linear in the text."""
+
+    gram: int | None = None
+
+    def __init__(self, pattern: str, case_sensitive: bool) -> None:
+        parsed = syntax.parse(pattern)
+        self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
+        self._lines = _compile(b"", parsed.pattern, case_sensitive)
+        self._sieve = _sieve(parsed)
+
+    def count(self, text: bytes) -> int:
+        if self._sieve:
+            text = b"".join(self._sieve.findall(text))
+        return len(self._lines.findall(text))
+
+    def positions(self, text: bytes) -> Iterator[int]:
+        if not self._sieve:
+            yield from (match.start() for match in self._lines.finditer(text))
+            return
+        for line in self._sieve.finditer(text):
+            if match := self._lines.search(line.group()):
+                yield line.start() + match.start()
+
+
+def _compile(before: bytes, pattern: str, case_sensitive: bool) -> Any:
+    flags = b"u" if case_sensitive else b"iu"
+    try:
+        return rurex.compile(b"%b(?%b:%b)%b" % (before, flags, pattern.encode(), _REST_OF_LINE))
+    except rurex.error as error:
+        raise syntax.PatternError(error.msg) from None
+
+
+def _sieve(parsed: syntax.Parsed) -> Any:
+    """Picks the lines that hold a needed text, where the engine would not skip to it by itself."""
+    if not parsed.clauses:
+        return None
+    clause = syntax.best(parsed.clauses)
+    leads = parsed.pattern.startswith(syntax.escape(clause[0]))
+    if leads or min(map(len, clause)) < GRAM_BYTES:
+        return None
+    return _compile(rb"[^\n]*", "|".join(map(syntax.escape, clause)), case_sensitive=False)
+
+
+class LiteralMatcher:
+    """Compares bytes, and leaves it to a regex where letter case goes beyond ASCII."""
+
+    def __init__(self, query: str, case_sensitive: bool) -> None:
+        grams = grams_of(query)
+        caseless = query.isascii() and query.lower() == query.upper()
+        is_gram = len(fold(query)) <= GRAM_BYTES and (caseless or not case_sensitive)
+        self.needs = [[grams]]
+        self.gram = grams[0] if is_gram else None
+        self._query = query
+        self._exact = case_sensitive or caseless
+        self._needle = query.encode() if self._exact else fold(query)
+        self._strangers = [
+            sign for letter, sign in _FOLDS_TO_ASCII.items() if letter in query.lower()
+        ]
+
+    def count(self, text: bytes) -> int:
+        comparable = self._comparable(text)
+        if comparable is None:
+            return self._regex.count(text)
+        if self._is_dense(comparable):
+            from readroom_sandbox.guest.search.dense import count_lines  # Imports NumPy.
+
+            return count_lines(comparable, self._needle)
+        after_matches = stringzilla.split_iter(comparable, self._needle)
+        next(after_matches)
+        # A line's last match is the one with a line end before the next match.
+        return sum(map(operator.contains, after_matches, repeat(b"\n")))
+
+    def positions(self, text: bytes) -> Iterator[int]:
+        comparable = self._comparable(text)
+        if comparable is None:
+            yield from self._regex.positions(text)
+            return
+        start = 0
+        while (position := stringzilla.find(comparable, self._needle, start)) >= 0:
+            yield position
+            start = comparable.index(b"\n", position)
+
+    def _comparable(self, text: bytes) -> bytes | None:
+        if self._exact:
+            return text
+        if not self._query.isascii() or any(stringzilla.contains(text, s) for s in self._strangers):
+            return None
+        lowered: bytes = stringzilla.translate(text, _ASCII_LOWER)
+        return lowered
+
+    def _is_dense(self, text: bytes) -> bool:
+        if not _SAMPLE_BYTES <= len(text) <= _MOST_DENSE_BYTES:
+            return False
+        matches: int = stringzilla.count(text, self._needle, 0, _SAMPLE_BYTES)
+        return matches > _MATCHES_PER_PASS * (len(self._needle) + 4)
+
+    @cached_property
+    def _regex(self) -> RegexMatcher:
+        return RegexMatcher(syntax.escape(self._query), case_sensitive=False)

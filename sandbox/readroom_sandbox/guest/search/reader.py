@@ -1,0 +1,139 @@
+"""Answers searches from the index."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+
+import rurex
+import stringzilla
+from pyroaring import BitMap
+
+from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
+from readroom_sandbox.guest.search import layout
+from readroom_sandbox.guest.search.grams import grams_of
+from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
+from readroom_sandbox.guest.search.scope import Scope
+from readroom_sandbox.guest.search.segment import Batch, Segment
+from readroom_sandbox.guest.search.syntax import PatternError
+from readroom_sandbox.protocol import (
+    Hit,
+    KnownLines,
+    RecognizeLines,
+    Refusal,
+    RefusedError,
+    SearchCode,
+    SearchResult,
+)
+
+Candidates = dict[Segment, BitMap]
+
+# Enough bytes on either side of a match to fill a hit, at four bytes a character.
+_CONTEXT_BYTES = 4 * (LINE_CHARS + 2)
+
+
+class Search:
+    def __init__(self, files: Files, folder: Path) -> None:
+        extents = layout.load(folder / layout.MANIFEST, layout.Manifest).extents
+        segments = {number: Segment(folder, number) for number in {e.segment for e in extents}}
+        self._scope = lru_cache(maxsize=8)(partial(Scope, files=files))
+        self._current = {segment: BitMap() for segment in segments.values()}
+        self._order: list[tuple[Segment, int, int]] = []
+        for extent in extents:
+            segment = segments[extent.segment]
+            first, end = segment.file_starts[extent.start], segment.file_starts[extent.end]
+            self._current[segment].add_range(first, end)
+            self._order.append((segment, first, end))
+
+    def search(self, call: SearchCode) -> SearchResult:
+        matcher = _matcher(call)
+        unread = self._candidates(matcher, call.path)
+        hits: list[Hit] = []
+        total = 0
+        for batch in self._take_in_order(unread):
+            count = matcher.count(batch.text)
+            skip = max(0, call.offset - total)
+            if count > skip:
+                end = min(count, skip + call.max_results - len(hits))
+                hits += [_hit(batch, at) for at in islice(matcher.positions(batch.text), skip, end)]
+            total += count
+            if len(hits) == call.max_results:
+                break
+        total += sum(_count(matcher, segment, blocks) for segment, blocks in unread.items())
+        following = call.offset + len(hits)
+        complete = following >= total
+        return SearchResult(hits, total, complete, None if complete else following)
+
+    def recognize(self, call: RecognizeLines) -> KnownLines:
+        """A text of several lines is known when each of them is."""
+        return KnownLines([all(map(self._holds, text.splitlines())) for text in call.lines])
+
+    def _holds(self, line: str) -> bool:
+        grams, needle = grams_of(line), line.encode()
+        return not line or any(
+            stringzilla.contains(batch.text, needle)
+            for segment, current in self._current.items()
+            for batch in segment.batches(segment.blocks_with(grams) & current)
+        )
+
+    def _candidates(self, matcher: Matcher, path: str) -> Candidates:
+        candidates = {}
+        for segment, current in self._current.items():
+            blocks = current & self._blocks_under(path, segment) if path else current.copy()
+            for choices in matcher.needs:
+                if blocks:
+                    blocks &= BitMap.union(*map(segment.blocks_with, choices))
+            if blocks:
+                candidates[segment] = blocks
+        return candidates
+
+    def _blocks_under(self, path: str, segment: Segment) -> BitMap:
+        try:
+            return self._scope(path).blocks(segment)
+        except rurex.error as error:
+            raise _invalid(f"The path is not a valid glob: {error.msg}.") from None
+
+    def _take_in_order(self, unread: Candidates) -> Iterator[Batch]:
+        """Yields batches in the order of results, removing each from `unread`."""
+        for segment, first, end in self._order:
+            blocks = unread.get(segment)
+            if blocks and blocks.range_cardinality(first, end):
+                for batch in segment.batches(blocks & BitMap(range(first, end))):
+                    blocks.remove_range(first, batch.blocks[-1] + 1)
+                    yield batch
+
+
+def _matcher(call: SearchCode) -> Matcher:
+    if "\n" in call.query or "\0" in call.query:
+        raise _invalid("A query cannot hold a line break or a NUL. Search for one line at a time.")
+    try:
+        return (RegexMatcher if call.regex else LiteralMatcher)(call.query, call.case_sensitive)
+    except PatternError as error:
+        raise _invalid(
+            f"The regular expression is not valid: {error}. "
+            "Correct it, or leave out regex to search for the text as it stands."
+        ) from None
+
+
+def _count(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
+    if matcher.gram is not None:
+        others = segment.blocks_with([matcher.gram]) - blocks
+        if len(others) < len(blocks):
+            return segment.lines_with(matcher.gram) - _scan(matcher, segment, others)
+    return _scan(matcher, segment, blocks)
+
+
+def _scan(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
+    return sum(matcher.count(batch.text) for batch in segment.batches(blocks))
+
+
+def _hit(batch: Batch, position: int) -> Hit:
+    before = batch.text[max(0, position - _CONTEXT_BYTES) : position].rpartition(b"\n")[2]
+    after = batch.text[position : position + _CONTEXT_BYTES].partition(b"\n")[0]
+    # The slices may cut a character in two, but only in a part that `clip` drops.
+    line = (before + after).decode(errors="ignore")
+    return Hit(*batch.locate(position), clip(line, around=len(before.decode(errors="ignore"))))
+
+
+def _invalid(message: str) -> RefusedError:
+    return RefusedError(Refusal("invalid_arguments", message))

@@ -1,0 +1,158 @@
+"""Takes a regular expression apart, to keep it within one line and to learn what text it needs."""
+
+import re
+from typing import NamedTuple
+
+Clause = tuple[str, ...]
+"""A matching line holds at least one of these texts, in some letter case."""
+
+_TOKEN = re.compile(
+    r"""
+      (?P<open>     \( (?: \?P?<\w+> | \?[a-zA-Z-]*: )? )
+    | (?P<repeat>   (?: [*+?] | \{ \s*\d+\s* (?:,\s*\d*\s*)? \} | \{,\d+\} ) )
+    | (?P<newline>  \\n | \\x0[aA] | \\[xuU]\{0*[aA]\} | \\u000[aA] | \\U0000000[aA] )
+    | (?P<set>      \\[sDW] | \\[pP] (?: \{[^}]*\} | \w ) )
+    | (?P<escape>   \\[xuU]\{\w*\} | \\x\w\w | \\u\w{4} | \\U\w{8} | \\b\{[a-z-]+\} | \\[a-zA-Z0-9<>] )
+    | (?P<text>     \\. | [^.^$|)[] )
+    | (?P<other>    . )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_SET_TOKEN = re.compile(r"\[:\^?[a-z]+:\]|\[\^?\]?|\\.|.", re.DOTALL)
+_LEADING_FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
+_WITHIN_A_LINE = {".": r"[^\n]", r"\A": "^", r"\z": "$", r"\Z": "$", "^": "(?m:^)", "$": "(?m:$)"}
+_MOST_DEPTH = 50
+
+
+class PatternError(ValueError):
+    """Says what is wrong with a pattern, in words for the person who wrote it."""
+
+
+class Parsed(NamedTuple):
+    pattern: str
+    """Matches the same lines, but has no captures and never matches a line's end."""
+    clauses: list[Clause]
+    """All of them hold for a matching line."""
+
+
+def parse(pattern: str) -> Parsed:
+    if flags := _LEADING_FLAGS.match(pattern):
+        pattern = f"(?{flags[1]}:{pattern[flags.end() :]})"
+    return _Parser(pattern).whole()
+
+
+def best(clauses: list[Clause]) -> Clause:
+    """The clause likely to rule out most lines."""
+    return max(clauses, key=lambda clause: min(map(len, clause)))
+
+
+class _Atom(NamedTuple):
+    parsed: Parsed
+    character: str = ""
+    """Set when the atom matches just this."""
+
+
+class _Parser:
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+        self._position = 0
+
+    def whole(self) -> Parsed:
+        parsed = self._alternatives(depth=0)
+        if self._position < len(self._pattern):
+            raise PatternError("a ) has no (")
+        return parsed
+
+    def _alternatives(self, depth: int) -> Parsed:
+        branches = [self._sequence(depth)]
+        while self._skip("|"):
+            branches.append(self._sequence(depth))
+        if len(branches) == 1:
+            return branches[0]
+        pattern = "|".join(branch.pattern for branch in branches)
+        if not all(branch.clauses for branch in branches):
+            return Parsed(pattern, [])
+        return Parsed(pattern, [tuple(text for each in branches for text in best(each.clauses))])
+
+    def _sequence(self, depth: int) -> Parsed:
+        pattern, runs = "", [""]
+        clauses: list[Clause] = []
+        while self._pattern[self._position : self._position + 1] not in ("", "|", ")"):
+            atom = self._atom(depth)
+            repeats = self._repeats()
+            pattern += atom.parsed.pattern + "".join(repeats)
+            if not _may_skip(repeats):
+                runs[-1] += atom.character
+                clauses += atom.parsed.clauses
+            if repeats or not atom.character:
+                runs.append("")
+        return Parsed(pattern, [(run,) for run in runs if run] + clauses)
+
+    def _atom(self, depth: int) -> _Atom:
+        kind, token = self._peek()
+        self._position += len(token)
+        if kind == "repeat":
+            raise PatternError(f"{token} has nothing to repeat")
+        if kind == "newline":
+            raise PatternError("a match cannot span lines")
+        if kind == "open":
+            return _Atom(self._group(token, depth + 1))
+        if kind == "text" and token != "\\":
+            return _Atom(Parsed(escape(token[-1]), []), token[-1])
+        if kind == "set" or token == "[":
+            members = token if kind == "set" else self._set()
+            return _Atom(Parsed(rf"[{members}&&[^\n]]", []))
+        if token == "\\":
+            raise PatternError("it ends in a lone \\")
+        return _Atom(Parsed(_WITHIN_A_LINE.get(token, token), []))
+
+    def _group(self, opening: str, depth: int) -> Parsed:
+        if depth > _MOST_DEPTH:
+            raise PatternError("its groups are nested too deeply")
+        if opening == "(" and self._skip("?"):
+            raise PatternError(
+                "look-around is not supported, and flags such as (?i) must come first"
+            )
+        if opening.endswith(":") and set(opening[2:-1]) - set("ims-"):
+            raise PatternError("the only flags are i, m and s")
+        inner = self._alternatives(depth)
+        if not self._skip(")"):
+            raise PatternError("a ( is never closed")
+        return Parsed(
+            f"{opening if opening.endswith(':') else '(?:'}{inner.pattern})", inner.clauses
+        )
+
+    def _set(self) -> str:
+        start, depth = self._position - 1, 0
+        for token in _SET_TOKEN.finditer(self._pattern, start):
+            opens = token[0].startswith("[") and not token[0].startswith("[:")
+            depth += opens - (token[0] == "]")
+            if depth == 0:
+                self._position = token.end()
+                return self._pattern[start : token.end()]
+        raise PatternError("a [ is never closed")
+
+    def _repeats(self) -> list[str]:
+        repeats = []
+        while (token := self._peek())[0] == "repeat":
+            repeats.append(token[1].replace(" ", ""))
+            self._position += len(token[1])
+        return repeats
+
+    def _peek(self) -> tuple[str | None, str]:
+        token = _TOKEN.match(self._pattern, self._position)
+        return (token.lastgroup, token[0]) if token else (None, "")
+
+    def _skip(self, character: str) -> bool:
+        found = self._pattern.startswith(character, self._position)
+        self._position += found
+        return found
+
+
+def escape(text: str) -> str:
+    return "".join(each if each.isalnum() else rf"\x{{{ord(each):x}}}" for each in text)
+
+
+def _may_skip(repeats: list[str]) -> bool:
+    """A ? after another repeat only makes it lazy, but to take it as optional is safe."""
+    return any(repeat in "*?" or repeat.startswith(("{0", "{,")) for repeat in repeats)

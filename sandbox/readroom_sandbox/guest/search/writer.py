@@ -1,0 +1,165 @@
+"""Packs files into segments, and amends an earlier snapshot's index without rewriting it."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, count
+from pathlib import Path
+from typing import NamedTuple
+
+from readroom_sandbox.guest.search import layout
+from readroom_sandbox.guest.search.segment import Segment
+
+BLOCK_BYTES = 2048
+SEGMENT_BYTES = 2**26
+# A segment closes at this many blocks and no file has more, so block numbers fit in 16 bits.
+_SEGMENT_BLOCKS = 2**15
+# Indexing this much again takes a few milliseconds.
+_SMALL_BYTES = 2**17
+
+
+class _Place(NamedTuple):
+    tier: int
+    segment: int
+    file: int
+
+
+class SearchWriter:
+    """`packed` is called with each finished segment, and must see to its `write_postings`."""
+
+    def __init__(
+        self, folder: Path, base: Path | None, stale: Sequence[str], packed: Callable[[int], None]
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._packed = packed
+        self._base: dict[int, Segment] = {}
+        self._places = dict(self._open_base(base)) if base else {}
+        for path in stale:
+            self._places.pop(path, None)
+        self._numbers = count(max(self._base, default=-1) + 1)
+        self._packs: dict[int, _Pack] = {}
+
+    def add(self, path: str, text: bytes, tier: int) -> None:
+        if not text:
+            return
+        if tier not in self._packs:
+            self._packs[tier] = _Pack(next(self._numbers), tier)
+        pack = self._packs[tier]
+        pack.add(path, text if text.endswith(b"\n") else text + b"\n")
+        if pack.is_full():
+            self._close(tier)
+
+    def finish(self) -> list[str]:
+        """Returns the base's files that the new index shares."""
+        self._absorb_small_segments()
+        for tier in list(self._packs):
+            self._close(tier)
+        extents = self._extents()
+        layout.save(self._folder / layout.MANIFEST, layout.Manifest(extents))
+        shared = sorted(self._base.keys() & {extent.segment for extent in extents})
+        return [layout.part_name(each, part) for each in shared for part in layout.SEGMENT_PARTS]
+
+    def _open_base(self, base: Path) -> Iterator[tuple[str, _Place]]:
+        for extent in layout.load(base / layout.MANIFEST, layout.Manifest).extents:
+            if extent.segment not in self._base:
+                self._base[extent.segment] = Segment(base, extent.segment)
+            segment = self._base[extent.segment]
+            for file in range(extent.start, extent.end):
+                yield segment.path(file), _Place(segment.tier, extent.segment, file)
+
+    def _close(self, tier: int) -> None:
+        pack = self._packs.pop(tier)
+        for file, path in enumerate(pack.write(self._folder)):
+            self._places[path] = _Place(tier, pack.number, file)
+        self._packed(pack.number)
+
+    def _absorb_small_segments(self) -> None:
+        """Repacks what is mostly stale, or no larger than the pack being written.
+
+        As in a binary counter, the number of segments and the number of times that a file is
+        repacked both grow with the logarithm of the changes.
+        """
+        current: dict[int, dict[str, memoryview]] = defaultdict(dict)
+        for path, (_, number, file) in self._places.items():
+            if number in self._base:
+                current[number][path] = self._base[number].file_text(file)
+        sizes = {number: sum(map(len, texts.values())) for number, texts in current.items()}
+        for number in sorted(sizes, key=sizes.__getitem__):
+            segment = self._base[number]
+            pack = self._packs.get(segment.tier)
+            is_small = pack is not None and sizes[number] <= max(_SMALL_BYTES, pack.size)
+            if is_small or 2 * sizes[number] < len(segment.text):
+                for path, text in current[number].items():
+                    self.add(path, text.tobytes(), segment.tier)
+
+    def _extents(self) -> list[layout.Extent]:
+        ordered = sorted((place.tier, path, place) for path, place in self._places.items())
+        extents: list[layout.Extent] = []
+        for _, _, (_, segment, file) in ordered:
+            follows = extents and (extents[-1].segment, extents[-1].end) == (segment, file)
+            extents.append(
+                layout.Extent(segment, extents.pop().start if follows else file, file + 1)
+            )
+        return extents
+
+
+class _Pack:
+    """A segment in the making."""
+
+    def __init__(self, number: int, tier: int) -> None:
+        self.number = number
+        self._tier = tier
+        self.size = 0
+        self._most_blocks = 0
+        self._texts: dict[str, bytes] = {}
+
+    def add(self, path: str, text: bytes) -> None:
+        self._texts[path] = text
+        self.size += len(text)
+        self._most_blocks += 1 + len(text) // _block_bytes(text)
+
+    def is_full(self) -> bool:
+        return self.size >= SEGMENT_BYTES or self._most_blocks >= _SEGMENT_BLOCKS
+
+    def write(self, folder: Path) -> list[str]:
+        """Returns the paths in the order of their file numbers."""
+        paths = sorted(self._texts)
+        texts = [self._texts[path] for path in paths]
+        with (folder / layout.part_name(self.number, layout.TEXT)).open("wb") as file:
+            file.writelines(texts)
+        blocks = _blocks(self._tier, paths, texts)
+        layout.save(folder / layout.part_name(self.number, layout.BLOCKS), blocks)
+        return paths
+
+
+def _blocks(tier: int, paths: list[str], texts: list[bytes]) -> layout.Blocks:
+    names = [layout.PATH_START + path.encode() + layout.PATH_END for path in paths]
+    file_starts, text_starts, first_lines = array("I", [0]), array("I", [0]), array("I")
+    for text in texts:
+        for size, first_line in _cut(text):
+            text_starts.append(text_starts[-1] + size)
+            first_lines.append(first_line)
+        file_starts.append(len(first_lines))
+    return layout.Blocks(
+        tier=tier,
+        paths=memoryview(b"".join(names)),
+        path_starts=memoryview(array("I", accumulate(map(len, names), initial=0))),
+        file_starts=memoryview(file_starts),
+        text_starts=memoryview(text_starts),
+        first_lines=memoryview(first_lines),
+    )
+
+
+def _cut(text: bytes) -> Iterator[tuple[int, int]]:
+    """Each block's size and first line."""
+    start, line, least = 0, 1, _block_bytes(text)
+    while start < len(text):
+        end = text.find(b"\n", start + least - 1) + 1 or len(text)
+        yield end - start, line
+        line += text.count(b"\n", start, end)
+        start = end
+
+
+def _block_bytes(text: bytes) -> int:
+    return max(BLOCK_BYTES, len(text) // _SEGMENT_BLOCKS + 1)
