@@ -4,17 +4,15 @@ It follows the files from a thread of its own. So a stalled reader delays no rec
 memory and misses nothing, and the records of administrative commands are copied too.
 """
 
-import logging
 import os
 import select
 import threading
 from contextlib import suppress
 
 from readroom_daemon.audit.folder import log_files
-from readroom_daemon.audit.writer import Position
+from readroom_daemon.audit.writer import Position, warn
 from readroom_daemon.home import Home
 
-logger = logging.getLogger(__name__)
 _CLOSE_SECONDS = 1.0
 
 
@@ -44,7 +42,7 @@ class Shipper:
             while (end := self._wait()) != self._copied:
                 self._copy_to(end)
         except OSError as error:
-            logger.warning("The audit log is no longer copied to stdout: %s.", error.strerror)
+            warn("audit.stdout_copy_stopped", cause=error.strerror)
 
     def _wait(self) -> Position:
         with self._changed:

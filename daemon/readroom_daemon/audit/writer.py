@@ -1,12 +1,14 @@
 """Appends batches of records to the chain that all of a home's processes share. Blocking."""
 
-import logging
 import os
 import sqlite3
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+import structlog
 
 from readroom_daemon.audit import folder, records, retention
 from readroom_daemon.audit.chain import ORIGIN, Chain, Link
@@ -16,7 +18,6 @@ from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.upkeep import HeadLost, Recovered
 from readroom_daemon.home import Home
 
-logger = logging.getLogger(__name__)
 _sync_data = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync.
 
 
@@ -145,9 +146,15 @@ class Writer:
             self._heads.write(head)
         except sqlite3.Error as error:
             # The records are safe, and the next batch brings the head up to date.
-            logger.warning("The audit log's head was not stored: %s.", error)
+            warn("audit.head_not_stored", cause=error.sqlite_errorname)
         else:
             self._head = head
+
+
+def warn(event: str, **fields: object) -> None:
+    """Tells the operator on stderr, also in a command that has not set up logging."""
+    with suppress(OSError):
+        structlog.wrap_logger(structlog.PrintLogger(sys.stderr)).warning(event, **fields)
 
 
 def _append_durably(path: Path, size: int, content: bytearray) -> None:
@@ -169,4 +176,4 @@ def _remove(files: list[Path]) -> None:
         try:
             path.unlink()
         except OSError as error:
-            logger.warning("Expired audit file %s was not removed: %s.", path.name, error.strerror)
+            warn("audit.expired_file_not_removed", file=path.name, cause=error.strerror)

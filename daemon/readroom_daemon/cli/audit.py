@@ -110,12 +110,7 @@ def _home() -> "Home":
     from readroom_daemon.home import Home
 
     home = Home.from_environment()
-    # Any one will do: a home that has lost the others needs a report, not `init`.
-    if not any(path.exists() for path in (home.database, home.audit, home.audit_key, home.policy)):
-        raise InvalidError(
-            "not_initialized",
-            f"{home.root} is not a Readroom home. Run `readroom init`, or set READROOM_HOME.",
-        )
+    home.require()
     return home
 
 
