@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from readroom_policies.masking.source import Lead, Rule, Source, Span, compiled
+from readroom_policies.masking.source import Lead, Rule, Source, Span, compiled, matched
 from readroom_policies.masking.values import Grade, grade, oddness
 
 _LONGEST_GAP = 300  # Room for headers, or for the quotes and calls between the lines of a key.
 _BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}=*")
+_SHORT_LINE = re.compile(r"\n[ \t]*[A-Za-z0-9+/]+=*(?=\n|\Z)")
 _KEY_END = re.compile(r"---- ?(?:END|BEGIN)|Private-MAC|Private-Lines")
 _DATA = r"(?m)^( *)(?:data|stringData): *\n"
+_JSON_DATA = r'"(?:data|stringData)": *\{((?:\s*"[\w.-]+": *"(?:[^"\\]|\\.)*",?)*)'
+_JSON_VALUE = re.compile(r'": *"((?:[^"\\]|\\.)*)"')
 _ENTRY = re.compile(r"""(?m)^ *[\w."'/-]+: +(?:[|>][+-]?\n)?["']?""")
 
 
@@ -22,7 +25,7 @@ def _key_body(source: Source, header: Span) -> list[Span]:
         if run is None:
             break
         run = _BASE64_RUN.match(text, run.start()) or run  # The window may have cut it short.
-        if start is None and oddness(run[0]) > 0.3:
+        if start is None and oddness(run[0]) > 0.3 and len(set(run[0])) > 3:
             start = run.start()
         elif start is None and run.end() > header[1] + _LONGEST_GAP:
             break
@@ -30,14 +33,14 @@ def _key_body(source: Source, header: Span) -> list[Span]:
     if start is None:
         return []
     if footer:  # The last line, and a checksum, can be of any length.
-        end += len(re.sub(r"(?:\\+[nr]|[^\w=])*\Z", "", text[end : footer.start()]))
-    return [(start, end)]
+        end += len(re.sub(r"(?:\\[nr]|[^\w=])*\Z", "", text[end : footer.start()]))
+    return [(start, end + len(matched(_SHORT_LINE, text, end)))]
 
 
 def indented_block(source: Source, start: int, indent: int) -> Span:
     """The lines from `start` on that are indented by more than `indent`."""
-    lines = re.compile(rf"(?:\n*+[ \t]{{{indent + 1}}}.*)*+").match(source.text, start)
-    return start, lines.end() if lines else start
+    lines = re.compile(rf"(?:\n*+[ \t]{{{indent + 1}}}.*)*+")
+    return start, start + len(matched(lines, source.text, start))
 
 
 class _KubernetesSecret:
@@ -51,6 +54,14 @@ class _KubernetesSecret:
             if compiled(self.pattern).search(source.ascii, start, divider.start()):
                 yield from _data_values(source, start, divider.start())
             start = divider.end()
+
+
+class _KubernetesSecretInJson:
+    pattern = r'"kind": *"Secret"'
+
+    def find(self, source: Source) -> Iterator[Span]:
+        for data in compiled(_JSON_DATA).finditer(source.ascii):
+            yield from (value.span(1) for value in _JSON_VALUE.finditer(source.text, *data.span(1)))
 
 
 def _data_values(source: Source, start: int, end: int) -> Iterator[Span]:
@@ -69,4 +80,5 @@ def _data_values(source: Source, start: int, end: int) -> Iterator[Span]:
 RULES: tuple[Rule, ...] = (
     Lead(r"(BEGIN [A-Z0-9 ]*(?:PRIVATE KEY|SECRET KEY|Static key)|Private-Lines: \d+)", _key_body),
     _KubernetesSecret(),
+    _KubernetesSecretInJson(),
 )

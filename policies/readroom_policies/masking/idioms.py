@@ -29,7 +29,7 @@ RULES = (
         Grade.RANDOM,
     ),
     Shape(r"""(?i)authorization\W{1,8}(?:bearer|basic|token) +([\w.~+/-]+=*)""", Grade.MIXED),
-    Shape(r"""\b(?:[Bb]earer|Basic|SSWS)(?: +["']?|["'] *[,+] *["'])([\w.~+/-]{12,}=*)""", Grade.RANDOM),
+    Shape(r"""\b(?:[Bb]earer|Basic|SSWS)(?: +["']?| ?["'] *[,+] *["'])([\w.~+/-]{12,}=*)""", Grade.RANDOM),
     Shape(r"(?i)(?:sess(?:ion)?_?(?:id)?|\bsid)=([\w%.:+/-]{16,}=*)", Grade.RANDOM),
     # Commands
     Shape(
@@ -56,6 +56,13 @@ RULES = (
     Shape(rf"(?:{_CONNECT})\((?:{_EARLIER}){{2}}\s*({_QUOTED})", Grade.MIXED),
     Shape(r"""(?i)(?:USERPWD|\bauth)\W{1,6}["'][\w.@-]+:([^\s"']+)["']""", Grade.MIXED),
     Shape(rf"""(?i)\bvalue=({_QUOTED}) +(?:name|key)=["'][\w.:-]*(?:password|secret|api_?key)["']""", Grade.MIXED),
+    Shape(rf"(?i)\bjwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]*\}},|{_EARLIER})\s*({_QUOTED})"),
+    Shape(rf"\b(?:createHmac\({_EARLIER}|hmac\.new\(|Fernet\(|HMAC\d+\()\s*b?({_QUOTED})"),
+    # Sentences that give the password first
+    Shape(
+        r"""(?i)(?:^|\s)(["'`]?[\w!@#$%^&*-]{8,}["'`]?) (?:is |as )?(?:the|my|our) (?:\w+ )?password""",
+        Grade.MIXED,
+    ),
     # The private parts of JSON Web Keys and of XML keys
     Shape(r'"(?:d|p|q|dp|dq|qi|k)" *: *"([\w-]{40,})"', Grade.RANDOM),
     Shape(r"<(?:D|P|Q|DP|DQ|InverseQ)>([\w+/]{40,}=*)<", Grade.RANDOM),

@@ -11,19 +11,20 @@ STEMS = r"pass|pwd|[_.]pw|\bpw|psk|secret|token|key|cred|auth|salt|pepper|[_.]pa
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _PASSWORD = (
     r"(?:pass_?(?:word|phrase|code)|passwd|secret|(?:^|_|db|root|admin|user)pwd"
-    r"|(?:require|store|key|db|ssh|smtp|root|admin|user|bind|_)pass|(?:root|bind|_)pw|masterauth"
+    r"|(?:require|store|key|db|ssh|smtp|root|admin|user|bind|mysql|redis|mail)_?pass|(?:root|bind)pw|masterauth"
     r"|secret_?(?:access_?)?key(?:_base)?|psk|pre_?shared_key)$"
 )
 _CREDENTIAL = (
     r"(?:(?:api|app|access|private|signing|encryption|master|account|auth|client|license|hmac|jwt"
     r"|shared|subscription|admin|service|webhook|crypto|aes|consumer)_?key"
     r"|(?:api|access|auth|bearer|refresh|session|bot|private|admin|oauth|deploy|vault|slack|hub|lab"
-    r"|npm|ci|service|secret|security)_?token|^pass|^pw|passwords|credentials?|creds?)$"
+    r"|npm|ci|service|secret|security)_?token|(?:^|_)(?:pass|pw)|passwords|api_keys|credentials?|creds?)$"
 )
-_VAGUE = r"(?:token|key|(?:^|_)(?:auth|salt|pepper|pat|license|secrets|authorization))s?$"
+_VAGUE = r"(?:tokens?|key|(?:^|_)(?:auth|salt|pepper|pat|license|secrets|authorization))$"
 _NOT_SECRET = (
-    r"(?:^|_)(?:pub(?:lic|lishable)?|cache|primary|foreign|sort|partition|idempotency|site|host"
-    r"|gpg|object|row|page|next|continuation|map|hot|mon|by|csrf)_?(?:key|token|pass)s?$"
+    r"(?:public|(?:^|_)(?:pub|publishable|cache|primary|foreign|sort|partition|idempotency|site"
+    r"|host|gpg|object|row|page|next|continuation|proxy(?=_pass)|test(?=_pass)|socket))"
+    r"_?(?:key|token|pass)$"
 )
 _DESCRIBES = (
     r"_(?:id|ids|name|names|url|uri|path|file|dir|field|label|type|header|prefix|pattern|regex|re"
@@ -31,7 +32,7 @@ _DESCRIBES = (
 )
 _QUALIFIERS = (
     r"(?:_(?:prod|production|staging|stage|dev|test|live|local|default|value|val|str|string|plain"
-    r"|plaintext|raw|b|base|hex|bytes|data|encoded|old|new|primary|secondary|v|confirmation))+$"
+    r"|plaintext|raw|b|base|hex|bytes|data|encoded|old|new|primary|secondary|v|confirmation|equals))+$"
 )
 
 

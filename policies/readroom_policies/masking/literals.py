@@ -6,8 +6,8 @@ Each reader returns None when the value is not of its kind.
 import re
 
 from readroom_policies.masking.blocks import indented_block
-from readroom_policies.masking.source import Source, Span, Syntax
-from readroom_policies.masking.values import SAMPLE, Grade, grade
+from readroom_policies.masking.source import REACH, Source, Span, Syntax, matched
+from readroom_policies.masking.values import SAMPLE, Grade, grade, oddness
 
 _LONGEST_BLOCK = 20_000
 
@@ -23,9 +23,11 @@ _BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?[ \t]*(?=\n)")
 _HEREDOC = re.compile(r"""<<[<~-]?["']?(\w+)["']?\n""")
 _WORD = re.compile(r"""(?:(?!&(?:amp;)?[a-z_]+=|;[A-Za-z ]+=|</|\]\]>|\\n)[^\s"'`])+""")
 _REST_OF_LINE = re.compile(r"(?:(?![ \t]+#).)*")
-_EXPRESSION = re.compile(
-    r"[A-Za-z_]\w*(?:(?:\.|->|::)[a-z_]+\d?)+\W*|[!*&]?[a-z_]+|(?:\w+(?:\.|->|::))*[A-Za-z_]+\d*[(\[<].*"
-)
+_SETTING = r"[\s-]*(?:[\w.-]+(?:: +| += +|=)|(?:requirepass|masterauth|rootpw)\s+)"
+_STRING_OR_COMMENT = r"""["'`#]|//|^\s*(?:/?\*|--)"""
+_CODE_MARKS = r"[()\[\]{}<>\\,|]|::|=[^=]|^\*.*\*$|\$[a-z_]{3}"
+_MEMBER = r"\$?[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\W*|[*&]\w+"
+_CALLEE = r"[A-Za-z_$][\w.:>$-]{2,}(?=[(\[])"
 
 
 def quoted(source: Source, start: int, least: Grade) -> list[Span] | None:
@@ -39,7 +41,7 @@ def quoted(source: Source, start: int, least: Grade) -> list[Span] | None:
     if source.text[start] in "f`" and re.search(r"\{[\w.\[\]()]+\}", value[:SAMPLE]):
         return []
     spans = [span]
-    between = _LISTED if before.rstrip().endswith("[") else _JOINED
+    between = _LISTED if source.text[max(0, start - REACH) : start].rstrip().endswith("[") else _JOINED
     if _grade_lines(value) < least:
         return []
     while (gap := between.match(source.text, spans[-1][1] + 1, spans[-1][1] + SAMPLE)) and (
@@ -62,35 +64,36 @@ def multiline(source: Source, start: int, least: Grade) -> list[Span] | None:
             return []
         return [indented_block(source, opening.end(), indent)]
     if opening := _HEREDOC.match(text, start, start + SAMPLE):
-        end = text.find(opening[1], opening.end(), opening.end() + _LONGEST_BLOCK)
-        found = end > 0 and _grade_lines(text[opening.end() : end]) >= least
-        return [(opening.end(), end)] if found else []
+        start = opening.end()
+        closing = re.compile(rf"\n[ \t]*{opening[1]}\b").search(text, start, start + _LONGEST_BLOCK)
+        if closing and _grade_lines(text[start : closing.start()].lstrip()) >= least:
+            return [(start, closing.start())]
+        return []
     return None
 
 
 def bare(source: Source, start: int, least: Grade) -> list[Span]:
     """A value without quotes."""
-    word = _WORD.match(source.text, start, start + SAMPLE)
-    if word is None:
-        return []
     before = source.line_before(start)
-    value = _trim(word[0], before)
-    if source.syntax is Syntax.CONFIG and re.fullmatch(r"[\s-]*[\w.-]+(?:: +| += +|=)", before):
-        line = _REST_OF_LINE.match(source.text, start, start + SAMPLE)
-        whole = line[0].rstrip() if line else value
-        if grade(whole) >= least and not _is_expression(whole):
-            return [(start, _end_of(source, start, whole))]
-    if source.syntax is Syntax.CODE and not re.search(r"""["'`#]|//|^\s*(?:/?\*|--)""", before):
-        # Only a string of several lines could hold a literal here.
-        if not re.fullmatch(r"(?=.*\d)[A-Za-z\d+/=-]+", value):
-            return []
-        least = Grade.RANDOM
-    stands_alone = source.syntax is Syntax.CONFIG and before.endswith(("=", ">", ":-", ":"))
-    if not stands_alone and not (source.syntax is Syntax.CONFIG and before.startswith("ENV")):
-        least = max(least, Grade.MIXED)
-    if grade(value) < least or _is_expression(value):
+    if source.syntax is Syntax.CONFIG and re.fullmatch(_SETTING, before):
+        value = matched(_REST_OF_LINE, source.text, start, start + SAMPLE).rstrip()
+        if grade(value) >= least and not _is_expression(value):
+            return [(start, _end_of(source, start, value))]
+    value = _trim(matched(_WORD, source.text, start, start + SAMPLE), before)
+    if grade(value) < max(least, _needed_without_quotes(source, before)) or _is_expression(value):
         return []
-    return [(start, _end_of(source, start, value))]
+    if source.syntax is Syntax.CODE and not re.search(_STRING_OR_COMMENT, before):
+        # Only a string of several lines could hold a literal here.
+        plain = re.fullmatch(r"(?!0x)(?=.*\d)[A-Za-z\d+/=-]+", value) and grade(value) is Grade.RANDOM
+    else:
+        plain = not re.search(_CODE_MARKS, value) or (len(value) >= 12 and oddness(value) > 0.45)
+    return [(start, _end_of(source, start, value))] if plain else []
+
+
+def _needed_without_quotes(source: Source, before: str) -> Grade:
+    """A plain word counts only where it cannot be a variable or part of a sentence."""
+    assigned = before.startswith("ENV ") or re.search(r"(?:\w=|>|\$\{[\w.-]+:-?)$", before)
+    return Grade.WORD if source.syntax is Syntax.CONFIG and assigned else Grade.MIXED
 
 
 def _string(text: str, start: int) -> Span | None:
@@ -118,13 +121,14 @@ def _trim(word: str, before: str) -> str:
 
 
 def _is_expression(value: str) -> bool:
-    if value.isalpha() or re.fullmatch("[a-z_]+", value):
-        return False
-    is_call = re.match(r"[A-Za-z_][\w.:>-]{3,}[(\[]", value) and grade(re.split(r"[(\[]", value)[0]) < Grade.MIXED
-    return bool(is_call or (_EXPRESSION.fullmatch(value) and grade(value) < Grade.RANDOM))
+    callee = re.match(_CALLEE, value)
+    if callee is not None:
+        return oddness(callee[0]) < 0.35
+    is_member = re.fullmatch(_MEMBER, value) and not re.search(r"\d\d\W*$", value)
+    return bool(is_member) and oddness(value) < 0.35
 
 
 def _end_of(source: Source, start: int, value: str) -> int:
     """Where a value ends that was judged by a sample of its start."""
-    whole = _WORD.match(source.text, start) if len(value) > SAMPLE - 8 else None
-    return max(start + len(value), whole.end() if whole else 0)
+    whole = matched(_WORD, source.text, start) if len(value) > SAMPLE - 8 else ""
+    return start + max(len(value), len(whole))

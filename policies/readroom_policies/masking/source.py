@@ -3,6 +3,7 @@
 import enum
 import functools
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -15,9 +16,9 @@ Span = tuple[int, int]
 REACH = 200  # How far a rule looks back along a line.
 
 _CODE = (
-    "c cc cjs clj cpp cs cu cxx dart erl ex exs fs go gradle groovy h hcl hh hpp hs java jl js jsx "
-    "kt kts lua m mjs ml mm nim php pl pm proto py pyi pyx r rb rs scala sql svelte swift tf ts "
-    "tsx vb vue zig"
+    "c cc cjs clj cpp cs css cts cu cxx dart erl ex exs fs go gradle graphql groovy h hcl hh hpp "
+    "hs java jl js jsx kt kts less lua m m4 mjs ml mm mts nim php pl pm proto py pyi pyx r rb rs "
+    "s scala scss sql svelte swift tf ts tsx vb vue zig"
 )
 _PROSE = "adoc htm html ipynb markdown md mdx po pot rst tex txt"
 _TRANSLATIONS = r"(?i)(?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/|messages_|\.(?:po|arb)$"
@@ -89,6 +90,11 @@ class Lead(NamedTuple):
 
     def find(self, source: Source) -> Iterator[Span]:
         return source.hits(self.pattern, self.look)
+
+
+def matched(regex: re.Pattern[str], text: str, start: int = 0, end: int = sys.maxsize) -> str:
+    found = regex.match(text, start, end)
+    return found[0] if found else ""
 
 
 @functools.cache

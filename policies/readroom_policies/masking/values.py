@@ -35,9 +35,14 @@ _REFERENCE = r"""(?x)
   | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|html?|py|js|p12|jks|conf|xml) | \[REDACTED.*
   | [A-Z]+\d*(?:_[A-Z]+\d*)+ | 0x[\dA-Fa-f]{1,16}U?L* | [\d.]{1,5} | --?[a-z-]+ | .*\.\.\..*
 """
-_PLACEHOLDER = r"(?i)x{6}|\*{4}|example|placeholder|redacted|\byour[ _-]|[_-]here\b|\$\{\w[^}]*\}"
-_ABOUT_SECRETS = r"(?i)passw|\bpass\b|passphrase|secret|token|key\b|credential|contrase|\bpwd?\b"
-_TERMS = r"(?i)sha-?\d+|md5|base\d\d|utf-?\d+|u?int\d+|oauth\d|pbkdf2|argon2|x509|pkcs\d+|aes-?\d+"
+_PLACEHOLDER = (
+    r"[xX]{6}|\*{4}|EXAMPLE|\$\{\w[^}]*\}"
+    r"|(?i:^\D*(?:example|placeholder|redacted|\byour[ _-]|[_-]here\b)\D*$)"
+)
+_SECRET_WORD = r"(?i)(?<![a-z])(?:passw|(?:pass|passphrase|secret|token|key|credential|pwd?)s?\b)"
+_TERMS = (
+    r"(?i)(?:sha|md|base|utf|u?int|oauth|pbkdf|argon|pkcs|aes|latin|rfc|rsa|ipv|tls)-?\d+|x509"
+)
 _NOT_VALUES = frozenset(
     "true false yes none null nil undefined str string text bytes bool boolean int integer number "
     "any object required optional enabled disabled default auto always never empty unset hidden "
@@ -60,7 +65,7 @@ def oddness(text: str) -> float:
 
     It is near 0.1 for identifiers, and near 0.8 for random letters and digits.
     """
-    pairs = list(itertools.pairwise(re.sub(r"[\s_.:/-]+", " ", text[:SAMPLE])))
+    pairs = list(itertools.pairwise(re.sub(r"[\W_]+", " ", text[:SAMPLE])))
     return sum(itertools.starmap(_is_odd, pairs)) / max(len(pairs), 1)
 
 
@@ -70,7 +75,7 @@ def is_placeholder(value: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _grade(value: str) -> Grade:
-    if is_placeholder(value) or value.lower() in _NOT_VALUES:
+    if is_placeholder(value) or value.rstrip(";,").lower() in _NOT_VALUES:
         return Grade.NONE
     if re.fullmatch(_REFERENCE, value) and not _is_opaque(value):
         return Grade.NONE
@@ -81,20 +86,26 @@ def _grade(value: str) -> Grade:
     if _is_mixed(value):
         return Grade.MIXED
     is_word = value.isascii() and re.search(r"[A-Za-z\d]{3}", value)
-    return Grade.WORD if is_word and not re.search(_ABOUT_SECRETS, value) else Grade.NONE
+    return Grade.WORD if is_word and not _is_label(value) else Grade.NONE
+
+
+def _is_label(value: str) -> bool:
+    """Whether it names a secret, as "db.password" does, rather than being one."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", value)
+    return bool(re.search(_SECRET_WORD, words)) and not re.match(r"(?i)my|super|top|very", value)
 
 
 def _is_opaque(value: str) -> bool:
     """Random values can start like a reference by chance, but references do not go on like one."""
-    return bool(re.match(r"[$/\[<{#%]", value)) and len(value) >= 16 and oddness(value) > 0.55
+    return bool(re.match(r"[$/\[<{#%]", value)) and len(value) >= 16 and oddness(value) > 0.5
 
 
 def _is_random(value: str) -> bool:
-    if re.search(r"(?i)[\da-f]{24}|[\da-f]{8}(?:-[\da-f]{4}){3}-|^[\da-f]{16,}$", value):
-        return True
-    if not value.isascii() or len(value) < 12:
+    if len(value) < 12 or not re.fullmatch(r"[\w+/=.~:%!@#$^&*-]+", value, re.ASCII):
         return False
-    return oddness(value) >= (0.35 if len(value) >= 24 else 0.42) and not _is_pattern(value)
+    if re.fullmatch(r"(?i).{0,12}(?:[\da-f]{24,}|[\da-f]{8}(?:-[\da-f]{4,}){4}).{0,12}", value):
+        return True
+    return oddness(value) >= (0.35 if len(value) >= 24 else 0.42)
 
 
 def _is_mixed(value: str) -> bool:
@@ -103,17 +114,17 @@ def _is_mixed(value: str) -> bool:
         return False
     if re.fullmatch(r"(?:[a-z]+[_.-]?)?(?:password|passwd|secret|token|key)_?\d", value):
         return False  # The name of a form's field, such as new_password2.
-    return re.search(r"\d|[A-Za-z][!@#$%^&*]|[!#$^&*][A-Za-z].*[A-Z]", rest) is not None
+    return re.search(r"\d|[A-Za-z][!@#$^&]+[A-Za-z]+$|^[A-Z][A-Za-z]+[!@#$]$", rest) is not None
 
 
 def _is_pattern(value: str) -> bool:
-    return re.search(r"\[\^|a-z|A-Z|0-9\]|\\[dws][+*]|\(\?[:P=]|%[sd]\W*%[sd]", value) is not None
+    return re.search(r"\[\^|a-z|A-Z|0-9\]|\\[dws][+*]|\(\?[:P=]|%[sd]\W*%[sd]|%\.\*s", value) is not None
 
 
 def _grade_phrase(words: list[str]) -> Grade:
     """A passphrase is a run of words that is not a sentence or a label."""
     phrase = " ".join(words)
-    if re.search(_ABOUT_SECRETS, phrase) or not _SENTENCE_WORDS.isdisjoint(phrase.lower().split()):
+    if _is_label(phrase) or not _SENTENCE_WORDS.isdisjoint(phrase.lower().split()):
         return Grade.NONE
     plain = re.fullmatch(r"[a-z]+(?: [a-z]+){2,}", phrase)
     decorated = re.fullmatch(r"[\w !@#$&*-]+", phrase) and re.search(r"\d", phrase)

@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_policies.masking.source import Lead, Shape, Source, Span
+from readroom_policies.masking.source import Lead, Shape, Source, Span, matched
 from readroom_policies.masking.values import Grade, is_placeholder, oddness
 
 # RE2 expressions. At least 16 more characters must follow.
@@ -46,7 +46,8 @@ _EXACT = (
 )
 
 # Most other vendors follow one fashion: a short name, a mark, and a long random run.
-_NAME_BEFORE = r"(?:^|[^\w+/.-])([A-Za-z][a-z0-9]{1,11}|[A-Z]{2,8})(?:[_-][a-z0-9]{1,10}){0,2}[_-]$"
+_NAME_BEFORE = r"(?<![\w+/.-])([A-Za-z][a-z0-9]{1,11}|[A-Z]{2,8})(?:[_-][a-z0-9]{1,10}){0,2}[_-]$"
+_REST = re.compile(r"[\w-]*")
 _NOT_VENDORS = r"(?i)sha\d*|md5|h1|id|pk|pub|pi|price|cs|evt|req|call|toolu|chatcmpl|msg|org|file"
 
 
@@ -56,7 +57,7 @@ def _prefixed(source: Source, hit: Span) -> list[Span]:
     inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", source.line_before(start))
     longest_run = max(re.findall(r"[A-Za-z0-9]+", token[2:]), key=len, default="")
     random = re.fullmatch(r"[0-9a-f]{20,}", longest_run) or oddness(token[-40:]) > 0.22
-    if is_placeholder(token) or len(longest_run) < 7 or not random or inside_a_blob:
+    if is_placeholder(token) or len(longest_run) < 5 or not random or inside_a_blob:
         return []
     return [(start, start + len(token))] if len(set(token)) > 10 else []
 
@@ -64,15 +65,14 @@ def _prefixed(source: Source, hit: Span) -> list[Span]:
 def _fashioned(source: Source, hit: Span) -> list[Span]:
     start, end = hit
     body = source.text[start:end]
-    mixed = all(re.search(kind, body) for kind in (r"\d", "[a-z]", "[A-Z]"))
-    if len(body) < 28 or not mixed or oddness(body) < 0.55 or is_placeholder(body):
+    mixed = body not in (body.lower(), body.upper())
+    if not mixed or oddness(body) < 0.45 or is_placeholder(body):
         return []
     name = re.search(_NAME_BEFORE, source.line_before(start)[-40:])
     goes_on = re.match(r"[+/(]|\.[a-z]", source.text[end : end + 2])
     if not name or goes_on or re.fullmatch(_NOT_VENDORS, name[1]):
         return []
-    rest = re.compile(r"[\w-]*").match(source.text, end)
-    return [(start, rest.end() if rest else end)]
+    return [(start - len(name[0]), end + len(matched(_REST, source.text, end)))]
 
 
 RULES = (
