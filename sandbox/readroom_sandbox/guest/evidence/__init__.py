@@ -1,0 +1,1 @@
+"""Chooses the lines that the model reads before its first turn."""
