@@ -44,7 +44,9 @@ class Files:
 
 def clean_path(path: str) -> str | None:
     """The path from the repository's root, or None if it leads outside."""
-    clean = posixpath.normpath("" if path == "/" else path.removeprefix(f"{REPO_MOUNT}/"))
+    if path in ("/", REPO_MOUNT):
+        return ""
+    clean = posixpath.normpath(path.removeprefix(f"{REPO_MOUNT}/"))
     if clean.startswith("/") or clean.partition("/")[0] == "..":
         return None
     return "" if clean == "." else clean

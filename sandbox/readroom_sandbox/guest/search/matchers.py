@@ -1,4 +1,4 @@
-"""Finds and counts the matching lines of a batch, with no Python bytecode run for each match.
+"""Finds and counts the matching lines of a batch.
 
 Every text given here is whole lines, the last of them ended like the others.
 """
@@ -18,7 +18,9 @@ from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold, grams_of
 _ASCII_LOWER = bytes(range(256)).lower()
 # The only characters outside ASCII that fold into it: the Kelvin sign and the long s.
 _FOLDS_TO_ASCII = {"k": "\u212a".encode(), "s": "\u017f".encode()}
-_REST_OF_LINE = rb"[^\n]*\n"
+# Ending in a literal \n would lead the engine to search backwards from every line's end.
+_REST_OF_LINE = rb"[^\n]*(?s:.)"
+_LEAST_SIEVE_CHARS = 2
 
 _SAMPLE_BYTES = 2**13
 # Comparing a sample's every byte with one of the needle's costs as much as this many matches.
@@ -47,40 +49,39 @@ class RegexMatcher:
     def __init__(self, pattern: str, case_sensitive: bool) -> None:
         parsed = syntax.parse(pattern)
         self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
-        self._lines = _compile(b"", parsed.pattern, case_sensitive)
+        self._lines = _compile(parsed.pattern, case_sensitive)
         self._sieve = _sieve(parsed)
 
     def count(self, text: bytes) -> int:
         if self._sieve:
-            text = b"".join(self._sieve.findall(text))
+            text = b"".join([text[start:end] for start, end in self._sifted(text)])
         return len(self._lines.findall(text))
 
     def positions(self, text: bytes) -> Iterator[int]:
-        if not self._sieve:
-            yield from (match.start() for match in self._lines.finditer(text))
-            return
-        for line in self._sieve.finditer(text):
-            if match := self._lines.search(line.group()):
-                yield line.start() + match.start()
+        for start, end in self._sifted(text) if self._sieve else [(0, len(text))]:
+            yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
+
+    def _sifted(self, text: bytes) -> list[tuple[int, int]]:
+        spans = map(operator.methodcaller("span"), self._sieve.finditer(text))
+        return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
 
 
-def _compile(before: bytes, pattern: str, case_sensitive: bool) -> Any:
+def _compile(pattern: str, case_sensitive: bool) -> Any:
+    """Each match runs on through its line's end, so a line matches once at most."""
     flags = b"u" if case_sensitive else b"iu"
     try:
-        return rurex.compile(b"%b(?%b:%b)%b" % (before, flags, pattern.encode(), _REST_OF_LINE))
+        return rurex.compile(b"(?%b:%b)%b" % (flags, pattern.encode(), _REST_OF_LINE))
     except rurex.error as error:
         raise syntax.PatternError(error.msg) from None
 
 
 def _sieve(parsed: syntax.Parsed) -> Any:
-    """Picks the lines that hold a needed text, where the engine would not skip to it by itself."""
-    if not parsed.clauses:
+    """Finds the lines that hold a needed text. The engine skips ahead only to a leading one."""
+    clauses = [clause for clause in parsed.clauses if min(map(len, clause)) >= _LEAST_SIEVE_CHARS]
+    opening = parsed.pattern.removeprefix(r"\b")
+    if not clauses or opening.startswith(syntax.escape(clauses[0][0])):
         return None
-    clause = syntax.best(parsed.clauses)
-    leads = parsed.pattern.startswith(syntax.escape(clause[0]))
-    if leads or min(map(len, clause)) < GRAM_BYTES:
-        return None
-    return _compile(rb"[^\n]*", "|".join(map(syntax.escape, clause)), case_sensitive=False)
+    return _compile("|".join(map(syntax.escape, syntax.best(clauses))), case_sensitive=False)
 
 
 class LiteralMatcher:

@@ -12,7 +12,8 @@ _TOKEN = re.compile(
     | (?P<repeat>   (?: [*+?] | \{ \s*\d+\s* (?:,\s*\d*\s*)? \} | \{,\d+\} ) )
     | (?P<newline>  \\n | \\x0[aA] | \\[xuU]\{0*[aA]\} | \\u000[aA] | \\U0000000[aA] )
     | (?P<set>      \\[sDW] | \\[pP] (?: \{[^}]*\} | \w ) )
-    | (?P<escape>   \\[xuU]\{\w*\} | \\x\w\w | \\u\w{4} | \\U\w{8} | \\b\{[a-z-]+\} | \\[a-zA-Z0-9<>] )
+    | (?P<escape>   \\[xuU]\{\w*\} | \\x\w\w | \\u\w{4} | \\U\w{8}
+                  | \\b\{[a-z-]+\} | \\[a-zA-Z0-9<>] )
     | (?P<text>     \\. | [^.^$|)[] )
     | (?P<other>    . )
     """,
@@ -20,7 +21,11 @@ _TOKEN = re.compile(
 )
 _SET_TOKEN = re.compile(r"\[:\^?[a-z]+:\]|\[\^?\]?|\\.|.", re.DOTALL)
 _LEADING_FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
-_WITHIN_A_LINE = {".": r"[^\n]", r"\A": "^", r"\z": "$", r"\Z": "$", "^": "(?m:^)", "$": "(?m:$)"}
+_WITHIN_A_LINE = {
+    ".": r"[^\n]",
+    **dict.fromkeys(["^", r"\A"], "(?m:^)"),
+    **dict.fromkeys(["$", r"\z", r"\Z"], "(?m:$)"),
+}
 _MOST_DEPTH = 50
 
 

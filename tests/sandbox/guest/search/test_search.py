@@ -1,0 +1,150 @@
+import random
+
+import pytest
+
+from readroom_sandbox.guest.files import CUT_MARK, LINE_CHARS
+from readroom_sandbox.guest.search.dense import count_lines
+from readroom_sandbox.protocol import Hit, RecognizeLines, RefusedError, SearchCode
+from tests.support.snapshots import build_snapshot, open_snapshot
+
+PATHS = [
+    "app/[id]/page.ts",
+    "app/i/page.ts",
+    "main.py",
+    "src/a.py",
+    "src/deep/b.js",
+    "src2/c.py",
+    "src2/é\n.py",
+]
+
+
+@pytest.fixture
+def over(tmp_path):
+    return lambda files: open_snapshot(build_snapshot(tmp_path, files))
+
+
+def test_source_comes_before_docs_and_tests(over):
+    call = over(dict.fromkeys(["a_test.go", "README.md", "tests/a.py", "z.py", "b.py"], "needle"))
+    paths = [hit.path for hit in call(SearchCode("needle")).hits]
+    assert paths == ["b.py", "z.py", "README.md", "a_test.go", "tests/a.py"]
+
+
+def test_a_page_says_how_to_go_on(over):
+    call = over({"a.py": "hit hit\nmiss\n" * 5})
+    pages = [call(SearchCode("hit", max_results=3, offset=offset)) for offset in (0, 3, 99)]
+    assert [[hit.line for hit in page.hits] for page in pages] == [[1, 3, 5], [7, 9], []]
+    assert [(page.total, page.complete, page.next_offset) for page in pages] == [
+        (5, False, 3),
+        (5, True, None),
+        (5, True, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        *((whole, PATHS) for whole in (".", "/", "**", "*")),
+        *((src, ["src/a.py", "src/deep/b.js"]) for src in ("src", "src/", "./src", "/repo/src")),
+        ("src/a.py", ["src/a.py"]),
+        ("src/de", ["src/deep/b.js"]),
+        ("*.py", ["main.py", "src/a.py", "src2/c.py", "src2/é\n.py"]),
+        ("./*.py", ["main.py"]),
+        ("src/*.js", []),
+        ("src/**/*.{js,py}", ["src/a.py", "src/deep/b.js"]),
+        ("**/deep", ["src/deep/b.js"]),
+        ("[!a-b].??", ["src2/c.py"]),
+        ("app/[id]", ["app/[id]/page.ts"]),
+        *((nowhere, []) for nowhere in ("missing", "sr/", "../repo", "/etc", "a\0b")),
+    ],
+)
+def test_path_is_a_folder_a_prefix_or_a_glob(over, path, expected):
+    result = over(dict.fromkeys(PATHS, "x"))(SearchCode("x", path=path))
+    assert [hit.path for hit in result.hits] == expected
+    assert result.total == len(expected)
+
+
+@pytest.mark.parametrize("regex", [False, True])
+def test_a_long_line_is_cut_around_the_match(over, regex):
+    call = over({"a.txt": "日" * 5000 + "NEEDLE" + "本" * 5000 + "\nneedle\n"})
+    long, short = call(SearchCode("needle", regex)).hits
+    half = LINE_CHARS // 2
+    assert long.text == CUT_MARK + "日" * half + "NEEDLE" + "本" * (half - 6) + CUT_MARK
+    assert short == Hit("a.txt", 2, "needle")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "lines"),
+    [
+        (r"\Ab", [2]),
+        (r"a\z", [1]),
+        (r"a\sb", []),
+        (r"(?-i)B", []),
+        (r"(?P<name>b) \{", [2]),
+        (r"b {", [2]),
+        (r"\<b\>", [2]),
+    ],
+)
+def test_a_pattern_is_matched_against_each_line(over, pattern, lines):
+    hits = over({"a.txt": "a\nb {\n"})(SearchCode(pattern, regex=True)).hits
+    assert [hit.line for hit in hits] == lines
+
+
+def test_a_pattern_that_would_backtrack_for_ever_finishes(over):
+    assert over({"a.txt": "a" * 5000 + "!b"})(SearchCode("(a+)+b", regex=True)).total == 0
+
+
+@pytest.mark.parametrize(
+    ("search", "cause"),
+    [
+        (SearchCode("a\nb"), "line break"),
+        (SearchCode("a", path="[z-a]"), "glob"),
+        *(
+            (SearchCode(pattern, regex=True), cause)
+            for pattern, cause in {
+                "f(": "never closed",
+                "[a": "never closed",
+                "f)": "has no",
+                "*.py": "nothing to repeat",
+                "a\\": "lone",
+                r"a\nb": "span lines",
+                "a(?=b)": "look-around",
+                r"(a)\1": "backreference",
+                "(?x)a b": "only flags",
+                "(" * 900: "too deeply",
+                r"((\w{99}){99}){99}": "limit",
+            }.items()
+        ),
+    ],
+)
+def test_a_bad_search_is_refused_with_its_cause(over, search, cause):
+    with pytest.raises(RefusedError) as refused:
+        over({"a.txt": "a"})(search)
+    assert refused.value.refusal.code == "invalid_arguments"
+    assert cause in refused.value.refusal.message
+
+
+@pytest.mark.parametrize("needle", [b"a", b"aa", b"ab a"])
+def test_dense_matches_are_counted_by_line(over, needle):
+    chance = random.Random(1)
+    alphabets, lengths = [b"ab ", b"a", b"z"], [0, 1, 5, 63, 64, 65, 300]
+    lines = [
+        bytes(chance.choices(chance.choice(alphabets), k=chance.choice(lengths)))
+        for _ in range(900)
+    ]
+    text = b"\n".join(lines) + b"\n"
+    expected = sum(needle in line for line in lines)
+    assert count_lines(text, needle) == expected
+    assert over({"a.txt": text})(SearchCode(needle.decode(), case_sensitive=True)).total == expected
+
+
+def test_texts_are_recognized_wherever_they_stand_in_a_line(over):
+    call = over({"a.py": "total = price * (1 + rate)\r\nreturn\ftotal\n"})
+    known = {
+        "price * (1 + rate)": True,
+        "(": True,
+        "rate)\r\nreturn\ftotal": True,
+        "price * (1 + tax)": False,
+        "PRICE * (1 + RATE)": False,
+        "\0": False,
+    }
+    assert call(RecognizeLines(list(known))).known == list(known.values())
