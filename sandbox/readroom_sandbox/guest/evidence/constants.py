@@ -1,22 +1,22 @@
 """Finds the definitions of the constants that some lines use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from os.path import commonprefix
+from os.path import commonpath
 
 from readroom_sandbox.guest.evidence.sources import Source, Sources
-from readroom_sandbox.guest.evidence.spots import Spot
 from readroom_sandbox.guest.evidence.wording import Wording
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.ranking.terms import parts_of, words_in
 from readroom_sandbox.guest.symbols.symbol import VALUES
 
-PER_SPOT = 2
-LOOKUPS = 4
+LOOKUPS = 6
 DEFINITION_LINES = 5
+A_LINE_AWAY = 0.01
 
-_SHOUTED = re.compile(r"_*[A-Z][A-Z\d]*_[A-Z\d_]+|_*[A-Z]{4,}")
+# A name in capitals, or one that something is compared with.
+_CONSTANT = re.compile(r"\b_*[A-Z][A-Z\d_]{3,}\b|(?<=[<>] |= )(?:\w+\()?[a-z]+[A-Z]\w+\b(?![(.])")
 _LITERAL = re.compile(r"""(?:[=:]|define\s+\w+\s).*(?:\b\d|["'])""")
 
 
@@ -26,39 +26,42 @@ class Constants:
         self._sources = sources
         self._wording = wording
 
-    def used_at(self, spot: Spot, lines: range) -> list[tuple[Source, range]]:
-        """Those nearest to the spot and most like the question."""
+    def used_in(
+        self, source: Source, lines: Iterable[int], centre: int
+    ) -> Iterator[tuple[Source, range]]:
+        """Those most like the question come first, and then those nearest to `centre`."""
         distances: dict[str, int] = {}
-        for number in sorted(lines, key=lambda number: abs(number - spot.line)):
-            for word in words_in(spot.source.line(number)):
-                if _SHOUTED.fullmatch(word) or (
-                    word in spot.source.values and len(parts_of(word)) > 1
-                ):
-                    distances.setdefault(word, abs(number - spot.line))
+        for number in sorted(lines, key=lambda number: abs(number - centre)):
+            for name in _names(source, number):
+                distances.setdefault(name, abs(number - centre))
         likeness = self._wording.matches(list(distances)) @ self._wording.weights
-        worth = {
-            name: like - 0.03 * distance
-            for (name, distance), like in zip(distances.items(), likeness.tolist(), strict=True)
-        }
-        names = sorted(
-            (name for name in worth if worth[name] > -0.05), key=lambda name: -worth[name]
-        )
-        found = (each for name in names[:LOOKUPS] for each in self._definition(name, spot.source))
-        return list(islice(found, PER_SPOT))
+        worth = dict(zip(distances, likeness.tolist(), strict=True))
+        names = sorted(worth, key=lambda name: A_LINE_AWAY * distances[name] - worth[name])
+        for name in islice(names, LOOKUPS):
+            holder = source if name in source.values else self._holder(name, source)
+            if holder and (definition := _literal_definition(holder, name)):
+                yield holder, definition
 
-    def _definition(self, name: str, source: Source) -> Iterator[tuple[Source, range]]:
-        if name not in source.values:
-            paths = [
-                each.path
-                for each in self._ranking.definitions(name, limit=3)
-                if each.name == name and each.kind in VALUES
-            ]
-            if not paths:
-                return
-            source = self._sources[
-                max(paths, key=lambda path: len(commonprefix([path, source.path])))
-            ]
-        symbol = source.values[name]
-        lines = range(symbol.line, min(symbol.end_line + 1, symbol.line + DEFINITION_LINES))
-        if _LITERAL.search(" ".join(map(source.line, lines))):
-            yield source, lines
+    def _holder(self, name: str, user: Source) -> Source | None:
+        """Of the files that define the name, the closest."""
+        paths = [
+            each.path
+            for each in self._ranking.definitions(name, limit=3)
+            if each.name == name and each.kind in VALUES
+        ]
+        closest = max(paths, key=lambda path: len(commonpath([path, user.path])), default=None)
+        return self._sources[closest] if closest else None
+
+
+def _names(source: Source, number: int) -> Iterator[str]:
+    line = source.line(number)
+    yield from (words_in(match)[-1] for match in _CONSTANT.findall(line))
+    yield from (
+        word for word in words_in(line) if word in source.values and len(parts_of(word)) > 1
+    )
+
+
+def _literal_definition(source: Source, name: str) -> range | None:
+    symbol = source.values[name]
+    lines = range(symbol.line, min(symbol.end_line + 1, symbol.line + DEFINITION_LINES))
+    return lines if _LITERAL.search(" ".join(map(source.line, lines))) else None

@@ -1,36 +1,109 @@
 """Gathers the evidence for a question."""
 
+from itertools import chain, islice, zip_longest
+
 from readroom_sandbox.guest.evidence.constants import Constants
+from readroom_sandbox.guest.evidence.intent import queries_for, subject_of
+from readroom_sandbox.guest.evidence.overview import is_title, overview
 from readroom_sandbox.guest.evidence.selection import Selection
 from readroom_sandbox.guest.evidence.sources import Sources
 from readroom_sandbox.guest.evidence.spots import Spot, best_spots
 from readroom_sandbox.guest.evidence.wording import Wording
 from readroom_sandbox.guest.ranking.reader import Ranking
-from readroom_sandbox.guest.symbols.symbol import FUNCTIONS
 from readroom_sandbox.protocol import Evidence, GatherEvidence
 
-MARGIN = 2
 SPOTS = 12
-DROP = 1.0
+LEAST_COVERAGE = 0.15
+SCORE_RANGE = 0.5
+MARGIN = 2
+BODY_REACH = 40
+SHORT_BODY = 15
+CONSTANTS_PER_SPOT = 1
+CONSTANTS_IN_BODY = 3
+SHAPED_IN_BODY = 2
 
 
 def gather(ranking: Ranking, call: GatherEvidence) -> Evidence:
-    sources, selection = Sources(ranking), Selection(call.max_chars)
-    ranked = ranking.rank(call.question)
-    wording = Wording(call.question, ranked.terms())
-    constants = Constants(ranking, sources, wording)
-    spots = best_spots(ranked, wording, sources)
-    for spot in spots[:SPOTS]:
-        if spot.score < spots[0].score - DROP:
-            break
-        lines = range(
-            max(min(spot.start, spot.line - MARGIN), 1),
-            min(max(spot.end, spot.line + MARGIN), len(spot.source.lines)) + 1,
-        )
-        if selection.add(spot.source, lines):
-            for each in spot.source.scopes(spot.line, spot.line)[-1:]:
-                if each.kind in FUNCTIONS:
-                    selection.add(spot.source, [each.line])
-            for source, definition in constants.used_at(spot, lines):
-                selection.add(source, definition)
+    sources, subject = Sources(ranking), subject_of(call)
+    if not subject or is_title(subject, ranking, sources):
+        return overview(ranking, sources, call.max_chars)
+    selection = Selection(call.max_chars)
+    searches = [_Search(query, ranking, sources, selection) for query in queries_for(call)]
+    rounds = zip_longest(*([(search, spot) for spot in search.spots] for search in searches))
+    found = list(filter(None, chain.from_iterable(rounds)))
+    for search, spot in found:
+        search.add(spot)
+    for search, spot in found:
+        search.widen(spot)
     return Evidence(selection.passages())
+
+
+class _Search:
+    def __init__(
+        self, query: str, ranking: Ranking, sources: Sources, selection: Selection
+    ) -> None:
+        ranked = ranking.rank(query)
+        self._wording = Wording(query, ranked.terms())
+        self._constants = Constants(ranking, sources, self._wording)
+        self._selection = selection
+        spots = best_spots(ranked, self._wording, sources)[:SPOTS]
+        self.spots = [
+            spot
+            for spot in spots
+            if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - SCORE_RANGE
+        ]
+
+    def add(self, spot: Spot) -> None:
+        """Adds the spot, the line that names its function, and the constants that it uses."""
+        lines = _lines_of(spot)
+        if not (
+            self._selection.add(spot.source, lines) or self._selection.add(spot.source, [spot.line])
+        ):
+            return
+        if function := spot.source.function_at(spot.line):
+            self._selection.add(spot.source, [function.line])
+        self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
+        if function and spot is self.spots[0]:
+            self._add_from_body(spot)
+
+    def widen(self, spot: Spot) -> None:
+        """Spends spare room on the rest of the function, unless one line is all that is sought."""
+        body = _body(spot)
+        is_wanted = not self._wording.seeks_one_line or (
+            spot is self.spots[0] and len(body) <= SHORT_BODY
+        )
+        if is_wanted and self._selection.holds(spot.source, spot.line):
+            self._selection.add(spot.source, body)
+
+    def _add_from_body(self, spot: Spot) -> None:
+        """The answer is often elsewhere in the best spot's function."""
+        body = sorted(_body(spot), key=lambda line: abs(line - spot.line))
+        shaped = (line for line in body if self._wording.has_shape(spot.source.line(line)))
+        for line in islice(shaped, SHAPED_IN_BODY):
+            self._selection.add(spot.source, [line - 1, line])
+        self._add_constants(spot, _body(spot), CONSTANTS_IN_BODY)
+
+    def _add_constants(self, spot: Spot, lines: range, most: int) -> None:
+        for source, definition in islice(
+            self._constants.used_in(spot.source, lines, spot.line), most
+        ):
+            self._selection.add(source, definition)
+
+
+def _lines_of(spot: Spot) -> range:
+    """The spot with a margin, which ends at a blank line."""
+    start, end = spot.start, spot.end
+    while start > max(spot.line - MARGIN, 1) and spot.source.line(start - 1).strip():
+        start -= 1
+    while end < spot.line + MARGIN and spot.source.line(end + 1).strip():
+        end += 1
+    return range(start, end + 1)
+
+
+def _body(spot: Spot) -> range:
+    """As much of the spot's function as is near, or else the lines around."""
+    if function := spot.source.function_at(spot.line):
+        start, end = function.start_line, function.end_line
+    else:
+        start, end = spot.line - BODY_REACH // 4, spot.line + BODY_REACH // 4
+    return range(max(start, spot.line - BODY_REACH, 1), min(end, spot.line + BODY_REACH) + 1)

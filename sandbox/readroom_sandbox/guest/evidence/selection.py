@@ -7,14 +7,16 @@ from textwrap import dedent
 from readroom_sandbox.guest.evidence.sources import Source
 from readroom_sandbox.protocol import Passage
 
-LABEL_CHARS = 14  # Beside the path: line numbers, brackets and line ends.
+LABEL_CHARS = 16  # Beside the path: line numbers, brackets and line ends.
 BRIDGED_LINES = 2
 
 
 class Selection:
     def __init__(self, budget: int) -> None:
-        self.room = budget
-        self._lines: dict[Source, set[int]] = {}
+        self._room = budget
+        self._additions = 0
+        self._lines: dict[Source, dict[int, int]] = {}
+        """Each line, with the number of the addition that brought it."""
         self._costs: dict[Source, int] = {}
 
     def holds(self, source: Source, line: int) -> bool:
@@ -22,22 +24,29 @@ class Selection:
 
     def add(self, source: Source, lines: Iterable[int]) -> bool:
         """Adds all of the lines, or none if they do not fit."""
-        wanted = {line for line in lines if 1 <= line <= len(source.lines)}
-        chosen = _bridged(wanted | self._lines.get(source, set()))
+        self._additions += 1
+        before = self._lines.get(source, {})
+        chosen = _bridged({line for line in lines if line >= 1}.union(before))
         cost = sum(
             len(each.path) + LABEL_CHARS + len(dedent(each.text))
             for each in _passages(source, chosen)
         )
         extra = cost - self._costs.get(source, 0)
-        if extra > self.room:
+        if extra > self._room:
             return False
-        self.room -= extra
-        self._lines[source], self._costs[source] = chosen, cost
+        self._room -= extra
+        self._lines[source] = dict.fromkeys(chosen, self._additions) | before
+        self._costs[source] = cost
         return True
 
     def passages(self) -> list[Passage]:
-        """Files in the order of their choosing."""
-        return [each for source, lines in self._lines.items() for each in _passages(source, lines)]
+        """In the order of their choosing."""
+        found = [
+            (min(lines[line] for line in range(each.start_line, each.end_line + 1)), each)
+            for source, lines in self._lines.items()
+            for each in _passages(source, lines)
+        ]
+        return [passage for _, passage in sorted(found)]
 
 
 def _bridged(lines: set[int]) -> set[int]:
@@ -50,9 +59,9 @@ def _bridged(lines: set[int]) -> set[int]:
     return lines.union(*gaps)
 
 
-def _passages(source: Source, lines: set[int]) -> Iterator[Passage]:
+def _passages(source: Source, lines: Iterable[int]) -> Iterator[Passage]:
+    """Each run of lines, without the blanks and lone brackets at its ends."""
     for _, run in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]):
-        numbers = [number for _, number in run]
-        if filled := [number for number in numbers if source.lines[number - 1].strip()]:
-            text = "\n".join(map(source.line, range(filled[0], filled[-1] + 1)))
-            yield Passage(source.path, filled[0], filled[-1], text)
+        if worded := [line for _, line in run if any(map(str.isalnum, source.line(line)))]:
+            text = "\n".join(map(source.line, range(worded[0], worded[-1] + 1)))
+            yield Passage(source.path, worded[0], worded[-1], text)

@@ -1,22 +1,25 @@
-"""Files as lines and definitions, each read once for a question."""
+"""Files as lines and definitions, each read at most once for a question."""
 
 from functools import cached_property
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symbol
+from readroom_sandbox.protocol import Span
 
-LINE_CHARS = 200
+LINE_CHARS = 300
+BLOCK_LINES = 1000
+COMMENT_LINES = 12
+
+_SCOPES = FUNCTIONS | TYPES
+_COMMENT = ("# ", "//", "/*", "*", "@", "--", "#[")
 
 
 class Source:
     def __init__(self, ranking: Ranking, path: str) -> None:
         self.path = path
         self._ranking = ranking
-
-    @cached_property
-    def lines(self) -> list[str]:
-        return self._ranking._files.text(self.path).removesuffix("\n").split("\n")
+        self._blocks: dict[int, list[str]] = {}
 
     @cached_property
     def symbols(self) -> list[Symbol]:
@@ -28,7 +31,13 @@ class Source:
         return {each.name: each for each in reversed(self.symbols) if each.kind in VALUES}
 
     def line(self, number: int) -> str:
-        return clip(self.lines[number - 1], limit=LINE_CHARS)
+        """Empty past the end of the file."""
+        block, index = divmod(number - 1, BLOCK_LINES)
+        if block not in self._blocks:
+            span = Span(self.path, block * BLOCK_LINES + 1, (block + 1) * BLOCK_LINES)
+            self._blocks[block] = self._ranking.passage(span).text.split("\n")
+        lines = self._blocks[block]
+        return clip(lines[index], limit=LINE_CHARS) if index < len(lines) else ""
 
     def scopes(self, start: int, end: int) -> list[Symbol]:
         """The functions and types that overlap these lines, outermost first."""
@@ -38,6 +47,17 @@ class Source:
             if each.start_line <= end and start <= each.end_line and each.kind in _SCOPES
         ]
 
+    def function_at(self, line: int) -> Symbol | None:
+        functions = [each for each in self.scopes(line, line) if each.kind in FUNCTIONS]
+        return functions[-1] if functions else None
+
+    def comment_start(self, line: int) -> int:
+        """Where the comment above a line begins, or that line if it has none."""
+        least = max(line - COMMENT_LINES, 1)
+        while line > least and self.line(line - 1).lstrip().startswith(_COMMENT):
+            line -= 1
+        return line
+
 
 class Sources(dict[str, Source]):
     def __init__(self, ranking: Ranking) -> None:
@@ -45,6 +65,3 @@ class Sources(dict[str, Source]):
 
     def __missing__(self, path: str) -> Source:
         return self.setdefault(path, Source(self._ranking, path))
-
-
-_SCOPES = FUNCTIONS | TYPES

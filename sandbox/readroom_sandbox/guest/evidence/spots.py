@@ -1,5 +1,6 @@
 """Finds the few lines, within the best passages, around which a question's terms gather."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,26 +8,37 @@ import numpy as np
 
 from readroom_sandbox.guest.evidence.sources import Source, Sources
 from readroom_sandbox.guest.evidence.wording import Shares, Wording
-from readroom_sandbox.guest.ranking.reader import Ranked, ScoredSpan
+from readroom_sandbox.guest.ranking.reader import Ranked, RankedFile, ScoredSpan
 
-FILES = 10
+FILES = 12
 PASSAGES = 24
+SPOTS_PER_PASSAGE = 2
 REACH = 6
-FADING = 0.87  # What a term counts for one line away.
+TELLING_SHARE = 0.05
+
+# What a term counts for, by where it is found.
+A_LINE_AWAY = 0.87
 IN_SCOPE = 0.8
 IN_PATH = 0.6
 
-FILE_WEIGHT = 0.03
-PASSAGE_WEIGHT = 0.15
-SHAPE_WEIGHT = 0.15
-DEFINITION_WEIGHT = 0.1
-FILE_PULL = 0.08
+# What adds to a spot's score, beside the share of the question that is found near it.
+ON_THE_LINE = 0.1
+FILE_ODDS = 0.03
+PASSAGE_SCORE = 0.15
+RIGHT_SHAPE = 0.15
+RIGHT_KIND = 0.1
+OTHER_ROLE = -0.1
+SAME_FILE = -0.04
+
+# How the passages to look into are chosen.
+SHORTLIST_SCORE = 0.4
+SHORTLIST_SAME_FILE = -0.01
 
 
 class Spot(NamedTuple):
     score: float
     coverage: float
-    """The share of the question that is found here."""
+    """The share of the question that is found near."""
     source: Source
     line: int
     start: int
@@ -34,60 +46,93 @@ class Spot(NamedTuple):
 
 
 def best_spots(ranked: Ranked, wording: Wording, sources: Sources) -> list[Spot]:
-    files = {each.path: each.score - ranked.files[0].score for each in ranked.files[:FILES]}
-    spans = [span for path in files for span in ranked.passages(path)[:PASSAGES]]
-    best = max((span.score for span in spans), default=0) or 1
-    spans.sort(key=lambda span: -(span.score / best + FILE_PULL * files[span.path]))
     spots = [
-        spot._replace(
-            score=spot.score + FILE_WEIGHT * files[span.path] + PASSAGE_WEIGHT * span.score / best
-        )
-        for span in spans[:PASSAGES]
-        for spot in _spots(sources[span.path], span, wording)
+        spot._replace(score=spot.score + prior)
+        for span, prior in _shortlist(ranked, wording)
+        for spot in _Stretch(sources[span.path], span, wording).spots()
     ]
-    return sorted(spots, key=lambda spot: -spot.score)
+    seen: Counter[Source] = Counter()
+    varied = []
+    for spot in sorted(spots, key=lambda spot: -spot.score):
+        varied.append(spot._replace(score=spot.score + SAME_FILE * seen[spot.source]))
+        seen[spot.source] += 1
+    return sorted(varied, key=lambda spot: -spot.score)
 
 
-def _spots(source: Source, span: ScoredSpan, wording: Wording) -> Iterator[Spot]:
-    first, last = max(span.start_line - 2, 1), min(span.end_line + 2, len(source.lines))
-    numbers = np.arange(first, last + 1)
-    lines = [source.line(number) for number in range(first, last + 1)]
-    own = wording.matches(lines)
-    distances = np.abs(numbers[:, None] - numbers)
-    nearness = np.where(distances <= REACH, FADING**distances, 0)
-    near = (nearness[:, :, None] * own).max(axis=1, initial=0)
-    around, is_definition = _surroundings(source, first, last, wording)
-    coverage = np.maximum(near, around) @ wording.weights
-    shaped = np.array([wording.has_shape(line) for line in lines])
-    bonus = SHAPE_WEIGHT * shaped + DEFINITION_WEIGHT * is_definition * wording.wants_definition
-    scores = coverage + bonus + 0.1 * own @ wording.weights
-    for _ in range(2):
-        row = int(scores.argmax())
-        if scores[row] <= 0:
-            return
-        # The spot stretches to the nearest line that holds each term.
-        nearest = (nearness[row][:, None] * own).argmax(axis=0)
-        rows = [row, *nearest[(near[row] > around[row]) & (wording.weights > 0.05)].tolist()]
-        yield Spot(
-            float(scores[row]),
-            float(coverage[row]),
-            source,
-            first + row,
-            first + min(rows),
-            first + max(rows),
+def _shortlist(ranked: Ranked, wording: Wording) -> list[tuple[ScoredSpan, float]]:
+    """The passages worth reading, each with what the index alone says for it."""
+
+    def role(file: RankedFile) -> float:
+        return OTHER_ROLE * wording.unlikeness(file.role)
+
+    files = sorted(ranked.files, key=lambda file: -(FILE_ODDS * file.score + role(file)))[:FILES]
+    spans = {file: ranked.passages(file.path)[:PASSAGES] for file in files}
+    best = max((each.score for found in spans.values() for each in found), default=0) or 1
+    candidates = []
+    for file, found in spans.items():
+        for place, span in enumerate(found[:1] + [each for each in found[1:] if each.score]):
+            prior = PASSAGE_SCORE * span.score / best + FILE_ODDS * file.score + role(file)
+            promise = prior + SHORTLIST_SCORE * span.score / best + SHORTLIST_SAME_FILE * place
+            candidates.append((promise, span, prior))
+    return [each[1:] for each in sorted(candidates, key=lambda each: -each[0])[:PASSAGES]]
+
+
+class _Stretch:
+    """One passage, with a row for each line and a column for each term."""
+
+    def __init__(self, source: Source, span: ScoredSpan, wording: Wording) -> None:
+        self._source = source
+        self._wording = wording
+        self._numbers = range(max(span.start_line - 2, 1), span.end_line + 3)
+        self._lines = [source.line(number) for number in self._numbers]
+        self._scopes = source.scopes(self._numbers[0], self._numbers[-1])
+        self._own = wording.matches(self._lines)
+
+    def spots(self) -> Iterator[Spot]:
+        weights, nearness, around = self._wording.weights, self._nearness(), self._around()
+        pull = nearness[:, :, None] * self._own
+        near = pull.max(axis=1)
+        coverage = np.maximum(near, around) @ weights
+        scores = coverage + ON_THE_LINE * self._own @ weights + self._fitness()
+        for _ in range(SPOTS_PER_PASSAGE):
+            row = int(scores.argmax())
+            if scores[row] <= 0:
+                return
+            # A spot reaches to the nearest line that holds each telling term.
+            telling = (near[row] > around[row]) & (weights > TELLING_SHARE)
+            lines = [self._numbers[each] for each in (row, *pull[row].argmax(axis=0)[telling])]
+            yield Spot(scores[row], coverage[row], self._source, lines[0], min(lines), max(lines))
+            scores[max(row - 3, 0) : row + 4] = 0
+
+    def _nearness(self) -> Shares:
+        """How much each line speaks for each other. A comment is close to what it describes."""
+        rows = np.arange(len(self._lines))
+        distances = np.abs(rows[:, None] - rows)
+        for scope in self._scopes:
+            if scope.line in self._numbers:
+                row = scope.line - self._numbers[0]
+                first = self._source.comment_start(scope.line) - self._numbers[0]
+                distances[row, max(first, 0) : row] = 1
+        return np.where(distances <= REACH, A_LINE_AWAY**distances, 0)
+
+    def _around(self) -> Shares:
+        """The terms in the path, and in the names of the definitions that a line lies within."""
+        names = [scope.name for scope in self._scopes]
+        in_path, *in_names = self._wording.matches([self._source.path, *names])
+        around = np.tile(IN_PATH * in_path, (len(self._lines), 1))
+        first = self._numbers[0]
+        for scope, found in zip(self._scopes, in_names, strict=True):
+            rows = slice(max(scope.start_line - first, 0), scope.end_line - first + 1)
+            around[rows] = np.maximum(around[rows], IN_SCOPE * found)
+        return around
+
+    def _fitness(self) -> Shares:
+        """Favours the lines that look like the kind of thing asked for."""
+        kinds = self._wording.kinds
+        defining = {each.line for each in self._source.symbols if each.kind in kinds}
+        return np.array(
+            [
+                RIGHT_SHAPE * self._wording.has_shape(line) + RIGHT_KIND * (number in defining)
+                for number, line in zip(self._numbers, self._lines, strict=True)
+            ]
         )
-        scores[distances[row] <= REACH] = 0
-
-
-def _surroundings(source: Source, first: int, last: int, wording: Wording) -> tuple[Shares, Shares]:
-    """For each line: the terms in its path and the names around it, and whether it has a name."""
-    scopes = source.scopes(first, last)
-    in_path, *in_names = wording.matches([source.path, *(each.name for each in scopes)])
-    around = np.tile(IN_PATH * in_path, (last - first + 1, 1))
-    is_definition = np.zeros(last - first + 1)
-    for scope, found in zip(scopes, in_names, strict=True):
-        rows = slice(max(scope.start_line - first, 0), scope.end_line - first + 1)
-        around[rows] = np.maximum(around[rows], IN_SCOPE * found)
-        if first <= scope.line <= last:
-            is_definition[scope.line - first] = 1
-    return around, is_definition

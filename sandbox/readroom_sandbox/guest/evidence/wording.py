@@ -2,12 +2,15 @@
 
 import re
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from readroom_sandbox.guest.ranking.reader import Term
+from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import terms_in, terms_of, words_in
+from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES
 
 # How code spells what people say in full.
 _SPELLINGS = {
@@ -28,22 +31,43 @@ _SPELLINGS = {
     "depend require": "depend require",
     "deep": "depth",
 }
-# The kind of thing that is asked for, and how a line that holds one looks.
-_SHAPES = {
-    r"\bhow (?:many|much|long|old|big|large|deep|often)\b|\b(?:what|which)\b.{0,30}"
-    r"(?:size|limit|threshold|timeout|length|\b(?:cap|port|id|max\w*|min\w*|\w+est))\b": (
-        r"(?:[=:(,<>]|define\s+\w+)\s*\(?(?:[2-9]|\d\d|\d\.\d)|MAX|LIMIT"
-    ),
-    r"\b(?:what|which)\b.{0,50}\b(?:version|bound)\b": r"\d\.\d",
-    r"\b(?:what|which) env": r"(?i:env).*\b[A-Z]+_[A-Z_]+\b|(?i:env\w*)\W+[A-Z]{4}",
-    r"\b(?:what|which) (?:exception|error)|\b(?:raise|throw)": r"(?i)\braise |throw|\bErr\(",
-}
-_ASKS_FOR_DEFINITION = re.compile(
-    r"\b(?:what|which) (?:\w+ ){0,2}(?:function|method|helper|class|routine|type|macro)\b"
-    r"|\bwhere\b.*\b(?:defined|implemented)\b",
-    re.IGNORECASE,
-)
 _SPELLING_SHARE = 0.7
+_ABOUT_TESTS = re.compile(r"\b(?:which|what|a|any|the) (?:unit )?tests?\b|\btested\b|test_", re.I)
+
+
+class Kind(NamedTuple):
+    """A kind of thing that questions ask for, and what the line that holds one is like."""
+
+    asked: str
+    shape: str = "(?!)"
+    defines: frozenset[str] = frozenset()
+    roles: frozenset[Role] = frozenset({Role.SOURCE, Role.HEADER})
+
+
+_KINDS = (
+    Kind(
+        r"\b(?:what|which)\b.{0,50}\b(?:version|bound)\b",
+        shape=r"\d\.\d",
+        roles=frozenset({Role.SETTINGS}),
+    ),
+    Kind(r"\b(?:what|which) env", shape=r"(?i:env).*\b[A-Z]+_[A-Z_]+\b|(?i:env\w*)\W+[A-Z]{4}"),
+    Kind(
+        r"\b(?:what|which) (?:\w+ ){0,2}(?:function|method|helper|class|routine|type|macro)\b"
+        r"|\bwhere\b.{0,80}\b(?:defined|implemented)\b",
+        defines=FUNCTIONS | TYPES,
+    ),
+    Kind(
+        r"\b(?:what|which) (?:exception|error)|\b(?:raise|throw)",
+        shape=r"(?i)\braise |throw(?!s)|\bErr\(",
+    ),
+    Kind(
+        r"\bhow (?:many|much|long|old|big|large|deep|often)\b|\b(?:what|which)\b.{0,30}"
+        r"(?:size|limit|threshold|timeout|length|\b(?:cap|port|max\w*|min\w*|\w+est))\b",
+        shape=r"(?:[=:(,<>]|define\s+\w+)\s*\(?(?:[2-9]|\d[\d_]|\d\.\d)|MAX|LIMIT",
+        defines=VALUES,
+    ),
+    Kind("", roles=frozenset(Role)),
+)
 
 Shares = NDArray[np.float64]
 
@@ -53,9 +77,12 @@ class Wording:
         rarities = np.array([term.rarity for term in terms])
         self.weights: Shares = rarities / (rarities.sum() or 1)
         """How much each term tells. They add up to 1."""
-        self.wants_definition = bool(_ASKS_FOR_DEFINITION.search(question))
-        shapes = [line for asked, line in _SHAPES.items() if re.search(asked, question, re.I)]
-        self._shapes = [re.compile(shape) for shape in shapes]
+        kind = next(kind for kind in _KINDS if re.search(kind.asked, question, re.IGNORECASE))
+        self.seeks_one_line = bool(kind.asked)
+        self.kinds = kind.defines
+        self._roles = kind.roles
+        self._about_tests = bool(_ABOUT_TESTS.search(question))
+        self._shape = re.compile(kind.shape)
         self._columns: dict[str, list[tuple[int, float]]] = {}
         for column, term in enumerate(terms):
             spellings = dict.fromkeys(_spellings().get(term.text, []), _SPELLING_SHARE)
@@ -72,8 +99,14 @@ class Wording:
                         found[row, column] = max(found[row, column], share)
         return found
 
+    def unlikeness(self, role: Role) -> int:
+        """From 0 to 2. Tests and copies echo every question's words, and seldom answer it."""
+        if role is Role.TEST and self._about_tests:
+            return 0
+        return (role not in self._roles) + (role in (Role.TEST, Role.COPY))
+
     def has_shape(self, line: str) -> bool:
-        return any(shape.search(line) for shape in self._shapes)
+        return bool(self._shape.search(line))
 
 
 _terms_of = lru_cache(maxsize=2**15)(terms_of)

@@ -1,0 +1,71 @@
+"""A first look at a repository, for questions about it as a whole."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from readroom_sandbox.guest.evidence.selection import Selection
+from readroom_sandbox.guest.evidence.sources import Source, Sources
+from readroom_sandbox.guest.ranking.reader import Ranking
+from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.ranking.terms import terms_in
+from readroom_sandbox.protocol import Evidence
+
+MAP_DEPTH = 3
+MAP_CHARS = 1_500
+README_LINES = 150
+
+_README = re.compile(r"(?:\.github/|docs?/)?readme(?:\.\w+)?", re.IGNORECASE)
+# Badges, logos, link targets and rules.
+_DECORATION = re.compile(
+    r"\s*(?:\[?!\[|\[[^\]]+\]:\s|\.\. |:\w+:|(?:<[^>]*>?\s*)+$|\w+=\"|\|\w[^|]*\|(?: \||$))"
+)
+
+
+def overview(ranking: Ranking, sources: Sources, budget: int) -> Evidence:
+    """A map of the repository, and the opening of its README."""
+    entries = _map(ranking.paths(), min(budget // 4, MAP_CHARS))
+    selection = Selection(budget - len(" ".join(entries)))
+    if readme := _readme(ranking, sources):
+        for number in _prose(readme):
+            if not selection.add(readme, [number]):
+                break
+    return Evidence(selection.passages(), entries)
+
+
+def is_title(terms: set[str], ranking: Ranking, sources: Sources) -> bool:
+    """Whether these terms are just the project's name, as its README opens with it."""
+    readme = _readme(ranking, sources) if len(terms) == 1 else None
+    title = next(map(readme.line, _prose(readme)), "") if readme else ""
+    return terms <= set(terms_in(title)[:1])
+
+
+def _readme(ranking: Ranking, sources: Sources) -> Source | None:
+    paths = (each.path for each in ranking.rank("readme").files)
+    path = min(filter(_README.fullmatch, paths), key=len, default=None)
+    return sources[path] if path else None
+
+
+def _map(paths: dict[str, Role], budget: int) -> list[str]:
+    """The entries that hold the most source, with shallow ones first in line."""
+    worth: Counter[str] = Counter()
+    for path, role in paths.items():
+        *folders, _ = path.split("/")
+        share = 10 if role in (Role.SOURCE, Role.HEADER) else 1
+        for depth in range(1, min(len(folders), MAP_DEPTH) + 1):
+            worth["/".join(folders[:depth]) + "/"] += share * 4 ** (MAP_DEPTH - depth)
+        if not folders or (share > 1 and len(folders) < MAP_DEPTH):
+            worth[path] = share * 2 ** (MAP_DEPTH - len(folders))
+    chosen = []
+    for entry, _ in worth.most_common():
+        if not entry.startswith(".") and len(entry) < budget:
+            budget -= len(entry) + 1
+            chosen.append(entry)
+    return sorted(chosen)
+
+
+def _prose(readme: Source) -> Iterator[int]:
+    for number in range(1, README_LINES + 1):
+        line = readme.line(number)
+        if any(map(str.isalpha, line)) and not _DECORATION.match(line):
+            yield number
