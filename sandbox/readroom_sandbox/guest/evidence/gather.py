@@ -8,12 +8,12 @@ from readroom_sandbox.guest.evidence.overview import is_title, overview
 from readroom_sandbox.guest.evidence.selection import Selection
 from readroom_sandbox.guest.evidence.sources import Sources
 from readroom_sandbox.guest.evidence.spots import Spot, best_spots
-from readroom_sandbox.guest.evidence.wording import Wording
+from readroom_sandbox.guest.evidence.wording import Wording, is_foreign
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.protocol import Evidence, GatherEvidence
 
 SPOTS = 12
-LEAST_COVERAGE = 0.15
+LEAST_COVERAGE = 0.1
 SCORE_RANGE = 0.5
 MARGIN = 2
 BODY_REACH = 40
@@ -46,10 +46,12 @@ class _Search:
         self._wording = Wording(query, ranked.terms())
         self._constants = Constants(ranking, sources, self._wording)
         self._selection = selection
-        spots = best_spots(ranked, self._wording, sources)[:SPOTS]
+        spots = (
+            [] if is_foreign(query, ranked.terms()) else best_spots(ranked, self._wording, sources)
+        )
         self.spots = [
             spot
-            for spot in spots
+            for spot in spots[:SPOTS]
             if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - SCORE_RANGE
         ]
 

@@ -14,11 +14,12 @@ from readroom_sandbox.protocol import Evidence
 MAP_DEPTH = 3
 MAP_CHARS = 1_500
 README_LINES = 150
+WIDESPREAD = 1.4  # The rarity of a term that a quarter of the files hold.
 
 _README = re.compile(r"(?:\.github/|docs?/)?readme(?:\.\w+)?", re.IGNORECASE)
-# Badges, logos, link targets and rules.
+# Badges, logos, HTML, link targets and tables of contents.
 _DECORATION = re.compile(
-    r"\s*(?:\[?!\[|\[[^\]]+\]:\s|\.\. |:\w+:|(?:<[^>]*>?\s*)+$|\w+=\"|\|\w[^|]*\|(?: \||$))"
+    r"""\s*(?:\[?!\[|\[[^\]]+\]:\s|\.\. |:\w+:|<(?!h1>)|\w+="|\|\w[^|]*\|$|[-*] \[[^\]]*\]\(#)"""
 )
 
 
@@ -34,10 +35,14 @@ def overview(ranking: Ranking, sources: Sources, budget: int) -> Evidence:
 
 
 def is_title(terms: set[str], ranking: Ranking, sources: Sources) -> bool:
-    """Whether these terms are just the project's name, as its README opens with it."""
+    """The project's name opens its README, or is on the first line and all over the files."""
     readme = _readme(ranking, sources) if len(terms) == 1 else None
-    title = next(map(readme.line, _prose(readme)), "") if readme else ""
-    return terms <= set(terms_in(title)[:1])
+    title = terms_in(next(map(readme.line, _prose(readme)), "")) if readme else []
+    if not terms <= set(title):
+        return False
+    return title[0] in terms or all(
+        each.rarity < WIDESPREAD for each in ranking.rank(*terms).terms()
+    )
 
 
 def _readme(ranking: Ranking, sources: Sources) -> Source | None:

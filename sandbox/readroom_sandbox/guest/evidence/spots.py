@@ -10,14 +10,14 @@ from readroom_sandbox.guest.evidence.sources import Source, Sources
 from readroom_sandbox.guest.evidence.wording import Shares, Wording
 from readroom_sandbox.guest.ranking.reader import Ranked, RankedFile, ScoredSpan
 
-FILES = 12
+FILES = 10
 PASSAGES = 24
 SPOTS_PER_PASSAGE = 2
 REACH = 6
 TELLING_SHARE = 0.05
 
 # What a term counts for, by where it is found.
-A_LINE_AWAY = 0.87
+A_LINE_AWAY = 0.9
 IN_SCOPE = 0.8
 IN_PATH = 0.6
 
@@ -25,10 +25,10 @@ IN_PATH = 0.6
 ON_THE_LINE = 0.1
 FILE_ODDS = 0.03
 PASSAGE_SCORE = 0.15
-RIGHT_SHAPE = 0.15
+RIGHT_SHAPE = 0.2
 RIGHT_KIND = 0.1
-OTHER_ROLE = -0.1
-SAME_FILE = -0.04
+OTHER_ROLE = -0.15
+SAME_FILE = -0.03
 
 # How the passages to look into are chosen.
 SHORTLIST_SCORE = 0.4

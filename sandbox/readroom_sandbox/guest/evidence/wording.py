@@ -28,10 +28,11 @@ _SPELLINGS = {
     "temporary": "tmp temp",
     "buffer": "buf",
     "number many": "num count max limit",
-    "depend require": "depend require",
+    "depend require need": "depend require",
     "deep": "depth",
 }
 _SPELLING_SHARE = 0.7
+FOREIGN_SHARE = 0.65
 _ABOUT_TESTS = re.compile(r"\b(?:which|what|a|any|the) (?:unit )?tests?\b|\btested\b|test_", re.I)
 
 
@@ -74,7 +75,9 @@ Shares = NDArray[np.float64]
 
 class Wording:
     def __init__(self, question: str, terms: list[Term]) -> None:
-        rarities = np.array([term.rarity for term in terms])
+        rarities = np.array(
+            [term.rarity * (term.files > 0 or term.text in _spellings()) for term in terms]
+        )
         self.weights: Shares = rarities / (rarities.sum() or 1)
         """How much each term tells. They add up to 1."""
         kind = next(kind for kind in _KINDS if re.search(kind.asked, question, re.IGNORECASE))
@@ -107,6 +110,20 @@ class Wording:
 
     def has_shape(self, line: str) -> bool:
         return bool(self._shape.search(line))
+
+
+def is_foreign(question: str, terms: list[Term]) -> bool:
+    """Whether what sets the question apart is nowhere in the repository.
+
+    Words of another script tell nothing, and one identifier that is found outweighs the rest.
+    """
+    present = {term.text for term in terms if term.files}
+    identifiers = (word for word in words_in(question) if len(terms_of(word)) > 1)
+    if any(terms_of(word)[-1] in present for word in identifiers if word.isascii()):
+        return False
+    telling = [term for term in terms if term.text.isascii() and term.text not in _spellings()]
+    absent = sum(term.rarity for term in telling if not term.files)
+    return absent > FOREIGN_SHARE * sum(term.rarity for term in telling)
 
 
 _terms_of = lru_cache(maxsize=2**15)(terms_of)
