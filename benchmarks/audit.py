@@ -33,6 +33,7 @@ from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.writer import Writer
 from readroom_daemon.cli.output import print_table
 from readroom_daemon.home import Home
+from readroom_daemon.installation import initialize
 from readroom_sandbox.protocol import Span
 
 SAMPLES = 2000
@@ -150,6 +151,7 @@ def plain_json_search(files: list[Path]) -> int:
 
 
 def report_reading(home: Home, count: int) -> None:
+    initialize(home)
     fill(home, count)
     files = log_files(home)
     environment = os.environ | {"READROOM_HOME": str(home.root)}
