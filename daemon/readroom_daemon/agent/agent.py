@@ -83,7 +83,8 @@ class Agent:
         """Cancel the task to stop. `conversation` changes only when an answer is returned."""
         self.queue.check_room()
         stream = TextStream(emit, toolbox.tools)
-        model = await self._models.get(self.choose_model(question.model))
+        name = self.choose_model(question.model)
+        model = await self._models.get(name)
         schemas = [schema(tool) for tool in toolbox.tools.values()] if model.calls_tools else []
         marker = self._marker(question.user)
         prompt = Prompt(question.text, marker, conversation.exchanges, schemas, model.prompt_bytes)
@@ -95,11 +96,11 @@ class Agent:
                 text, stop_reason = await loop.run()
         except UnavailableError:
             stream.settle("")
-            self._models.forget(self.choose_model(question.model))  # It may have been replaced.
+            self._models.forget(name)  # It may have been replaced.
             raise
         shown = merged([*conversation.shown, *loop.shown])
         citations = cite(text, shown, merged(loop.shown))
-        if not prompt.spans and not any(citation.verified for citation in citations):
+        if not (dispatcher.found_something or any(each.verified for each in citations)):
             text = f"{text}\n\n{NO_SOURCES}"
         stream.settle(text)
         conversation.exchanges.append(Exchange(question.text, text, citations))

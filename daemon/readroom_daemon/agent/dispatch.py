@@ -34,6 +34,7 @@ class Dispatcher:
         self._calls = 0
         self._repeats = 0
         self._bytes = 0
+        self.found_something = False
 
     @property
     def names(self) -> Collection[str]:
@@ -55,7 +56,7 @@ class Dispatcher:
         room = max(self._prompt.room * 2 // 3, USEFUL_BYTES)
         try:
             call = GatherEvidence(question, min(size, room), earlier)
-            evidence = render(await self._toolbox.run(call)).within(room)
+            evidence = await self._rendered(call, room)
             self._emit(ToolStep("evidence", evidence.summary, evidence.spans))
         except RefusedError as error:
             evidence = plain("The search for passages failed.")
@@ -84,13 +85,18 @@ class Dispatcher:
         name, asked = function.name[:SUMMARY_CHARS], _described(function)
         try:
             call = await self._admit(function, files)
-            result = render(await self._toolbox.run(call), getattr(call, "offset", 0)).within(size)
+            result = await self._rendered(call, size)
         except (RejectedCallError, RefusedError) as error:
             problem = error.refusal.message if isinstance(error, RefusedError) else str(error)
             self._emit(ToolStep(name, asked, [], problem))
             return plain(f"Error: {problem}").within(size)
         self._emit(ToolStep(name, ": ".join(filter(None, (asked, result.summary))), result.spans))
         return result
+
+    async def _rendered(self, call: Call[Any], size: int) -> Rendering:
+        result = await self._toolbox.run(call)
+        self.found_something |= bool(result.spans() or result.names())
+        return render(result, getattr(call, "offset", 0)).within(size)
 
     async def _admit(self, function: Function, files: str) -> Call[Any]:
         try:

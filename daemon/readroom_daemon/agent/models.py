@@ -17,7 +17,7 @@ from readroom_daemon.errors import UnavailableError
 
 DEFAULT_CONTEXT = 16_384
 BYTES_PER_TOKEN = 3  # Low for prose, about right for code.
-LEAST_EVIDENCE = 3_000
+LEAST_EVIDENCE = 2_200  # Under 1,000 tokens, even of dense code.
 MOST_EVIDENCE = 12_000
 READING_SECONDS = 2
 RETRY_TEMPERATURE = 0.7
@@ -50,7 +50,7 @@ class Model:
         return min(max(affordable, LEAST_EVIDENCE), MOST_EVIDENCE)
 
     def note_reading(self, size: int, seconds: float) -> None:
-        if seconds > 0:
+        if seconds > 0 and size > LEAST_EVIDENCE // 2:  # A short prompt is mostly overhead.
             self._speeds.append(size / seconds)
 
     def request(

@@ -78,6 +78,7 @@ async def test_a_model_that_reads_fast_is_given_more_evidence(open_desk, ollama)
     budgets = []
     for seconds in (30, 0.001):
         desk = open_desk()
+        desk.shelf.evidence = ["shop/cart.py"]
         ollama.queue(Reply("Done.", prompt_seconds=seconds), "Done.")
         await desk.ask()
         await desk.ask()
