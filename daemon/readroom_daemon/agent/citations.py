@@ -17,7 +17,8 @@ _RANGES = (
 )
 _QUOTES = r"""[`'"*]{0,3}"""
 _AFTER = re.compile(
-    rf"{_QUOTES}(?::|#(?=L)|(?: file)?[,:]? \(?(?:(?:on|at|in|around|from) )?(?:lines?:? {_QUOTES}|(?=L\d)))"
+    rf"{_QUOTES}(?::|#(?=L)|(?: file)?[,:]? \(?(?:(?:on|at|in|around|from) )?"
+    rf"(?:lines?:? {_QUOTES}|(?=L\d)))"
     rf"(?P<lines>{_RANGES})",
     re.IGNORECASE,
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from os.path import commonpath
 
@@ -15,16 +16,18 @@ LOOKUPS = 6
 DEFINITION_LINES = 5
 A_LINE_AWAY = 0.01
 
-# A name in capitals, or one that something is compared with.
-_CONSTANT = re.compile(r"\b_*[A-Z][A-Z\d_]{3,}\b|(?<=[<>] |= )(?:\w+\()?[a-z]+[A-Z]\w+\b(?![(.])")
+# Worth looking for in other files: LIKE_THIS anywhere, and THIS or likeThis as an operand.
+_CONSTANT = re.compile(
+    r"\b_*[A-Z][A-Z\d]+_[A-Z\d_]+\b|(?<=[<>=] )(?:\w+\()?(?:[A-Z]{4,}|[a-z]+[A-Z]\w+)\b(?![(.])"
+)
 _LITERAL = re.compile(r"""(?:[=:]|define\s+\w+\s).*(?:\b\d|["'])""")
 
 
 class Constants:
     def __init__(self, ranking: Ranking, sources: Sources, wording: Wording) -> None:
-        self._ranking = ranking
         self._sources = sources
         self._wording = wording
+        self._definitions = cache(ranking.definitions)
 
     def used_in(
         self, source: Source, lines: Iterable[int], centre: int
@@ -46,7 +49,7 @@ class Constants:
         """Of the files that define the name, the closest."""
         paths = [
             each.path
-            for each in self._ranking.definitions(name, limit=3)
+            for each in self._definitions(name, limit=3)
             if each.name == name and each.kind in VALUES
         ]
         closest = max(paths, key=lambda path: len(commonpath([path, user.path])), default=None)
@@ -56,9 +59,8 @@ class Constants:
 def _names(source: Source, number: int) -> Iterator[str]:
     line = source.line(number)
     yield from (words_in(match)[-1] for match in _CONSTANT.findall(line))
-    yield from (
-        word for word in words_in(line) if word in source.values and len(parts_of(word)) > 1
-    )
+    local = (word for word in words_in(line) if word in source.values)
+    yield from (word for word in local if word.isupper() or len(parts_of(word)) > 1)
 
 
 def _literal_definition(source: Source, name: str) -> range | None:

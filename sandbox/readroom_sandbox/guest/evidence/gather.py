@@ -58,14 +58,15 @@ class _Search:
     def add(self, spot: Spot) -> None:
         """Adds the spot, the line that names its function, and the constants that it uses."""
         lines = _lines_of(spot)
-        if not (
-            self._selection.add(spot.source, lines) or self._selection.add(spot.source, [spot.line])
-        ):
+        is_best = spot is self.spots[0]
+        if not self._selection.add(spot.source, lines):
+            if is_best:
+                self._selection.add(spot.source, [spot.line])
             return
         if function := spot.source.function_at(spot.line):
             self._selection.add(spot.source, [function.line])
         self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
-        if function and spot is self.spots[0]:
+        if function and is_best:
             self._add_from_body(spot)
 
     def widen(self, spot: Spot) -> None:

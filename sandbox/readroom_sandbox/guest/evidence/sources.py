@@ -8,7 +8,7 @@ from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symb
 from readroom_sandbox.protocol import Span
 
 LINE_CHARS = 300
-BLOCK_LINES = 1000
+BLOCK_LINES = 400
 COMMENT_LINES = 12
 
 _SCOPES = FUNCTIONS | TYPES
