@@ -23,8 +23,8 @@ BASE_INDEX_MOUNT = "/base"
 
 Query = Annotated[str, Meta(min_length=1, max_length=2000)]
 RepoPath = Annotated[str, Meta(max_length=4096)]
-Line = Annotated[int, Meta(ge=1)]
-Offset = Annotated[int, Meta(ge=0)]
+Line = Annotated[int, Meta(ge=1, le=2**31)]
+Offset = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 def frame(message: Struct) -> bytes:

@@ -1,0 +1,142 @@
+"""Assembles a sandbox's root file system from this interpreter and the guest's packages.
+
+It needs no registry, holds no shell, and always matches the daemon that made it.
+"""
+
+import compileall
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+import readroom_policies
+import readroom_sandbox
+from readroom_sandbox.host.runtime import SandboxError
+
+GRAMMARS = "c c-sharp cpp go java javascript kotlin php python ruby rust swift typescript"
+GUEST_DISTRIBUTIONS = (
+    "beautifulsoup4",
+    "google-re2",
+    "msgspec",
+    "numpy",
+    "pyroaring",
+    "rurex",
+    "soupsieve",
+    "stringzilla",
+    "tantivy",
+    "tree-sitter",
+    "typing-extensions",
+    *(f"tree-sitter-{grammar}" for grammar in GRAMMARS.split()),
+)
+
+PACKAGES = "opt/readroom"
+# The interpreter keeps its layout below here, so that it finds its library as on the host.
+INTERPRETER = "opt/python"
+
+_UNNEEDED_STDLIB = shutil.ignore_patterns(
+    *("site-packages", "dist-packages", "config-*", "*.opt-?.pyc", "sitecustomize.*"),
+    *("test", "_test*", "idlelib", "lib2to3", "distutils", "ensurepip", "pydoc_data", "venv"),
+    *("tkinter", "_tkinter*", "turtle*", "curses", "_curses*", "readline*", "nis.*", "_*dbm.*"),
+)
+
+
+def fingerprint() -> str:
+    """Changes whenever `assemble` would make something else."""
+    interpreter = _interpreter()
+    digest = hashlib.sha256(f"{interpreter} {sys.version}".encode() + Path(__file__).read_bytes())
+    for name in GUEST_DISTRIBUTIONS:
+        digest.update(f"{name} {metadata.version(name)}".encode())
+    for source, target in _own_files():
+        digest.update(bytes(target) + source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def assemble(root: Path) -> dict[str, str]:
+    """Fills `root`, and returns the environment that the guest needs there."""
+    if sys.platform != "linux":
+        raise SandboxError(
+            "A sandbox image can be assembled only on Linux. Build one with "
+            "`docker build -t readroom .` and set sandbox.image to `readroom`."
+        )
+    stdlib = Path(sysconfig.get_path("stdlib")).resolve()
+    shutil.copytree(
+        stdlib, _moved(root, stdlib), ignore=_UNNEEDED_STDLIB, ignore_dangling_symlinks=True
+    )
+    _copy(_interpreter(), _moved(root, _interpreter()))
+    (root / "usr/bin").mkdir(parents=True)
+    (root / "usr/bin/python3").symlink_to(_moved(Path("/"), _interpreter()))
+    packaged = dict([*_own_files(), *_distribution_files()])
+    for source, target in packaged.items():
+        _copy(source, root / PACKAGES / target)
+    # The root is read-only, so whatever is not compiled now is compiled on every start.
+    compileall.compile_dir(root / "opt", quiet=2, stripdir=str(root), prependdir="/")
+    extensions = [stdlib / each.relative_to(_moved(root, stdlib)) for each in _stdlib_modules(root)]
+    folders = _copy_libraries(root, [_interpreter(), *extensions], list(packaged))
+    _open_to_all(root)
+    return {
+        "PATH": "/usr/bin",
+        "PYTHONPATH": f"/{PACKAGES}",
+        "PYTHONUTF8": "1",
+        "LD_LIBRARY_PATH": ":".join(folders),
+    }
+
+
+def _interpreter() -> Path:
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
+def _stdlib_modules(root: Path) -> Iterator[Path]:
+    return (root / INTERPRETER).glob("**/lib-dynload/*.so")
+
+
+def _own_files() -> Iterator[tuple[Path, Path]]:
+    for package in (readroom_policies, readroom_sandbox):
+        folder = Path(package.__path__[0])
+        for source in sorted(folder.rglob("*")):
+            target = source.relative_to(folder.parent)
+            if source.is_file() and not {"__pycache__", "host"} & set(target.parts):
+                yield source, target
+
+
+def _distribution_files() -> Iterator[tuple[Path, Path]]:
+    for name in GUEST_DISTRIBUTIONS:
+        for file in metadata.files(name) or []:
+            if not {"..", "__pycache__", "tests"} & set(file.parts):
+                yield Path(file.locate()), Path(file)
+
+
+def _copy_libraries(root: Path, binaries: list[Path], packaged: list[Path]) -> list[str]:
+    """Copies the shared libraries that these files load, and returns the folders they are in."""
+    native = [path for path in packaged if ".so" in path.suffixes]
+    report = subprocess.run(["ldd", *binaries, *native], capture_output=True, text=True).stdout
+    folders = set()
+    for found in set(re.findall(r"(?m)^\s+(?:\S+ => )?(/.+) \(0x", report)):
+        library = Path(os.path.normpath(found))
+        if library.name.startswith("ld-"):
+            _copy(library, root / library.relative_to("/"))
+        elif library not in native:
+            _copy(library, _moved(root, library))
+            folders.add(str(_moved(Path("/"), library.parent)))
+    return sorted(folders)
+
+
+def _moved(root: Path, path: Path) -> Path:
+    return root / INTERPRETER / path.relative_to("/")
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(source, target)
+
+
+def _open_to_all(root: Path) -> None:
+    """Guests run as another user than the one whose umask made these."""
+    for path in (root, *root.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(0o755)

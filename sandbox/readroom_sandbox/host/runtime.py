@@ -1,0 +1,62 @@
+"""What a way of starting sandboxes must provide."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+NOBODY = 65534
+MAX_PROCESSES = 256
+SCRATCH_BYTES = 64 * 2**20
+
+
+class SandboxError(Exception):
+    """A sandbox could not start, or is no longer usable. The message quotes no guest output."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Spec:
+    role: Literal["worker", "builder"]
+    mounts: tuple[Mount, ...]
+    memory_mb: int
+    cpus: float
+
+    @property
+    def command(self) -> list[str]:
+        return ["python3", "-m", "readroom_sandbox.guest", self.role]
+
+
+class Channel(Protocol):
+    """The standard input and output of one started sandbox."""
+
+    async def send(self, data: bytes) -> None: ...
+
+    async def receive(self) -> bytes:
+        """Returns some output, or nothing once the guest has gone."""
+
+    async def remove(self) -> None:
+        """Ends the sandbox. Safe to repeat."""
+
+
+class Runtime(Protocol):
+    async def prepare(self) -> str:
+        """Gets ready to launch, and returns a line that describes the runtime."""
+
+    async def launch(self, spec: Spec) -> Channel: ...
+
+    async def sweep(self) -> None:
+        """Removes this instance's sandboxes that no open channel accounts for."""
+
+    async def close(self) -> None: ...
+
+
+def guest_ids() -> tuple[int, int]:
+    """The user and group that guests run as: the daemon's own, but never root."""
+    return (os.getuid(), os.getgid()) if os.getuid() else (NOBODY, NOBODY)
