@@ -1,0 +1,110 @@
+"""A plain folder as a source. Its commit is a digest of the permitted content."""
+
+import asyncio
+import hashlib
+import os
+import stat
+import time
+from collections import Counter
+from collections.abc import AsyncGenerator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from readroom_daemon.repos import folder_walk
+from readroom_daemon.repos.tree import Inventory
+from readroom_daemon.settings import LimitSettings
+from readroom_policies.paths import PathRules
+from readroom_sandbox.protocol import SourceFile
+
+# File times tick coarsely, so a file this fresh could change again and keep its time.
+SETTLE_NANOSECONDS = 10**9
+
+Stamp = tuple[int, int, int, int]
+
+
+class FolderTree:
+    def __init__(self, root: Path, inventory: Inventory) -> None:
+        self._root = root
+        self._inventory = inventory
+        self.commit = _commit_of(inventory)
+
+    async def inventory(self) -> Inventory:
+        return self._inventory
+
+    async def read(
+        self, inventory: Inventory, paths: Sequence[str]
+    ) -> AsyncGenerator[list[SourceFile], None]:
+        for batch in inventory.batches(paths):
+            yield await asyncio.to_thread(self._read, batch)
+        self.commit = await asyncio.to_thread(_commit_of, inventory)
+
+    def _read(self, paths: list[str]) -> list[SourceFile]:
+        files = []
+        for path in paths:
+            content = folder_walk.read(self._root, path, self._inventory.limits.file_bytes)
+            if content is None:
+                del self._inventory.digests[path]
+                self._inventory.left_out["unreadable"] += 1
+            else:
+                self._inventory.digests[path] = _digest(content)
+                files.append(SourceFile(path, content))
+        return files
+
+
+class FolderSource:
+    def __init__(self, root: Path, limits: LimitSettings, private: Path) -> None:
+        self._root = root
+        self._limits = limits
+        # The daemon's own home may lie inside the folder. It holds keys and other repos.
+        inside = private.is_relative_to(root)
+        self._private = f"{private.relative_to(root)}/".removeprefix("./") if inside else None
+        self._known: dict[str, tuple[Stamp, str]] = {}
+
+    async def tree(self, rules: PathRules) -> FolderTree:
+        return await asyncio.to_thread(lambda: FolderTree(self._root, self._take_stock(rules)))
+
+    def _take_stock(self, rules: PathRules) -> Inventory:
+        inventory = Inventory(rules, self._limits)
+        found = [
+            (path, status)
+            for path, status in folder_walk.walk(self._root)
+            if (self._private is None or not path.startswith(self._private))
+            and inventory.admits(path, status.st_size, _flaw_in(status))
+        ]
+        names = Counter((status.st_dev, status.st_ino) for _, status in found)
+        for path, status in found:
+            if names[status.st_dev, status.st_ino] < status.st_nlink:
+                # Another of its names is denied, or lies outside the folder.
+                inventory.left_out["hard_link"] += 1
+            elif digest := self._digest_of(path, status):
+                inventory.add(path, digest, status.st_size)
+            else:
+                inventory.left_out["unreadable"] += 1
+        return inventory
+
+    def _digest_of(self, path: str, status: os.stat_result) -> str | None:
+        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if (known := self._known.get(path)) and known[0] == stamp:
+            return known[1]
+        settled = status.st_ctime_ns < time.time_ns() - SETTLE_NANOSECONDS
+        content = folder_walk.read(self._root, path, self._limits.file_bytes)
+        if content is None:
+            return None
+        digest = _digest(content)
+        if settled:
+            self._known[path] = stamp, digest
+        return digest
+
+
+def _flaw_in(status: os.stat_result) -> str | None:
+    kinds = {stat.S_IFREG: None, stat.S_IFLNK: "link", stat.S_IFDIR: "unreadable"}
+    return kinds.get(stat.S_IFMT(status.st_mode), "special_file")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:40]
+
+
+def _commit_of(inventory: Inventory) -> str:
+    return _digest(msgspec.msgpack.encode(inventory.digests, order="deterministic"))

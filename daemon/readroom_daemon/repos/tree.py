@@ -1,0 +1,83 @@
+"""The permitted files of one version of a repo, whatever kind of source holds them."""
+
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from readroom_daemon.errors import TooLargeError
+from readroom_daemon.settings import LimitSettings
+from readroom_policies.paths import PathRules
+from readroom_sandbox.protocol import SourceFile
+
+MAX_DEPTH = 100
+MAX_PATH_BYTES = 2048
+MAX_NAME_BYTES = 255
+BATCH_BYTES = 2 * 2**20
+BATCH_FILES = 500
+
+
+@dataclass
+class Inventory:
+    """Decides which of a source's files enter a snapshot, and counts those that cannot."""
+
+    rules: PathRules
+    limits: LimitSettings
+    digests: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def admits(self, path: str, size: int, flaw: str | None = None) -> bool:
+        # Denied files are not even counted: a count would say that they exist.
+        if not self.rules.permits(path):
+            return False
+        flaw = flaw or _flaw_in(path) or ("too_large" if size > self.limits.file_bytes else None)
+        if flaw:
+            self.left_out[flaw] += 1
+        return flaw is None
+
+    def add(self, path: str, digest: str, size: int) -> None:
+        self.digests[path] = digest
+        self.sizes[path] = size
+        if len(self.digests) > self.limits.repo_files:
+            raise TooLargeError(
+                "repo_too_large",
+                f"This repo has over {self.limits.repo_files:,} files. Narrow the grant's paths, "
+                "or raise limits.repo_files.",
+            )
+
+    def batches(self, paths: Sequence[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        size = 0
+        for path in paths:
+            batch.append(path)
+            size += self.sizes[path]
+            if size >= BATCH_BYTES or len(batch) >= BATCH_FILES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+
+class Tree(Protocol):
+    @property
+    def commit(self) -> str:
+        """May change during `read`, if a folder turns out to have changed since it was listed."""
+
+    async def inventory(self) -> Inventory: ...
+
+    def read(
+        self, inventory: Inventory, paths: Sequence[str]
+    ) -> AsyncGenerator[list[SourceFile], None]:
+        """Yields the files in batches, in the order given."""
+
+
+def _flaw_in(path: str) -> str | None:
+    try:
+        encoded = path.encode()
+    except UnicodeEncodeError:
+        return "unusable_name"
+    names = encoded.split(b"/")
+    if any(name in (b"", b".", b"..") or len(name) > MAX_NAME_BYTES for name in names):
+        return "unusable_name"
+    return "too_deep" if len(names) > MAX_DEPTH or len(encoded) > MAX_PATH_BYTES else None

@@ -1,0 +1,152 @@
+import os
+
+import pytest
+
+from readroom_daemon.errors import ReadroomError
+from readroom_daemon.home import Home
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.settings import LimitSettings
+from readroom_policies.paths import PathRules
+from readroom_policies.policy import Access, Repo
+from tests.support.repos import commit, git, write_files
+
+EVERYTHING = PathRules.everything()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_files(tmp_path / "source", {})
+
+
+async def resolve(folder, ref=None, rules=EVERYTHING, pinned=None, **limits):
+    sources = Sources(Home(folder / "home"), LimitSettings(**limits))
+    repo = Repo(source=str(folder), ref=pinned)
+    return (await sources.resolve(repo, ref, Access(rules, rules))).tree
+
+
+async def contents(tree):
+    inventory = await tree.inventory()
+    batches = [batch async for batch in tree.read(inventory, sorted(inventory.digests))]
+    return {file.path: file.content for batch in batches for file in batch}, inventory.left_out
+
+
+async def test_a_git_source_gives_all_that_is_committed_and_nothing_else(folder):
+    files = {".gitattributes": b"*.c export-ignore\n", "a b/naïve\n.c": b"1", "src/build/x": b""}
+    commit(folder, files | {".env": "A=1"})
+    write_files(folder, {"untracked.py": "2", "src/build/x": "edited"})
+    assert await contents(await resolve(folder)) == (files, {})
+
+
+async def test_links_submodules_and_unusable_files_are_counted_unless_denied(folder):
+    head = commit(folder, {"kept": "1", "huge": "x" * 11, "d/" * 101 + "f": "1"})
+    (folder / "link").symlink_to("/etc/passwd")
+    (folder / ".env").symlink_to("/etc/passwd")
+    (folder / os.fsdecode(b"latin\xe9")).touch()
+    commit(folder, {})
+    git(folder, "update-index", "--add", "--cacheinfo", f"160000,{head},vendored")
+    git(folder, "commit", "--message", "Add a submodule")
+    files, left_out = await contents(await resolve(folder, file_bytes=10))
+    assert list(files) == ["kept"]
+    assert left_out == dict.fromkeys(
+        ["link", "submodule", "too_large", "too_deep", "unusable_name"], 1
+    )
+
+
+async def test_bare_shallow_detached_and_linked_checkouts_all_resolve(folder, tmp_path):
+    old, new = commit(folder, {"a": "1"}), commit(folder, {"a": "2"})
+    git(tmp_path, "clone", "--bare", "source", "bare")
+    git(tmp_path, "clone", "--depth=1", f"file://{folder}", "shallow")
+    git(folder, "worktree", "add", "--detach", tmp_path / "linked", old)
+    trees = [await resolve(tmp_path / name) for name in ("bare", "shallow", "linked")]
+    assert [tree.commit for tree in trees] == [new, new, old]
+    assert [(await contents(tree))[0]["a"] for tree in trees] == [b"2", b"2", b"1"]
+
+
+async def test_the_policy_may_pin_a_tag(folder):
+    old = commit(folder, {"a": "1"})
+    git(folder, "tag", "--annotate", "--message", "One", "v1")
+    commit(folder, {"a": "2"})
+    assert (await resolve(folder, pinned="v1")).commit == old
+
+
+async def test_a_commit_that_no_branch_or_tag_leads_to_is_out_of_reach(folder):
+    kept, dropped = commit(folder, {"a": "1"}), commit(folder, {"a": "oops"})
+    git(folder, "reset", "--hard", kept)
+    assert (await resolve(folder, kept[:10])).commit == kept
+    for ref in (dropped, "HEAD@{1}", "ORIG_HEAD", "a\0b"):
+        with pytest.raises(ReadroomError, match="no branch"):
+            await resolve(folder, ref)
+
+
+async def test_empty_missing_and_oversized_sources_each_name_their_cause(folder):
+    git(folder, "init")
+    with pytest.raises(ReadroomError, match="no commits"):
+        await resolve(folder)
+    with pytest.raises(ReadroomError, match="not there"):
+        await resolve(folder / "gone")
+    commit(folder, {"a": "1", "b": "2"})
+    with pytest.raises(ReadroomError, match="repo_files"):
+        await contents(await resolve(folder, repo_files=1))
+
+
+async def test_the_configuration_of_a_repository_runs_nothing(folder, tmp_path):
+    commit(folder, {"a.txt": "1", ".gitattributes": "* filter=x diff=x\n"})
+    trap = f"touch {tmp_path}/ran"
+    for key in ("core.fsmonitor", "core.pager", "filter.x.smudge", "diff.x.textconv"):
+        git(folder, "config", key, trap)
+    assert (await contents(await resolve(folder)))[0]["a.txt"] == b"1"
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_a_folder_ignores_what_git_would(folder):
+    names = (
+        "a.log keep.log out/x src/out src/b.tmp src/keep.tmp src/deep/c.log docs/only docs/d/only"
+    )
+    write_files(folder, dict.fromkeys(names.split(), "1"))
+    write_files(
+        folder,
+        {
+            ".gitignore": "\ufeff*.log\r\n!keep.log\r\nout/\r\n*.tmp\r\nbroken\\\r\n!out/x\r\n",
+            "src/.gitignore": "!keep.tmp\n",
+            "docs/.gitignore": "/only\n",
+        },
+    )
+    files, _ = await contents(await resolve(folder))
+    git(folder, "init")
+    assert sorted(files) == git(folder, "ls-files", "--others", "--exclude-standard").split()
+
+
+async def test_a_folder_yields_nothing_from_outside_it(folder, tmp_path):
+    write_files(tmp_path, {"outside/private": "private"})
+    write_files(folder, {"kept": "1", ".env": "A=1", "home/audit.key": "the daemon's own"})
+    (folder / "file").symlink_to(tmp_path / "outside/private")
+    (folder / "folder").symlink_to(tmp_path / "outside")
+    (folder / "loop").symlink_to(folder / "loop")
+    (folder / "hard").hardlink_to(tmp_path / "outside/private")
+    (folder / "alias").hardlink_to(folder / ".env")
+    (folder / "twin").hardlink_to(folder / "kept")
+    os.mkfifo(folder / "pipe")
+    assert await contents(await resolve(folder)) == (
+        {"kept": b"1", "twin": b"1"},
+        {"link": 3, "hard_link": 2, "special_file": 1},
+    )
+
+
+async def test_a_folder_swapped_for_a_link_after_listing_is_not_followed(folder, tmp_path):
+    write_files(tmp_path, {"outside/a": "private", "source/d/a": "1", "source/b": "2"})
+    tree = await resolve(folder)
+    (folder / "d").rename(tmp_path / "moved")
+    (folder / "d").symlink_to(tmp_path / "outside")
+    write_files(folder, {"b": "3"})
+    assert (await contents(tree))[0] == {"b": b"3"}
+    assert tree.commit == (await resolve(folder)).commit
+
+
+async def test_the_commit_of_a_folder_follows_its_permitted_content_only(folder):
+    async def after(files):
+        return (await resolve(write_files(folder, files))).commit
+
+    first = await after({"a": "1"})
+    assert await after({".env": "A=1"}) == first
+    assert await after({"a": "2"}) != first
+    assert await after({"a": "1"}) == first
