@@ -1,7 +1,12 @@
 """The home's SQLite database. Its schema version is the number of migrations applied."""
 
+import asyncio
 import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from readroom_daemon.errors import UnavailableError
 from readroom_daemon.files import locked
@@ -9,9 +14,36 @@ from readroom_daemon.files import locked
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
+class Database:
+    """Reads have their own connection, so they never wait for a write or for the disk's sync."""
+
+    def __init__(self, path: Path) -> None:
+        with _explained():
+            self._reader, self._writer = connect(path), connect(path)
+        self._reading, self._writing = threading.Lock(), threading.Lock()
+
+    def read(self, query: str, *values: object) -> list[Any]:
+        with self._reading, _explained():
+            return self._reader.execute(query, values).fetchall()
+
+    def change(self, statement: str, *values: object) -> list[Any]:
+        """Blocks until the change is on disk. Returns what a `RETURNING` clause gives."""
+        with self._writing, _explained():
+            return self._writer.execute(statement, values).fetchall()
+
+    async def change_later(self, statement: str, *values: object) -> list[Any]:
+        return await asyncio.to_thread(self.change, statement, *values)
+
+    def close(self) -> None:
+        with self._reading, self._writing:
+            self._reader.close()
+            self._writer.close()
+
+
 def connect(path: Path) -> sqlite3.Connection:
     """Opens and migrates the database. Each statement commits, unless a `BEGIN` came before."""
-    path.touch(mode=0o600)
+    if not path.exists():
+        path.touch(mode=0o600)
     connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     try:
         with locked(path.with_suffix(".lock")):
@@ -38,3 +70,15 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.executescript(
             f"BEGIN IMMEDIATE; {script.read_text()}; PRAGMA user_version = {version}; COMMIT;"
         )
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.IntegrityError:
+        raise
+    except sqlite3.DatabaseError as error:
+        raise UnavailableError(
+            "database_unavailable", f"Readroom cannot use its database: {error}."
+        ) from None

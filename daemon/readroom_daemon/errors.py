@@ -3,7 +3,11 @@
 A message names the cause and the remedy. It may quote input, so logs take only the code.
 """
 
-from typing import ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from readroom_policies.document import DocumentError
 
 
 class ReadroomError(Exception):
@@ -65,3 +69,8 @@ class UnavailableError(ReadroomError):
     """The operator must act, or a service must come back."""
 
     status = 503
+
+
+def broken_file(path: Path, error: "DocumentError") -> InvalidError:
+    place = f"{path}, line {error.line}" if error.line else str(path)
+    return InvalidError("invalid_file", f"{place}: {error.message}")

@@ -7,6 +7,8 @@ from typing import Self
 
 import platformdirs
 
+from readroom_daemon.errors import InvalidError
+
 
 @dataclass(frozen=True)
 class Home:
@@ -16,6 +18,13 @@ class Home:
     def from_environment(cls) -> Self:
         root = os.environ.get("READROOM_HOME") or platformdirs.user_data_dir("readroom")
         return cls(Path(root).expanduser().resolve())
+
+    def require(self) -> None:
+        if not self.instance.exists():
+            raise InvalidError(
+                "no_home",
+                f"{self.root} is not a Readroom home. Run `readroom init`, or set READROOM_HOME.",
+            )
 
     @property
     def settings(self) -> Path:
@@ -48,3 +57,7 @@ class Home:
     @property
     def mirrors(self) -> Path:
         return self.root / "mirrors"
+
+    @property
+    def daemon_lock(self) -> Path:
+        return self.root / "daemon.lock"

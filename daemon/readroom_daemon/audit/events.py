@@ -32,6 +32,11 @@ class DaemonStopped(Event, frozen=True, kw_only=True, tag="daemon.stopped"):
     pass
 
 
+class SignInSucceeded(Event, frozen=True, kw_only=True, tag="signin.succeeded"):
+    method: Literal["token", "invite", "oidc"]
+    address: str | None
+
+
 class SignInFailed(Event, frozen=True, kw_only=True, tag="signin.failed"):
     reason: str
     address: str | None
@@ -74,6 +79,22 @@ class QuestionEnded(SessionEvent, frozen=True, kw_only=True, tag="question.ended
     output_tokens: int
     seconds: float
     model_seconds: float
+    queue_seconds: float
+
+
+class ConversationRead(Event, frozen=True, kw_only=True, tag="conversation.read"):
+    conversation: str
+    repo: str
+    commit: str
+
+
+class ConversationDeleted(Event, frozen=True, kw_only=True, tag="conversation.deleted"):
+    conversation: str
+
+
+class RepoSynced(Event, frozen=True, kw_only=True, tag="repo.synced"):
+    repo: str
+    outcome: str
 
 
 class PolicyLoaded(Event, frozen=True, kw_only=True, tag="policy.loaded"):

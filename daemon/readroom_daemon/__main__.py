@@ -1,0 +1,3 @@
+from readroom_daemon.cli.main import main
+
+main()

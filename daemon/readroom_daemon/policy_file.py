@@ -1,0 +1,34 @@
+"""Reading and editing `policy.toml` on disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from readroom_daemon.errors import InvalidError, broken_file
+from readroom_daemon.files import locked, write_atomically
+from readroom_policies.document import DocumentError
+from readroom_policies.policy import Policy, parse_policy
+
+
+def read_policy(path: Path) -> tuple[Policy, bytes]:
+    try:
+        content = path.read_bytes()
+        return parse_policy(content), content
+    except DocumentError as error:
+        raise broken_file(path, error) from error
+    except OSError as error:
+        raise InvalidError("invalid_file", f"{path}: {error.strerror}.") from None
+
+
+@contextmanager
+def editing_policy(path: Path, edit: Callable[[bytes], bytes]) -> Iterator[None]:
+    """Checks an edit, and saves it only if the body succeeds. Concurrent edits take turns."""
+    with locked(path.with_suffix(".lock")):
+        _, content = read_policy(path)
+        try:
+            edited = edit(content)
+        except DocumentError as error:
+            raise InvalidError("invalid_edit", f"Nothing was changed: {error.message}") from None
+        yield
+        if edited != content:
+            write_atomically(path, edited)

@@ -1,0 +1,1 @@
+"""What every interface calls. Authorization, sandboxes and audit are applied here, once."""

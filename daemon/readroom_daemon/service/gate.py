@@ -1,0 +1,100 @@
+"""Lets callers in, or records why not. What a caller may not see looks as if it did not exist."""
+
+from typing import NoReturn
+
+from msgspec import Struct
+
+from readroom_daemon.audit.events import AccessDenied, SignInFailed
+from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.auth.throttle import Throttle
+from readroom_daemon.auth.tokens import Caller, Rejection, Tokens
+from readroom_daemon.auth.users import Role
+from readroom_daemon.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from readroom_daemon.service.live_policy import LivePolicy
+from readroom_policies.paths import PathRules
+from readroom_policies.policy import Access, Policy, Repo
+
+
+class Scope(Struct, frozen=True):
+    """What a session or a saved conversation draws on."""
+
+    repo: str
+    source: str
+    ref: str | None
+    commit: str
+    rules: PathRules
+    access: Access
+    """The user's access at the time. Any narrowing of it puts the scope out of reach."""
+
+    def lapse(self, policy: Policy, caller: Caller) -> str | None:
+        """Why the caller may no longer see this, if so."""
+        access = policy.access(caller.principal, self.repo)
+        if access is None:
+            return "grant_removed"
+        if policy.repos[self.repo].source != self.source:
+            return "source_changed"
+        return None if access == self.access or access.covers(self.access) else "grant_narrowed"
+
+
+class Gate:
+    def __init__(self, tokens: Tokens, policy: LivePolicy, audit: AuditLog) -> None:
+        self._tokens = tokens
+        self._policy = policy
+        self._audit = audit
+        self._throttle = Throttle()
+
+    async def authenticate(self, token: str | None, address: str | None) -> Caller:
+        found = self._tokens.recognize(token) if token else None
+        if isinstance(found, Caller):
+            return found
+        await self.sign_in_failed(found.reason if found else "token_missing", address, found)
+        raise UnauthenticatedError(
+            "unauthenticated",
+            "The token is missing, wrong, expired or revoked. Send `Authorization: Bearer TOKEN`; "
+            "an admin can make one with `readroom token create USER`.",
+        )
+
+    async def sign_in_failed(
+        self, reason: str, address: str | None, rejection: Rejection | None = None
+    ) -> None:
+        self._throttle.count_failure(address)
+        user = rejection.user if rejection else None
+        await self._audit.record(SignInFailed(user=user, reason=reason, address=address))
+
+    async def readable(self, caller: Caller) -> dict[str, tuple[Repo, Access]]:
+        policy = await self._policy.current()
+        return {
+            name: (repo, access)
+            for name, repo in sorted(policy.repos.items())
+            if (access := policy.access(caller.principal, name))
+        }
+
+    async def authorize(self, caller: Caller, name: str) -> tuple[Repo, Access]:
+        policy = await self._policy.current()
+        if access := policy.access(caller.principal, name):
+            return policy.repos[name], access
+        if name in policy.repos:
+            denial = AccessDenied(user=caller.name, reason="no_grant", repo=name)
+        else:
+            requested = self._audit.digest(name)
+            denial = AccessDenied(user=caller.name, reason="no_such_repo", requested=requested)
+        await self.deny("repo", denial, "Check its name, or ask an admin for a grant.")
+
+    async def require_role(self, caller: Caller, *roles: Role) -> None:
+        if caller.role not in roles:
+            await self._audit.record(AccessDenied(user=caller.name, reason="role_required"))
+            raise ForbiddenError("role_required", f"This needs the role {' or '.join(roles)}.")
+
+    async def deny(self, thing: str, denial: AccessDenied, remedy: str) -> NoReturn:
+        await self._audit.record(denial)
+        raise NotFoundError(f"{thing}_not_found", f"You have no such {thing}. {remedy}")
+
+    async def lapse(self, scope: Scope, token_ids: set[str]) -> str | None:
+        """Why a session that these tokens have used must end, if so."""
+        policy = await self._policy.current()
+        for token_id in token_ids:
+            found = self._tokens.recheck(token_id)
+            reason = found.reason if isinstance(found, Rejection) else scope.lapse(policy, found)
+            if reason:
+                return reason
+        return None

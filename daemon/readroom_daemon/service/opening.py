@@ -1,0 +1,148 @@
+"""From a request for a repo to a session whose sandbox answers."""
+
+import secrets
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from readroom_daemon.agent.agent import Agent
+from readroom_daemon.agent.conversation import Conversation
+from readroom_daemon.audit.events import AccessDenied, SessionStarted
+from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import ConflictError, NotFoundError
+from readroom_daemon.repos.snapshot import Snapshot
+from readroom_daemon.repos.snapshots import Listener, Snapshots
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.service.conversations import Conversations
+from readroom_daemon.service.faults import explaining_sandbox_faults
+from readroom_daemon.service.gate import Gate, Scope
+from readroom_daemon.service.live_policy import LivePolicy
+from readroom_daemon.service.pool import Pool
+from readroom_daemon.service.quota import Quota
+from readroom_daemon.service.session import Session
+from readroom_daemon.service.sessions import Sessions
+
+Name = Annotated[str, Meta(min_length=1, max_length=255)]
+
+
+class SessionRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    repo: Name | None = None
+    ref: Name | None = None
+    model: Name | None = None
+    conversation: Name | None = None
+    """A saved conversation to resume, at its own repo and commit."""
+    save: bool = True
+
+    def __post_init__(self) -> None:
+        if (self.repo is None) == (self.conversation is None) or (self.ref and not self.repo):
+            raise ValueError("Give either `repo`, with a `ref` if you like, or `conversation`")
+
+
+@dataclass(frozen=True)
+class Target:
+    scope: Scope
+    snapshot: Snapshot
+    conversation: Conversation
+    conversation_id: str | None
+
+
+@dataclass(frozen=True)
+class Opening:
+    gate: Gate
+    policy: LivePolicy
+    sources: Sources
+    snapshots: Snapshots
+    pool: Pool
+    sessions: Sessions
+    conversations: Conversations
+    agent: Agent
+    audit: AuditLog
+    _quota: Quota = field(
+        default_factory=lambda: Quota(
+            "too_many_sessions", "You have reached your limit of {limit} open sessions. Close one."
+        )
+    )
+
+    async def open(self, caller: Caller, request: SessionRequest, tell: Listener) -> Session:
+        model = self.agent.choose_model(request.model)
+        if live := await self._already_resumed(caller, request.conversation):
+            return live
+        limit = (await self.policy.current()).limits(caller.principal).sessions
+        async with AsyncExitStack() as resources:
+            resources.enter_context(self._quota.claim(limit, caller.name))
+            resources.enter_context(self.pool.place())
+            with explaining_sandbox_faults():
+                target = await self._target(caller, request, tell)
+                sandbox = await resources.enter_async_context(self.pool.sandbox(target.snapshot))
+            session = Session(
+                id=secrets.token_hex(16),
+                user=caller.name,
+                token_ids={caller.token_id},
+                scope=target.scope,
+                summary=target.snapshot.summary,
+                model=model,
+                sandbox=sandbox,
+                resources=resources,
+                conversation=target.conversation,
+                conversation_id=target.conversation_id,
+            )
+            await self.audit.record(SessionStarted(**session.identity))
+            session.resources = resources.pop_all()
+        return await self._admit(session)
+
+    async def _admit(self, session: Session) -> Session:
+        if rival := self.sessions.holding(session.conversation_id):
+            self.sessions.end(rival, "resumed_elsewhere")
+        self.sessions.add(session)
+        await self.sessions.review(session)  # A build can take minutes, and grants can change.
+        session.require_open()
+        return session
+
+    async def _already_resumed(self, caller: Caller, conversation_id: str | None) -> Session | None:
+        """Two sessions on one conversation would overwrite each other's answers."""
+        session = self.sessions.holding(conversation_id)
+        if session is None or session.user != caller.name:
+            return None
+        await self.sessions.review(session)
+        return None if session.end_reason else await self.sessions.get(caller, session.id)
+
+    async def _target(self, caller: Caller, request: SessionRequest, tell: Listener) -> Target:
+        if request.repo is None:
+            target = await self._saved(caller, str(request.conversation), tell)
+        else:
+            target = await self._fresh(caller, request.repo, request.ref, tell)
+        saving = request.save and self.conversations.enabled
+        return target if saving else replace(target, conversation_id=None)
+
+    async def _fresh(self, caller: Caller, name: str, ref: str | None, tell: Listener) -> Target:
+        repo, access = await self.gate.authorize(caller, name)
+        try:
+            version = await self.sources.resolve(repo, ref, access)
+        except NotFoundError:
+            requested = self.audit.digest(ref or "")
+            await self.audit.record(
+                AccessDenied(user=caller.name, reason="no_such_ref", repo=name, requested=requested)
+            )
+            raise
+        snapshot = await self.snapshots.obtain(repo.source, version.rules, version.tree, tell)
+        scope = Scope(
+            name, repo.source, version.ref, snapshot.summary.commit, version.rules, access
+        )
+        return Target(scope, snapshot, Conversation(), secrets.token_hex(16))
+
+    async def _saved(self, caller: Caller, conversation_id: str, tell: Listener) -> Target:
+        scope, conversation = await self.conversations.load(caller, conversation_id)
+        repo, _ = await self.gate.authorize(caller, scope.repo)
+        snapshot = self.snapshots.find(scope.source, scope.rules, scope.commit)
+        if not snapshot and (tree := await self.sources.revisit(repo, scope.commit, scope.rules)):
+            snapshot = await self.snapshots.obtain(scope.source, scope.rules, tree, tell)
+        if not snapshot or snapshot.summary.commit != scope.commit:
+            raise ConflictError(
+                "commit_gone",
+                "The version that this conversation is about is no longer in the repo. You can "
+                "still read the conversation; start a new one to ask more.",
+            )
+        return Target(scope, snapshot, conversation, conversation_id)

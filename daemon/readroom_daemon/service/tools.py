@@ -1,0 +1,97 @@
+"""Every tool call, whoever makes it: authorize, run, record, and only then release."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+
+from readroom_daemon.audit.events import ToolCalled
+from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import InvalidError, NotFoundError
+from readroom_daemon.service.faults import explaining_sandbox_faults
+from readroom_daemon.service.session import Session
+from readroom_daemon.service.sessions import Sessions
+from readroom_sandbox.host.runtime import SandboxError
+from readroom_sandbox.protocol import TOOLS, Call, R, RefusedError, Result
+
+
+@dataclass(frozen=True)
+class Tools:
+    sessions: Sessions
+    audit: AuditLog
+    seconds: float
+
+    def toolbox(self, session: Session, caller: Literal["user", "agent"]) -> "SessionToolbox":
+        return SessionToolbox(self, session, caller)
+
+    async def call(self, caller: Caller, session_id: str, tool: str, arguments: object) -> Result:
+        """A user's own call, with no model involved."""
+        session = await self.sessions.get(caller, session_id)
+        toolbox = self.toolbox(session, "user")
+        call = await _validated(toolbox, tool, arguments)
+        with explaining_sandbox_faults():
+            async with session.working():
+                result: Result = await toolbox.run(call)
+        return result
+
+
+@dataclass(frozen=True)
+class SessionToolbox:
+    _owner: Tools
+    _session: Session
+    _caller: Literal["user", "agent"]
+
+    @property
+    def tools(self) -> Mapping[str, type[Call[Any]]]:
+        return TOOLS
+
+    async def run(self, call: Call[R]) -> R:
+        await self._owner.sessions.review(self._session)
+        self._session.require_open()
+        try:
+            result = await self._session.sandbox.call(call, self._owner.seconds)
+        except RefusedError as refused:
+            await self._record(call.tool_name(), call, refused.refusal.code)
+            raise
+        except SandboxError:
+            await self._record(call.tool_name(), call, "sandbox_lost")
+            raise
+        await self._record(call.tool_name(), call, "ok", result)
+        return result
+
+    async def note_rejected(self, tool: str, arguments: object) -> None:
+        if tool in self.tools:
+            await self._record(tool, arguments, "invalid_arguments")
+        else:  # An invented name is free text too.
+            await self._record("unknown", (tool, arguments), "unknown_tool")
+
+    async def _record(
+        self, tool: str, arguments: object, outcome: str, result: Result | None = None
+    ) -> None:
+        audit = self._owner.audit
+        await audit.record(
+            ToolCalled(
+                **self._session.identity,
+                tool=tool,
+                caller=self._caller,
+                arguments=audit.digest(repr(arguments)),
+                outcome=outcome,
+                released=result.spans() if result else [],
+                listed=result.names() if result else [],
+            )
+        )
+
+
+async def _validated(toolbox: SessionToolbox, tool: str, arguments: object) -> Call[Any]:
+    try:
+        if tool in toolbox.tools:
+            return toolbox.tools[tool].from_arguments(arguments)
+        error: Exception = NotFoundError(
+            "tool_not_found", f"This session's tools are {', '.join(toolbox.tools)}."
+        )
+    except msgspec.ValidationError as invalid:
+        error = InvalidError("invalid_arguments", f"{invalid}.")
+    await toolbox.note_rejected(tool, arguments)
+    raise error

@@ -1,0 +1,134 @@
+"""The one place where the service's parts are joined, started and stopped."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from readroom_daemon.agent.agent import Agent
+from readroom_daemon.audit.events import DaemonStarted, DaemonStopped
+from readroom_daemon.errors import ConflictError, UnavailableError
+from readroom_daemon.files import locked
+from readroom_daemon.installation import Installation
+from readroom_daemon.repos.builder import Builder
+from readroom_daemon.repos.snapshots import Snapshots
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.runtimes import create_runtime
+from readroom_daemon.service.catalog import Catalog
+from readroom_daemon.service.chores import repeating
+from readroom_daemon.service.conversations import Conversations
+from readroom_daemon.service.faults import explaining_sandbox_faults
+from readroom_daemon.service.gate import Gate
+from readroom_daemon.service.ledger import Ledger
+from readroom_daemon.service.live_policy import LivePolicy
+from readroom_daemon.service.opening import Opening
+from readroom_daemon.service.pool import Pool
+from readroom_daemon.service.questions import Questions
+from readroom_daemon.service.sessions import Sessions
+from readroom_daemon.service.tools import Tools
+from readroom_sandbox.host.runtime import Runtime
+
+REVIEW_SECONDS = 0.5
+TIDY_SECONDS = 5
+SWEEP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Service:
+    installation: Installation
+    runtime: Runtime
+    policy: LivePolicy
+    gate: Gate
+    sources: Sources
+    snapshots: Snapshots
+    pool: Pool
+    agent: Agent
+    catalog: Catalog
+    sessions: Sessions
+    opening: Opening
+    tools: Tools
+    questions: Questions
+    conversations: Conversations
+
+
+@asynccontextmanager
+async def running_service(
+    installation: Installation, *, working_trees: bool = False
+) -> AsyncIterator[Service]:
+    async with AsyncExitStack() as stack:
+        try:
+            stack.enter_context(locked(installation.home.daemon_lock, wait=False))
+        except BlockingIOError:
+            raise ConflictError(
+                "already_running", f"A daemon is already serving {installation.home.root}."
+            ) from None
+        service = _wire(installation, working_trees)
+        stack.push_async_callback(_stop, service)
+        await _start(service)
+        for chore, seconds in (
+            (service.sessions.review_all, REVIEW_SECONDS),
+            (service.policy.current, REVIEW_SECONDS),
+            (service.pool.drop_stale_spares, TIDY_SECONDS),
+            (service.snapshots.trim, TIDY_SECONDS),
+            (service.runtime.sweep, SWEEP_SECONDS),
+            (service.conversations.expire, SWEEP_SECONDS),
+        ):
+            await stack.enter_async_context(repeating(chore, seconds))
+        yield service
+
+
+def _wire(installation: Installation, working_trees: bool) -> Service:
+    home, settings, audit = installation.home, installation.settings, installation.audit
+    database, limits = installation.database, settings.limits
+    policy = LivePolicy(home.policy, audit)
+    runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox)
+    gate = Gate(installation.tokens, policy, audit)
+    sources = Sources(home, limits, working_trees=working_trees)
+    builder = Builder(runtime, settings.sandbox.builder_memory_mb)
+    snapshots = Snapshots(home.snapshots, builder, settings)
+    pool = Pool(runtime, snapshots, settings)
+    agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
+    sessions = Sessions(gate, audit, limits.idle_seconds)
+    tools = Tools(sessions, audit, limits.tool_seconds)
+    retention_days = settings.conversations.retention_days
+    conversations = Conversations(database, gate, policy, sessions, audit, retention_days)
+    return Service(
+        installation=installation,
+        runtime=runtime,
+        policy=policy,
+        gate=gate,
+        sources=sources,
+        snapshots=snapshots,
+        pool=pool,
+        agent=agent,
+        catalog=Catalog(gate, sources),
+        sessions=sessions,
+        opening=Opening(
+            gate, policy, sources, snapshots, pool, sessions, conversations, agent, audit
+        ),
+        tools=tools,
+        questions=Questions(
+            sessions, tools, agent, policy, conversations, Ledger(database), audit, settings
+        ),
+        conversations=conversations,
+    )
+
+
+async def _start(service: Service) -> None:
+    await service.installation.audit.record(DaemonStarted(user=None, version=version("readroom")))
+    await service.policy.announce()
+    with explaining_sandbox_faults():
+        await service.runtime.prepare()
+        await service.runtime.sweep()
+    await asyncio.to_thread(service.snapshots.load)
+
+
+async def _stop(service: Service) -> None:
+    await asyncio.gather(service.sessions.end_all(), service.snapshots.close())
+    await service.pool.close()
+    await service.snapshots.trim()
+    await asyncio.gather(service.agent.close(), service.runtime.close())
+    with suppress(UnavailableError):
+        await service.installation.audit.record(DaemonStopped(user=None))

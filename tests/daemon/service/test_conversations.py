@@ -1,0 +1,97 @@
+from tests.support.repos import commit, write_files
+from tests.support.scripted_ollama import prompt_of
+
+QUESTION = "What is the tax rate?"
+
+
+async def converse(user, repo="shop", **request):
+    """Asks once and closes the session. Returns the session as it was opened."""
+    session = (await user.request("POST", "sessions", {"repo": repo, **request})).body
+    assert (await user.ask(session["id"], QUESTION)).status == 200
+    await user.request("DELETE", f"sessions/{session['id']}")
+    return session
+
+
+async def listed(user):
+    return (await user.request("GET", "conversations")).body["conversations"]
+
+
+async def test_a_conversation_resumes_at_its_commit_after_a_restart(shop, ollama):
+    ollama.queue("It is 0.21 (billing/tax.py:1).")
+    first = await converse(shop.alice)
+    commit(shop.source, {"billing/tax.py": "TAX_RATE = 0.5\n"})
+    await shop.service.snapshots.trim(budget=0)
+    await shop.stop()
+    await shop.start()
+    assert [each["title"] for each in await listed(shop.alice)] == [QUESTION]
+    resumed = (
+        await shop.alice.request("POST", "sessions", {"conversation": first["conversation"]})
+    ).body
+    assert resumed["commit"] == first["commit"]
+    await shop.alice.ask(resumed["id"], "Where is it used?")
+    assert "It is 0.21" in prompt_of(ollama.requests[-1])
+    read = await shop.alice.request("GET", f"conversations/{first['conversation']}")
+    assert [each["question"] for each in read.body["exchanges"]] == [QUESTION, "Where is it used?"]
+    again = await shop.alice.request("POST", "sessions", {"conversation": first["conversation"]})
+    assert again.body["id"] == resumed["id"]
+
+
+async def test_a_conversation_is_private_even_from_an_admin_with_the_same_grant(shop):
+    saved = (await converse(shop.alice))["conversation"]
+    await shop.alice.request("POST", "sessions", {"conversation": saved})
+    root = shop.add_user("root", "admin")
+    shop.grant("root")
+    assert await listed(root) == []
+    for response in (
+        await root.request("GET", f"conversations/{saved}"),
+        await root.request("DELETE", f"conversations/{saved}"),
+        await root.request("POST", "sessions", {"conversation": saved}),
+    ):
+        assert response.refusal == (404, "conversation_not_found")
+
+
+async def test_narrowing_a_grant_blocks_the_title_the_text_and_resuming(shop):
+    saved = (await converse(shop.alice))["conversation"]
+    shop.grant("alice", exclude=["docs/"])
+    (heading,) = await listed(shop.alice)
+    assert (heading["blocked"], heading["title"], heading["repo"]) == (True, None, None)
+    for response in (
+        await shop.alice.request("GET", f"conversations/{saved}"),
+        await shop.alice.request("POST", "sessions", {"conversation": saved}),
+    ):
+        assert response.refusal == (403, "conversation_blocked")
+    assert (await shop.alice.request("DELETE", f"conversations/{saved}")).status == 204
+
+
+async def test_deleting_a_conversation_removes_its_text_from_the_disk(shop, ollama):
+    def stored():
+        return b"".join(path.read_bytes() for path in shop.home.root.glob("readroom.db*"))
+
+    ollama.queue("An unmistakable reply.")
+    saved = (await converse(shop.alice))["conversation"]
+    assert b"unmistakable" in stored()
+    await shop.alice.request("DELETE", f"conversations/{saved}")
+    assert await listed(shop.alice) == []
+    assert b"unmistakable" not in stored()
+
+
+async def test_conversations_can_go_unsaved_and_they_expire(shop):
+    assert (await converse(shop.alice, save=False))["conversation"] is None
+    assert await listed(shop.alice) == []
+    await converse(shop.alice)
+    shop.installation.database.change("UPDATE conversations SET updated = updated - 91 * 86400")
+    assert await listed(shop.alice) == []
+    await shop.service.conversations.expire()
+    assert shop.installation.database.read("SELECT id FROM conversations") == []
+
+
+async def test_a_conversation_whose_version_has_gone_can_be_read_but_not_resumed(shop):
+    folder = write_files(shop.folder / "notes", {"tax.md": "The tax rate is low.\n"})
+    await shop.cli("repo", "add", "notes", folder)
+    shop.grant("alice", "notes")
+    saved = (await converse(shop.alice, "notes"))["conversation"]
+    write_files(folder, {"tax.md": "The tax rate is high.\n"})
+    await shop.service.snapshots.trim(budget=0)
+    resumed = await shop.alice.request("POST", "sessions", {"conversation": saved})
+    assert resumed.refusal == (409, "commit_gone")
+    assert (await shop.alice.request("GET", f"conversations/{saved}")).status == 200

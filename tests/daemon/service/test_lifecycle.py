@@ -1,0 +1,144 @@
+import asyncio
+import signal
+
+import pytest
+
+from readroom_daemon.errors import ConflictError
+from readroom_daemon.service.wiring import running_service
+from tests.support.deployment import eventually
+from tests.support.scripted_ollama import Reply
+
+
+def ids(deployment):
+    return {container.id for container in deployment.containers()}
+
+
+async def test_each_session_has_a_container_that_goes_with_it(shop):
+    first, second = await shop.alice.open(), await shop.alice.open()
+    assert len(shop.containers()) == 2
+    assert (await shop.alice.request("DELETE", f"sessions/{first}")).status == 204
+    assert len(shop.containers()) == 1
+    assert (await shop.alice.tool(first, "list_files")).refusal == (404, "session_not_found")
+    assert (await shop.alice.tool(second, "list_files")).status == 200
+
+
+async def test_an_idle_session_expires_but_one_that_is_answering_does_not(deployment, ollama):
+    deployment.stock()
+    await deployment.start(limits__idle_seconds=1)
+    ollama.queue(Reply("Slowly.", delay=2))
+    session = await deployment.alice.open()
+    assert (await deployment.alice.ask(session, "What is the tax rate?")).status == 200
+    await eventually(lambda: not deployment.containers())
+    assert deployment.audit("session.ended")[0]["reason"] == "idle"
+
+
+async def test_sandboxes_are_capped_spares_included(deployment):
+    deployment.stock()
+    await deployment.start(limits__sandboxes=2, sandbox__spares=4)
+    alice = deployment.alice
+    opened = await asyncio.gather(
+        *(alice.request("POST", "sessions", {"repo": "shop"}) for _ in "abc")
+    )
+    assert sorted(each.status for each in opened) == [201, 201, 429]
+    assert len(deployment.containers()) == 2
+    await alice.request(
+        "DELETE", f"sessions/{next(e for e in opened if e.status == 201).body['id']}"
+    )
+    await alice.open()
+
+
+async def test_a_spare_serves_one_session_and_is_replaced(deployment):
+    deployment.stock()
+    await deployment.start(sandbox__spares=1)
+    alice = deployment.alice
+    await alice.request("DELETE", f"sessions/{await alice.open()}")
+    (spare,) = await eventually(lambda: ids(deployment))
+    session = await alice.open()
+    await eventually(lambda: len(ids(deployment)) == 2)
+    assert spare in ids(deployment)
+    await alice.request("DELETE", f"sessions/{session}")
+    assert len(ids(deployment) - {spare}) == len(ids(deployment)) == 1
+
+
+async def test_a_spare_never_serves_other_rules(deployment):
+    deployment.stock()
+    deployment.grant("bob", paths=["web/"])
+    await deployment.start(sandbox__spares=1)
+    await deployment.alice.open()
+    listing = await deployment.bob.tool(await deployment.bob.open(), "list_files")
+    assert [entry["path"] for entry in listing.body["entries"]] == ["web"]
+    await eventually(lambda: len(ids(deployment)) == 3)
+
+
+async def test_a_killed_container_ends_its_own_session_only(shop):
+    doomed = await shop.alice.open()
+    (container,) = shop.containers()
+    other = await shop.alice.open()
+    container.kill()
+    (ended,) = await eventually(lambda: shop.audit("session.ended"))
+    assert (ended["session"], ended["reason"]) == (doomed, "sandbox_lost")
+    assert (await shop.alice.tool(other, "list_files")).status == 200
+
+
+async def test_a_hung_container_is_reported_and_removed(deployment):
+    deployment.stock()
+    await deployment.start(limits__tool_seconds=0.5)
+    session = await deployment.alice.open()
+    deployment.containers()[0].pause()
+    assert (await deployment.alice.tool(session, "list_files")).refusal == (
+        503,
+        "sandbox_unavailable",
+    )
+    await eventually(lambda: not deployment.containers())
+
+
+async def test_shutdown_answers_those_waiting_and_leaves_no_container(deployment, ollama):
+    deployment.stock()
+    await deployment.spawn(sandbox__spares=1)
+    ollama.queue(Reply(hang=True))
+    alice = deployment.alice
+    asking = asyncio.create_task(alice.ask(await alice.open(), "What is the tax rate?"))
+    await ollama.until(lambda: ollama.active)
+    assert await deployment.kill(signal.SIGTERM) == 0
+    assert (await asking).refusal == (404, "session_ended")
+    assert not deployment.containers()
+    assert deployment.audit()[-1]["event"] == "daemon.stopped"
+
+
+async def test_no_container_outlives_a_killed_daemon_even_with_its_worker_stuck(deployment):
+    deployment.stock()
+    await deployment.spawn()
+    await deployment.alice.open()
+    await deployment.alice.open()
+    stop_the_worker = (
+        "import os, signal\n"
+        "pids = sorted(int(p) for p in os.listdir('/proc') if p.isdigit())\n"
+        "os.kill(pids[2], signal.SIGSTOP)  # After init and the watchdog."
+    )
+    assert deployment.containers()[0].exec_run(["python3", "-c", stop_the_worker]).exit_code == 0
+    await deployment.kill()
+    await eventually(lambda: not deployment.containers())
+
+
+async def test_starting_sweeps_up_its_own_leftovers_only(shop):
+    await shop.alice.open()
+    image = shop.containers()[0].image
+    await shop.stop()
+    labels = [shop.home.instance.read_text(), f"other-{shop.home.instance.read_text()}"]
+    _, foreign = (
+        shop.docker.containers.create(image, "python3", labels={"readroom.instance": label})
+        for label in labels
+    )
+    (shop.home.snapshots / "scratch-left").mkdir()
+    try:
+        await shop.start()
+        assert not shop.containers()
+        assert not (shop.home.snapshots / "scratch-left").exists()
+    finally:
+        foreign.remove()  # This fails if the sweep took it.
+
+
+async def test_a_second_daemon_on_one_home_refuses(shop):
+    with pytest.raises(ConflictError, match="already serving"):
+        async with running_service(shop.installation):
+            pass

@@ -1,0 +1,191 @@
+"""A whole Readroom for one test: a home, real sandboxes and real HTTP."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import AsyncExitStack, closing
+from dataclasses import dataclass
+
+import aiohttp
+import docker
+
+from readroom_daemon.administration import Actor
+from readroom_daemon.api.server import listening
+from readroom_daemon.home import Home
+from readroom_daemon.installation import initialize, opened
+from readroom_daemon.service.wiring import running_service
+from readroom_policies.policy import Repo
+from tests.support.repos import SHOP, commit
+
+READROOM = (sys.executable, "-m", "readroom_daemon")
+
+
+async def eventually(condition, seconds=30):
+    async with asyncio.timeout(seconds):
+        while not (outcome := await asyncio.to_thread(condition)):  # noqa: ASYNC110 - nothing to wait on
+            await asyncio.sleep(0.05)
+    return outcome
+
+
+@dataclass
+class Response:
+    status: int
+    headers: object
+    body: object
+
+    @property
+    def refusal(self):
+        return self.status, self.body["error"]["code"]
+
+
+class User:
+    def __init__(self, deployment, name, token):
+        self.name, self.token, self._deployment = name, token.token, deployment
+        self.token_id = token.id
+
+    def send(self, method, path, body=None, headers=(), **options):
+        path = path if path.startswith("/") else f"/api/v1/{path}"
+        headers = {"Authorization": f"Bearer {self.token}", **dict(headers)}
+        url = self._deployment.url + path
+        return self._deployment.http.request(method, url, json=body, headers=headers, **options)
+
+    async def request(self, method, path, body=None, **options):
+        async with self.send(method, path, body, **options) as response:
+            return Response(
+                response.status, response.headers, await response.json(content_type=None)
+            )
+
+    async def events(self, path, body):
+        async with self.send("POST", path, body, {"Accept": "text/event-stream"}) as response:
+            assert response.content_type == "text/event-stream", await response.text()
+            async for line in response.content:
+                if line.startswith(b"event: "):
+                    data = await response.content.readline()
+                    yield line[7:].strip().decode(), json.loads(data[6:])
+
+    async def open(self, repo="shop", **request):
+        """Returns the session's id."""
+        response = await self.request("POST", "sessions", {"repo": repo, **request})
+        assert response.status == 201, response.body
+        return response.body["id"]
+
+    async def tool(self, session, tool, /, **arguments):
+        return await self.request("POST", f"sessions/{session}/tools/{tool}", arguments)
+
+    async def ask(self, session, question):
+        return await self.request("POST", f"sessions/{session}/questions", {"question": question})
+
+
+class Deployment:
+    def __init__(self, folder, monkeypatch, ollama_url):
+        self.folder, self._monkeypatch = folder, monkeypatch
+        self.home = Home(folder / "home")
+        self.log = folder / "daemon.log"
+        self.users = {}
+        self._stack, self._running = AsyncExitStack(), AsyncExitStack()
+        monkeypatch.setenv("READROOM_HOME", str(self.home.root))
+        monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+        monkeypatch.setenv("OLLAMA_HOST", ollama_url)
+        self.configure(server__listen="127.0.0.1:0", sandbox__spares=0)
+
+    async def __aenter__(self):
+        initialize(self.home)
+        self.installation = self._stack.enter_context(opened(self.home))
+        self.warnings = []
+        self.admin = self.installation.administration(Actor(os_user="test"), self.warnings.append)
+        self.http = await self._stack.enter_async_context(aiohttp.ClientSession())
+        self.docker = self._stack.enter_context(closing(docker.from_env()))
+        return self
+
+    async def __aexit__(self, *_):
+        async with self._stack:
+            await self.stop()
+
+    def __getattr__(self, name):
+        """`deployment.alice` is that user."""
+        try:
+            return self.__dict__["users"][name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    def configure(self, **settings):
+        """Takes `limits__turns=2`, for the next daemon."""
+        for name, value in settings.items():
+            self._monkeypatch.setenv(f"READROOM_{name.upper()}", str(value))
+
+    def add_user(self, name, role="member"):
+        self.admin.add_user(name, role)
+        self.users[name] = User(self, name, self.admin.create_token(name))
+        return self.users[name]
+
+    def add_repo(self, name, files):
+        commit(self.folder / name, files)
+        self.admin.add_repo(name, Repo(source=str(self.folder / name)))
+        return self.folder / name
+
+    def grant(self, user, repo="shop", paths=(), exclude=(), history=False):
+        self.admin.grant(user, repo, paths, exclude, history)
+
+    def extend_policy(self, text):
+        self.home.policy.write_text(f"{self.home.policy.read_text()}\n{text}\n")
+
+    def stock(self, files=SHOP):
+        self.source = self.add_repo("shop", files)
+        self.add_user("alice")
+        self.add_user("bob")
+        self.grant("alice")
+
+    async def start(self, **settings):
+        """Serves in this process."""
+        self.configure(**settings)
+        installation = self._running.enter_context(opened(self.home))
+        self.service = await self._running.enter_async_context(running_service(installation))
+        port = await self._running.enter_async_context(listening(self.service))
+        self.url = f"http://127.0.0.1:{port}"
+
+    async def spawn(self, **settings):
+        """Serves with `readroom serve`, whose output goes to `self.log`."""
+        self.configure(**settings)
+        with self.log.open("wb") as log:
+            self.process = await asyncio.create_subprocess_exec(
+                *READROOM, "serve", stdout=log, stderr=log
+            )
+        self._running.push_async_callback(self.kill, signal.SIGTERM)
+        self.url = f"http://127.0.0.1:{await eventually(self._logged_port, 120)}"
+
+    async def kill(self, how=signal.SIGKILL):
+        if self.process.returncode is None:
+            self.process.send_signal(how)
+        return await self.process.wait()
+
+    async def stop(self):
+        await self._running.aclose()
+
+    async def cli(self, *arguments, user=None, stdin=None):
+        login = {"READROOM_URL": self.url, "READROOM_TOKEN": user.token} if user else {}
+        return await asyncio.to_thread(
+            subprocess.run,
+            [*READROOM, *map(str, arguments)],
+            env=os.environ | login,
+            input=stdin or "",
+            capture_output=True,
+            text=True,
+        )
+
+    def containers(self):
+        mine = {"label": f"readroom.instance={self.home.instance.read_text()}"}
+        return self.docker.containers.list(all=True, filters=mine, ignore_removed=True)
+
+    def audit(self, event=None):
+        files = sorted(self.home.audit.glob("*.jsonl"))
+        records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+        return [record for record in records if event in (None, record["event"])]
+
+    def _logged_port(self):
+        text = self.log.read_text()
+        assert self.process.returncode is None, text
+        lines = [line for line in text.splitlines(True) if "daemon.listening" in line]
+        return lines and lines[0].endswith("\n") and json.loads(lines[0])["port"]
