@@ -1,0 +1,3 @@
+from readroom_daemon.api.routing import Routes
+
+routes = Routes()

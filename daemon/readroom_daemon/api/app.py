@@ -1,0 +1,31 @@
+"""The aiohttp application."""
+
+from aiohttp import web
+
+from readroom_daemon.api import account, clients, conversations, oversight, sessions, sign_in
+from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.api.middleware import add_protective_headers, reporting, same_site
+from readroom_daemon.api.routing import json_response
+from readroom_daemon.service.wiring import Service
+from readroom_daemon.web import pages
+
+ROUTES = (*sessions.routes, *conversations.routes, *account.routes, *oversight.routes)
+
+
+def create_app(service: Service) -> web.Application:
+    app = web.Application(
+        middlewares=[reporting, same_site],
+        client_max_size=service.installation.settings.limits.request_bytes,
+    )
+    app[SERVICE] = service
+    app.on_response_prepare.append(add_protective_headers)
+    app.router.add_get("/healthz", _health)
+    for route in ROUTES:
+        app.router.add_route(route.method, route.path, route.serve)
+    for front_end in (sign_in, clients, pages):
+        front_end.attach(app)
+    return app
+
+
+async def _health(_: web.Request) -> web.Response:
+    return json_response({"status": "ok"})

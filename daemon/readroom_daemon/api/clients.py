@@ -1,0 +1,5 @@
+from aiohttp import web
+
+
+def attach(app: web.Application) -> None:
+    pass

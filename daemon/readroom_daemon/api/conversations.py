@@ -1,0 +1,32 @@
+"""Routes for saved conversations. Opening a session resumes one."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from readroom_daemon.api.routing import Context, Routes
+from readroom_daemon.service.conversations import Headings, Transcript
+
+routes = Routes()
+
+
+class Page(Struct, frozen=True):
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
+
+
+@routes.on("GET", "/api/v1/conversations", takes=Page, gives=Headings)
+async def list_conversations(context: Context[Page]) -> Headings:
+    """List the caller's conversations, the newest first."""
+    return await context.service.conversations.headings(context.caller, context.input.offset)
+
+
+@routes.on("GET", "/api/v1/conversations/{id}", gives=Transcript)
+async def read_conversation(context: Context[None]) -> Transcript:
+    """Read a conversation's questions and answers."""
+    return await context.service.conversations.transcript(context.caller, context["id"])
+
+
+@routes.on("DELETE", "/api/v1/conversations/{id}", status=204)
+async def delete_conversation(context: Context[None]) -> None:
+    """Delete a conversation."""
+    await context.service.conversations.delete(context.caller, context["id"])

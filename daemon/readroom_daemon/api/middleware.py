@@ -1,0 +1,78 @@
+"""What happens around every request."""
+
+import time
+from urllib.parse import urlsplit
+
+import structlog
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from readroom_daemon.api.failures import describe
+from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.api.routing import json_response
+from readroom_daemon.errors import BusyError, ForbiddenError
+
+log = structlog.get_logger()
+
+LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+# Docker Desktop's containers reach the host's loopback by this name.
+LOCAL_NAMES = {*LOOPBACK, "host.docker.internal"}
+
+
+@web.middleware
+async def reporting(request: web.Request, handler: Handler) -> web.StreamResponse:
+    started, code = time.monotonic(), None
+    try:
+        response = await handler(request)
+    except Exception as error:
+        status, failure = describe(error)
+        response, code = json_response(failure, status), failure.error.code
+        response.headers.update(_headers_for(error, status))
+    # The URL is the client's text, and may hold a secret. The route's pattern is ours.
+    resource = request.match_info.route.resource
+    log.info(
+        "request.served",
+        route=f"{request.method} {resource.canonical}" if resource else None,
+        status=response.status,
+        code=code,
+        milliseconds=round((time.monotonic() - started) * 1000, 1),
+    )
+    return response
+
+
+@web.middleware
+async def same_site(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Turns away other sites' pages, whether they come openly or by rebinding a name."""
+    server = request.app[SERVICE].installation.settings.server
+    if server.host in LOOPBACK and _hostname(request.host) not in {
+        *LOCAL_NAMES,
+        server.public_host,
+    }:
+        raise ForbiddenError(
+            "unknown_host", "Readroom is not served under this name. Set server.public_url to it."
+        )
+    origin = request.headers.get(hdrs.ORIGIN)
+    if origin and origin != server.url and origin.partition("://")[2] != request.host:
+        raise ForbiddenError("cross_origin", "Requests from other sites' pages are refused.")
+    return await handler(request)
+
+
+async def add_protective_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.setdefault(hdrs.CACHE_CONTROL, "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers[hdrs.SERVER] = "readroom"
+
+
+def _headers_for(error: Exception, status: int) -> dict[str, str]:
+    if isinstance(error, BusyError):
+        return {hdrs.RETRY_AFTER: str(error.retry_after)}
+    if isinstance(error, web.HTTPMethodNotAllowed):
+        return {hdrs.ALLOW: error.headers[hdrs.ALLOW]}
+    return {hdrs.WWW_AUTHENTICATE: "Bearer"} if status == 401 else {}
+
+
+def _hostname(authority: str) -> str | None:
+    try:
+        return urlsplit(f"//{authority}").hostname
+    except ValueError:
+        return None

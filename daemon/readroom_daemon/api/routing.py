@@ -1,0 +1,98 @@
+"""Routes as typed declarations: the same types decode bodies and describe the API."""
+
+import codecs
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from aiohttp import web
+
+from readroom_daemon.api.identity import SERVICE, identify
+from readroom_daemon.api.streaming import stream_events, wants_events
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import InvalidError, TooLargeError
+from readroom_daemon.service.wiring import Service
+
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class Context(Generic[B]):
+    request: web.Request
+    service: Service
+    caller: Caller
+    input: B
+    """The body, or for a GET or DELETE the query string."""
+    emit: Callable[[Any], None]
+
+    def __getitem__(self, parameter: str) -> str:
+        return self.request.match_info[parameter]
+
+
+Handler = Callable[[Context[Any]], Awaitable[object]]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A route that needs a token. The handler's docstring describes it."""
+
+    method: str
+    path: str
+    handler: Handler
+    takes: Any = None
+    gives: Any = None
+    status: int = 200
+    events: Mapping[type, str] = field(default_factory=dict)
+    """With `Accept: text/event-stream`, the name of each type of event, the reply's included."""
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        caller = await identify(request)
+        given = await self._input(request)
+
+        def run(emit: Callable[[Any], None]) -> Awaitable[object]:
+            return self.handler(Context(request, request.app[SERVICE], caller, given, emit))
+
+        if self.events and wants_events(request):
+            return await stream_events(request, run, self.events, self.status)
+        reply = await run(lambda _: None)
+        return web.Response(status=204) if reply is None else json_response(reply, self.status)
+
+    async def _input(self, request: web.Request) -> Any:
+        if self.takes is None:
+            return None
+        if self.method not in ("GET", "DELETE"):
+            return await read_json(request, self.takes)
+        try:
+            return msgspec.convert(dict(request.query), self.takes, strict=False)
+        except msgspec.ValidationError as error:
+            raise InvalidError("invalid_request", f"The query is wrong: {error}.") from None
+
+
+class Routes(list[Route]):
+    def on(self, method: str, path: str, **details: Any) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            self.append(Route(method, path, handler, **details))
+            return handler
+
+        return declare
+
+
+def json_response(value: object, status: int = 200) -> web.Response:
+    body = msgspec.json.encode(value)
+    return web.Response(body=body, status=status, content_type="application/json")
+
+
+async def read_json(request: web.Request, kind: type[B]) -> B:
+    limit = request.client_max_size
+    try:
+        if (request.content_length or 0) > limit:
+            raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
+        body = await request.read()
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8) or b"{}", type=kind)
+    except web.HTTPRequestEntityTooLarge:
+        raise TooLargeError(
+            "request_too_large", f"The request is over the limit of {limit:,} bytes. Send less."
+        ) from None
+    except (ValueError, RecursionError, web.RequestPayloadError) as error:
+        raise InvalidError("invalid_request", f"The body is wrong: {error}.") from None

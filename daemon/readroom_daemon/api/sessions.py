@@ -1,0 +1,94 @@
+"""Routes for repos, sessions, questions and tools."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from readroom_daemon.agent.answer import EVENT_NAMES, Answer
+from readroom_daemon.api.routing import Context, Routes
+from readroom_daemon.auth.users import Role
+from readroom_daemon.repos.snapshot import Progress
+from readroom_daemon.service.catalog import BranchList, RepoList
+from readroom_daemon.service.opening import SessionRequest
+from readroom_daemon.service.session import SessionInfo
+from readroom_sandbox.protocol import Result
+
+routes = Routes()
+
+
+class Me(Struct, frozen=True):
+    name: str
+    role: Role
+    models: list[str]
+    """Those that a session may choose, the default first."""
+
+
+class Closing(Struct, frozen=True):
+    wait: bool = True
+    """Whether to reply only once the sandbox has gone."""
+
+
+class QuestionRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    question: str
+
+
+@routes.on("GET", "/api/v1/me", gives=Me)
+async def me(context: Context[None]) -> Me:
+    """Say who the caller is."""
+    model = context.service.installation.settings.model
+    return Me(
+        context.caller.name, context.caller.role, [*dict.fromkeys([model.name, *model.allowed])]
+    )
+
+
+@routes.on("GET", "/api/v1/repos", gives=RepoList)
+async def list_repos(context: Context[None]) -> RepoList:
+    """List the repos that the caller may read."""
+    return await context.service.catalog.repos(context.caller)
+
+
+@routes.on("GET", "/api/v1/repos/{repo}/branches", gives=BranchList)
+async def list_branches(context: Context[None]) -> BranchList:
+    """List a repo's branches."""
+    return await context.service.catalog.branches(context.caller, context["repo"])
+
+
+@routes.on(
+    "POST",
+    "/api/v1/sessions",
+    takes=SessionRequest,
+    gives=SessionInfo,
+    status=201,
+    events={Progress: "progress", SessionInfo: "session"},
+)
+async def open_session(context: Context[SessionRequest]) -> SessionInfo:
+    """Open a session, waiting for its snapshot and its sandbox."""
+    return (await context.service.opening.open(context.caller, context.input, context.emit)).info
+
+
+@routes.on("DELETE", "/api/v1/sessions/{id}", takes=Closing, status=204)
+async def close_session(context: Context[Closing]) -> None:
+    """End a session and remove its sandbox."""
+    await context.service.sessions.close(context.caller, context["id"], context.input.wait)
+
+
+@routes.on(
+    "POST",
+    "/api/v1/sessions/{id}/questions",
+    takes=QuestionRequest,
+    gives=Answer,
+    events={**EVENT_NAMES, Answer: "answer"},
+)
+async def ask(context: Context[QuestionRequest]) -> Answer:
+    """Ask a question. Disconnecting stops it."""
+    return await context.service.questions.ask(
+        context.caller, context["id"], context.input.question, context.emit
+    )
+
+
+@routes.on("POST", "/api/v1/sessions/{id}/tools/{tool}", takes=dict[str, Any], gives=Result)
+async def call_tool(context: Context[dict[str, Any]]) -> Result:
+    """Run a tool, with no model involved."""
+    return await context.service.tools.call(
+        context.caller, context["id"], context["tool"], context.input
+    )
