@@ -1,0 +1,58 @@
+"""`init`, `serve` and `doctor`."""
+
+import os
+
+import click
+
+from readroom_daemon.cli.operator import tell
+from readroom_daemon.cli.output import json_option, print_json, visible
+
+
+@click.command()
+def init() -> None:
+    """Create the daemon's home. Safe to repeat."""
+    from readroom_daemon.home import Home
+    from readroom_daemon.installation import initialize
+
+    home = Home.from_environment()
+    initialize(home)
+    tell(f"Readroom's home is {home.root}")
+
+
+@click.command()
+def serve() -> None:
+    """Run the daemon in the foreground."""
+    import asyncio
+
+    from readroom_daemon import logs
+    from readroom_daemon.api import server
+    from readroom_daemon.home import Home
+    from readroom_daemon.installation import opened
+
+    logs.configure()
+    with opened(Home.from_environment()) as installation:
+        asyncio.run(server.serve(installation))
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the sandbox, Ollama, the model and the repos."""
+    import asyncio
+
+    from readroom_daemon.doctor import Finding, examine
+    from readroom_daemon.home import Home
+
+    async def collect() -> list[Finding]:
+        findings = []
+        async for finding in examine(Home.from_environment(), os.environ):
+            findings.append(finding)
+            if not as_json:
+                click.echo(visible(f"{finding.verdict:<8} {finding.subject}: {finding.detail}"))
+        return findings
+
+    findings = asyncio.run(collect())
+    healthy = all(finding.verdict != "problem" for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "findings": findings})
+    raise SystemExit(0 if healthy else 1)

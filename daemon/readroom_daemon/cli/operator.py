@@ -1,0 +1,41 @@
+"""What the administrative commands share."""
+
+import os
+import pwd
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from readroom_daemon.cli.output import visible
+
+if TYPE_CHECKING:
+    from readroom_daemon.administration import Administration
+
+
+@contextmanager
+def administration() -> Iterator["Administration"]:
+    from readroom_daemon.administration import Actor
+    from readroom_daemon.home import Home
+    from readroom_daemon.installation import opened
+
+    with opened(Home.from_environment()) as installation:
+        yield installation.administration(Actor(os_user=_os_user()), warn)
+
+
+def tell(message: str) -> None:
+    click.echo(visible(message), err=True)
+
+
+def warn(message: str) -> None:
+    tell(f"Warning: {message}")
+
+
+def _os_user() -> str:
+    try:
+        name = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # A container's user often has no entry.
+        name = f"uid {os.getuid()}"
+    sudoer = os.environ.get("SUDO_USER")
+    return f"{name} (sudo by {sudoer})" if sudoer else name

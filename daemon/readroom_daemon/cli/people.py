@@ -1,0 +1,116 @@
+"""`user` and `token`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from readroom_daemon.cli.operator import administration, tell
+from readroom_daemon.cli.output import json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from readroom_daemon.auth.users import Role
+
+ROLES = click.Choice(["member", "auditor", "admin"], case_sensitive=False)
+
+
+@click.group()
+def user() -> None:
+    """Add, list and disable users."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--role", type=ROLES, default="member", help="No role gives access to code.")
+def add_user(name: str, role: "Role") -> None:
+    """Add a user. They can read nothing until a grant names them."""
+    with administration() as admin:
+        added = admin.add_user(name, role)
+    tell(f"{added.name} is a user, with the role {added.role}.")
+
+
+@user.command("list")
+@json_option
+def list_users(as_json: bool) -> None:
+    """List the users."""
+    with administration() as admin:
+        users = admin.users.all()
+    if as_json:
+        print_json({"users": users})
+        return
+    print_table(
+        ("NAME", "ROLE", "STATE", "CREATED"),
+        ((u.name, u.role, "disabled" if u.disabled else "active", u.created.date()) for u in users),
+    )
+
+
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=ROLES)
+def set_role(name: str, role: "Role") -> None:
+    """Change a user's role."""
+    with administration() as admin:
+        tell(f"{admin.set_role(name, role).name} has the role {role}.")
+
+
+@user.command()
+@click.argument("name")
+def disable(name: str) -> None:
+    """Shut a user out, and end their sessions."""
+    with administration() as admin:
+        tell(f"{admin.disable_user(name).name} is disabled.")
+
+
+@user.command()
+@click.argument("name")
+def enable(name: str) -> None:
+    """Let a disabled user in again."""
+    with administration() as admin:
+        tell(f"{admin.enable_user(name).name} is enabled.")
+
+
+@click.group()
+def token() -> None:
+    """Create, list and revoke bearer tokens."""
+
+
+@token.command("create")
+@click.argument("name", metavar="USER")
+@click.option("--days", type=float, default=90, show_default=True, help="How long it lasts.")
+@click.option("--label", default="", help="What it is for.")
+@json_option
+def create_token(name: str, days: float, label: str, as_json: bool) -> None:
+    """Print a new token. It is not stored, and cannot be shown again."""
+    with administration() as admin:
+        new = admin.create_token(name, label, days)
+    if as_json:
+        print_json(new)
+    else:
+        click.echo(new.token)
+
+
+@token.command("list")
+@click.argument("name", metavar="[USER]", required=False)
+@json_option
+def list_tokens(name: str | None, as_json: bool) -> None:
+    """List tokens by their ids."""
+    with administration() as admin:
+        tokens = admin.tokens.all(name and admin.users.get(name).name)
+    if as_json:
+        print_json({"tokens": tokens})
+        return
+    print_table(
+        ("ID", "USER", "CREATED", "EXPIRES", "LABEL"),
+        (
+            (t.id, t.user, t.created.date(), "revoked" if t.revoked else t.expires.date(), t.label)
+            for t in tokens
+        ),
+    )
+
+
+@token.command("revoke")
+@click.argument("token_id", metavar="ID")
+def revoke_token(token_id: str) -> None:
+    """Revoke a token, and end the sessions that used it."""
+    with administration() as admin:
+        admin.revoke_token(token_id)
+    tell("The token is revoked.")

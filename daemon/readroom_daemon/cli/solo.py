@@ -1,0 +1,84 @@
+"""`ask --path`: the whole service, in this process, over a private home in the user's cache."""
+
+import asyncio
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+from msgspec.structs import replace
+
+from readroom_daemon import logs
+from readroom_daemon.administration import Actor
+from readroom_daemon.agent.answer import EVENT_NAMES
+from readroom_daemon.audit.settings import AuditSettings
+from readroom_daemon.cli.display import Display
+from readroom_daemon.cli.operator import warn
+from readroom_daemon.files import locked, write_atomically
+from readroom_daemon.home import Home
+from readroom_daemon.installation import Installation, initialize, opened
+from readroom_daemon.service.opening import SessionRequest
+from readroom_daemon.service.wiring import running_service
+from readroom_daemon.settings import Settings, load_settings
+from readroom_policies.policy import Repo
+
+USER = "me"
+REPO = "folder"
+CACHE_MB = 4000
+
+
+def ask_folder(folder: Path, question: str, model: str | None, display: Display) -> Any:
+    logs.configure(logging.ERROR)
+    with _private_home() as home, opened(home, _settings(model)) as installation:
+        admin = installation.administration(Actor(), warn)
+        write_atomically(home.policy, b"")
+        admin.add_user(USER, "member")
+        admin.add_repo(REPO, Repo(source=str(folder)))
+        admin.grant(USER, REPO, (), (), history=False)
+        token = admin.create_token(USER, days=1).token
+        return asyncio.run(_ask(installation, token, question, display))
+
+
+async def _ask(installation: Installation, token: str, question: str, display: Display) -> Any:
+    plain = msgspec.to_builtins
+    async with running_service(installation, working_trees=True) as service:
+        caller = await service.gate.authenticate(token, None)
+        session = await service.opening.open(
+            caller, SessionRequest(REPO, save=False), lambda step: display("progress", plain(step))
+        )
+        display.session(plain(session.info))
+        answer = await service.questions.ask(
+            caller, session.id, question, lambda e: display(EVENT_NAMES[type(e)], plain(e))
+        )
+        return plain(answer)
+
+
+def _settings(model: str | None) -> Settings:
+    """The user's own settings, if they have any, less what only a team needs."""
+    settings = load_settings(Home.from_environment().settings, os.environ)
+    return replace(
+        settings,
+        model=replace(settings.model, name=model or settings.model.name),
+        sandbox=replace(settings.sandbox, spares=0),
+        snapshots=replace(settings.snapshots, disk_mb=min(settings.snapshots.disk_mb, CACHE_MB)),
+        audit=AuditSettings(retention_days=30),
+    )
+
+
+@contextmanager
+def _private_home() -> Iterator[Home]:
+    """Keeps snapshots between runs. A run that finds the home in use takes a passing one."""
+    cache = platformdirs.user_cache_path("readroom", ensure_exists=True).resolve()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(cache / "folders.lock", wait=False))
+            home = Home(cache / "folders")
+        except BlockingIOError:
+            home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache))))
+        initialize(home)
+        yield home

@@ -1,0 +1,102 @@
+"""The administrative commands, as an operator types them."""
+
+import asyncio
+import json
+
+from tests.support.repos import SHOP, commit
+from tests.support.scripted_ollama import Model, calls
+
+
+async def succeed(deployment, *arguments):
+    done = await deployment.cli(*arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+async def fail(deployment, *arguments):
+    done = await deployment.cli(*arguments)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    return done.stdout + done.stderr
+
+
+async def test_a_home_is_set_up_by_commands_and_each_change_is_recorded(deployment, monkeypatch):
+    monkeypatch.setenv("READROOM_HOME", str(home := deployment.folder / "fresh"))
+    assert "readroom init" in await fail(deployment, "user", "list")
+    commit(deployment.folder / "shop", SHOP)
+    await succeed(deployment, "init")
+    await succeed(deployment, "repo", "add", "shop", deployment.folder / "shop")
+    await succeed(deployment, "user", "add", "carol", "--role", "auditor")
+    await succeed(deployment, "grant", "Carol", "shop", "--path", "web/")
+    await succeed(deployment, "init")
+    token = await succeed(deployment, "token", "create", "carol")
+    assert (token[:3], token.count("\n")) == ("rr_", 1)
+    assert "allowed" in await succeed(deployment, "policy", "explain", "carol", "shop", "web/a.py")
+    assert "denied" in await succeed(deployment, "policy", "explain", "carol", "shop", "a.py")
+    assert (home / "policy.toml").read_text().startswith("# Who may read what.")
+    shown = json.loads(await succeed(deployment, "audit", "show", "--json"))
+    records = shown["records"] if isinstance(shown, dict) else shown
+    assert {each["command"] for each in records} == {
+        "repo add",
+        "user add",
+        "grant",
+        "token create",
+    }
+    assert all(each["os_user"] for each in records)
+
+
+async def test_a_token_is_listed_and_revoked_by_its_id(shop):
+    (listed,) = json.loads(await succeed(shop, "token", "list", "alice", "--json"))["tokens"]
+    await succeed(shop, "token", "revoke", listed["id"])
+    assert (await shop.alice.request("GET", "repos")).status == 401
+
+
+async def test_edits_made_at_once_all_survive(deployment):
+    deployment.stock()
+    names = [deployment.add_user(f"user{number}").name for number in range(5)]
+    await asyncio.gather(*(succeed(deployment, "grant", name, "shop") for name in names))
+    assert all(name in deployment.home.policy.read_text() for name in names)
+    await succeed(deployment, "audit", "verify")
+
+
+async def test_a_refused_command_says_why_and_changes_nothing(deployment):
+    deployment.stock()
+    deployment.extend_policy(
+        '[groups]\nweb = ["alice"]\n[[grants]]\nto = ["group:web"]\nrepos = ["shop"]'
+    )
+    before = deployment.home.policy.read_text(), len(deployment.audit())
+    assert "group:web" in await fail(deployment, "revoke", "alice", "shop")
+    assert "shop" in await fail(deployment, "grant", "bob", "shpo")
+    assert "user add" in await fail(deployment, "grant", "nobody", "shop")
+    assert "name" in await fail(deployment, "user", "add", "group:web")
+    assert (deployment.home.policy.read_text(), len(deployment.audit())) == before
+
+
+async def test_the_daemon_does_not_start_on_a_broken_policy_or_without_docker(
+    deployment, monkeypatch
+):
+    deployment.home.policy.write_text("[groups]\nweb = [\n\n[[grants]]\n")
+    assert "policy.toml, line 4" in await fail(deployment, "serve")
+    deployment.home.policy.write_text("")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{deployment.folder}/no.sock")
+    assert "Start Docker" in await fail(deployment, "serve")
+
+
+async def test_doctor_passes_a_sound_installation(deployment, ollama):
+    deployment.stock()
+    ollama.queue("8419", calls("read_file", path="server.py"))
+    report = json.loads(await succeed(deployment, "doctor", "--json"))
+    assert {each["subject"]: each["verdict"] for each in report["findings"]} == dict.fromkeys(
+        ["home", "repo shop", "sandbox", "ollama", "model", "tools"], "ok"
+    )
+
+
+async def test_doctor_says_how_to_mend_each_fault(deployment, ollama):
+    deployment.stock()
+    deployment.source.rename(deployment.folder / "moved")
+    deployment.configure(sandbox__image="absent:1")
+    ollama.models = {"qwen3": Model(capabilities=("completion",))}
+    report = await fail(deployment, "doctor")
+    for remedy in ("correct policy.toml", "unset sandbox.image", "cannot call tools"):
+        assert remedy in report
+    ollama.models = {}
+    assert "ollama pull qwen3" in await fail(deployment, "doctor")
