@@ -1,0 +1,158 @@
+"""What `scripts/start` does once the project is installed. Every step is safe to repeat."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+import httpx
+import ollama
+import tomlkit
+
+from readroom_daemon.agent.settings import ModelSettings
+from readroom_daemon.cli.client import Client, saved_login
+from readroom_daemon.cli.operator import administration
+from readroom_daemon.errors import ReadroomError
+from readroom_daemon.files import write_atomically
+from readroom_daemon.home import Home
+from readroom_daemon.policy_file import read_policy
+from readroom_daemon.settings import load_settings
+from readroom_policies.policy import Principal, Repo
+from scripts import local_ollama
+from scripts.local_ollama import say
+
+ADMIN = "admin"
+CHECKOUT = Path(__file__).resolve().parents[1]
+READROOM = str(Path(sys.executable).with_name("readroom"))
+
+
+@click.command()
+@click.argument("repo", type=click.Path(exists=True, file_okay=False), default=str(CHECKOUT))
+@click.option("--ask", "question", help="Answer this question, and exit.")
+def launch(repo: str, question: str | None) -> None:
+    """Set up Readroom on REPO (this checkout by default), and serve."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.umask(0o077)
+    try:
+        with ExitStack() as stack:
+            raise SystemExit(_run(stack, Path(repo).resolve(), question))
+    except ReadroomError as error:
+        raise click.ClickException(error.message) from None
+    except KeyboardInterrupt:
+        say("Stopped.")
+
+
+def _run(stack: ExitStack, source: Path, question: str | None) -> int:
+    if failed := subprocess.call([READROOM, "init"]):
+        return failed
+    home = Home.from_environment()
+    settings = load_settings(home.settings, os.environ)
+    host = os.environ.get("OLLAMA_HOST")
+    if not local_ollama.answers(host):
+        stack.enter_context(local_ollama.serving(host or "127.0.0.1:11434"))
+    _provide_model(host, settings.model.name, home)
+    name, client = _register(source), _log_in(settings.server.url)
+    daemon = None if _healthy(client.url) else stack.enter_context(_daemon(client.url, question))
+    if question is not None:
+        login = {"READROOM_URL": client.url, "READROOM_TOKEN": client.token}
+        return subprocess.call([READROOM, "ask", "--", name, question], env=os.environ | login)
+    _print_next_steps(name, client)
+    return daemon.wait() if daemon else 0
+
+
+def _provide_model(host: str | None, name: str, home: Home) -> None:
+    if local_ollama.has_model(host, name):
+        return
+    if name != local_ollama.SMALL_MODEL:
+        try:
+            local_ollama.pull(host, name)
+            return
+        except ollama.ResponseError as error:
+            if name != ModelSettings().name:
+                raise click.ClickException(f"Ollama cannot get {name}: {error.error}") from None
+        say(
+            f"The Ollama library cannot be reached, so a small, weak model stands in for {name}. "
+            f"To go back, change model.name in {home.settings}."
+        )
+    local_ollama.import_small_model(host)
+    document = tomlkit.parse(home.settings.read_text("utf-8-sig"))
+    document.setdefault("model", {})["name"] = local_ollama.SMALL_MODEL
+    write_atomically(home.settings, document.as_string().encode())
+    os.environ.pop("READROOM_MODEL__NAME", None)
+
+
+def _register(source: Path) -> str:
+    with administration() as admin:
+        admin.add_user(ADMIN, "admin")
+        policy, _ = read_policy(admin.home.policy)
+        known = {repo.source: name for name, repo in policy.repos.items()}
+        name = known.get(str(source)) or _free_name(source, set(policy.repos))
+        if name not in policy.repos:
+            admin.add_repo(name, Repo(source=str(source)))
+        if policy.access(Principal(ADMIN), name) is None:
+            admin.grant(ADMIN, name, (), (), history=True)
+    return name
+
+
+def _free_name(source: Path, taken: set[str]) -> str:
+    stem = "-".join(re.findall(r"[A-Za-z0-9]+", source.name.removesuffix(".git")))[:40] or "repo"
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if name not in taken)
+
+
+def _log_in(url: str) -> Client:
+    """A saved login for another daemon, or for another user, is left as it is."""
+    saved = saved_login()
+    with administration() as admin:
+        holder = admin.tokens.recognize(saved.token) if saved and saved.url == url else None
+        if saved and getattr(holder, "name", None) == ADMIN:
+            return saved
+        client = Client(url, admin.create_token(ADMIN, "scripts/start").token)
+    if saved is None or hasattr(holder, "reason"):
+        client.save()
+    return client
+
+
+def _healthy(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/healthz", trust_env=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+@contextmanager
+def _daemon(url: str, question: str | None) -> Iterator["subprocess.Popen[bytes]"]:
+    say("Starting the daemon")
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen([READROOM, "serve"], stderr=log if question else None) as daemon,
+    ):
+        try:
+            while not _healthy(url):
+                if daemon.poll() is not None:
+                    log.seek(0)
+                    raise click.ClickException(f"The daemon did not start.\n{log.read()}")
+                time.sleep(0.1)
+            yield daemon
+        finally:
+            daemon.terminate()
+
+
+def _print_next_steps(name: str, client: Client) -> None:
+    command = shlex.quote(os.path.relpath(READROOM))
+    say(f"\nReadroom is serving {name} at {client.url}. In another terminal:\n")
+    if saved_login() != client:
+        say(f"  export READROOM_URL={client.url} READROOM_TOKEN=$({command} token create {ADMIN})")
+    say(f'  {command} ask {name} "What does this repo do?"\n  {command} chat {name}\n')
+
+
+if __name__ == "__main__":
+    launch(prog_name="scripts/start")
