@@ -9,20 +9,11 @@ _MOST_GRAMS = 24
 def fold(text: str) -> bytes:
     """Unicode's simple case folding, which regex engines use: "ß" does not become "ss"."""
     folded = text.casefold()
-    if len(folded) != len(text):
-        folded = "\n".join(map(_fold_line, text.split("\n")))
-    return folded.encode()
-
-
-def _fold_line(line: str) -> str:
-    folded = line.casefold()
-    return folded if len(folded) == len(line) else "".join(map(_fold_character, line))
-
-
-def _fold_character(character: str) -> str:
-    return next(
-        form for form in (character.casefold(), character.lower(), character) if not form[1:]
-    )
+    if len(folded) == len(text):
+        return folded.encode()
+    if len(text) == 1:
+        return (text.lower() if len(text.lower()) == 1 else text).encode()
+    return fold(text[: len(text) // 2]) + fold(text[len(text) // 2 :])
 
 
 def grams_of(text: str) -> list[int]:

@@ -17,7 +17,7 @@ from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold
 Numbers = NDArray[np.integer[Any]]
 
 # Text is handled this much at a time, which keeps the arrays near the processor.
-_SLAB_BYTES = 2**18
+_SLAB_BYTES = 2**20
 _NEWLINE = ord("\n")
 # A *pair* is a gram in the high half of a 64-bit number and a line or block in the low half.
 _HALF = 32
@@ -25,7 +25,7 @@ _LOW_HALF = 2**_HALF - 1
 
 
 class _Slab(NamedTuple):
-    """The postings of some neighbouring blocks, for grams of one length."""
+    """The postings of some neighbouring blocks. `blocks` lists each gram's blocks in turn."""
 
     grams: Numbers
     line_counts: Numbers
@@ -36,8 +36,8 @@ class _Slab(NamedTuple):
 def write_postings(folder: Path, segment: int) -> None:
     text = layout.map_file(folder / layout.part_name(segment, layout.TEXT))
     blocks = layout.load(folder / layout.part_name(segment, layout.BLOCKS), layout.Blocks)
-    slabs = list(_slabs(text, blocks.text_starts.cast("I")))
-    layout.save(folder / layout.part_name(segment, layout.POSTINGS), _merge(slabs))
+    postings = _compress(_merge(list(_slabs(text, blocks.text_starts.cast("I")))))
+    layout.save(folder / layout.part_name(segment, layout.POSTINGS), postings)
 
 
 def _slabs(text: memoryview, starts: memoryview) -> Iterator[_Slab]:
@@ -65,7 +65,7 @@ def _longest_pairs(text: bytes) -> Numbers:
     """Goes window by window, since a single line can be the size of a file."""
     pairs: Numbers = np.empty(0, np.uint64)
     line = 0
-    step = 8 * _SLAB_BYTES
+    step = 2 * _SLAB_BYTES
     for start in range(0, len(text) - GRAM_BYTES + 1, step):
         window = np.frombuffer(text[start : start + step + GRAM_BYTES - 1], np.uint8)
         ends = np.flatnonzero(window[:-2] == _NEWLINE) + 1
@@ -91,27 +91,31 @@ def _summarise(pairs: Numbers, block_of_line: Numbers) -> _Slab:
     )
 
 
-def _merge(slabs: list[_Slab]) -> layout.Postings:
+def _merge(slabs: list[_Slab]) -> _Slab:
     grams = _distinct(np.concatenate([slab.grams for slab in slabs]))
-    places = [np.searchsorted(grams, slab.grams).astype(np.uint32) for slab in slabs]
     line_counts, block_counts = np.zeros((2, len(grams)), np.uint32)
-    for slab, place in zip(slabs, places, strict=True):
-        line_counts[place] += slab.line_counts
-        block_counts[place] += slab.block_counts
+    for slab in slabs:
+        places = np.searchsorted(grams, slab.grams)
+        line_counts[places] += slab.line_counts
+        block_counts[places] += slab.block_counts
 
     cursors = _starts(block_counts)
     blocks = np.empty(block_counts.sum(), np.uint16)
-    for slab, place in zip(slabs, places, strict=True):
-        shifts = np.repeat(cursors[place] - _starts(slab.block_counts), slab.block_counts)
+    for slab in slabs:
+        places = np.searchsorted(grams, slab.grams)
+        shifts = np.repeat(cursors[places] - _starts(slab.block_counts), slab.block_counts)
         blocks[shifts + np.arange(len(shifts))] = slab.blocks
-        cursors[place] += slab.block_counts
+        cursors[places] += slab.block_counts
+    return _Slab(grams, line_counts, block_counts, blocks)
 
-    bitmaps = [_bitmap(blocks[a:b]) for a, b in pairwise([0, *cursors.tolist()])]
+
+def _compress(slab: _Slab) -> layout.Postings:
+    bitmaps, starts = bytearray(), array("I", [0])
+    for start, end in pairwise(accumulate(slab.block_counts.tolist(), initial=0)):
+        bitmaps += _bitmap(slab.blocks[start:end])
+        starts.append(len(bitmaps))
     return layout.Postings(
-        grams=grams.data,
-        line_counts=line_counts.data,
-        bitmap_starts=memoryview(array("I", accumulate(map(len, bitmaps), initial=0))),
-        bitmaps=memoryview(b"".join(bitmaps)),
+        slab.grams.data, slab.line_counts.data, memoryview(starts), memoryview(bitmaps)
     )
 
 

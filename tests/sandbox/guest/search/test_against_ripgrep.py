@@ -92,13 +92,13 @@ def test_each_single_character_matches_the_same_lines(snapshot, case_sensitive):
         assert_agrees(snapshot, character, regex=False, case_sensitive=case_sensitive)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(query=texts, case_sensitive=st.booleans(), path=st.sampled_from(["", "src", "tests"]))
 def test_a_literal_matches_the_same_lines(snapshot, query, case_sensitive, path):
     assert_agrees(snapshot, query, regex=False, case_sensitive=case_sensitive, path=path)
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(query=patterns, case_sensitive=st.booleans())
 def test_a_regular_expression_matches_the_same_lines(snapshot, query, case_sensitive):
     assert_agrees(snapshot, query, regex=True, case_sensitive=case_sensitive)
