@@ -82,6 +82,7 @@ def traffic() -> Iterator[Event]:
             output_tokens=pick(900),
             seconds=12.5,
             model_seconds=11.25,
+            queue_seconds=1.0,
         )
 
 

@@ -23,7 +23,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class Spec:
-    role: Literal["worker", "builder"]
+    role: Literal["worker", "builder", "historian"]
     mounts: tuple[Mount, ...]
     memory_mb: int
     cpus: float

@@ -35,7 +35,7 @@ def called(released=(), listed=(), user="alice", repo="shop"):
 
 def ended(user="alice", repo="shop"):
     costs = {"prompt_tokens": 100, "output_tokens": 7, "seconds": 2.0, "model_seconds": 1.1}
-    return QuestionEnded(**about(user, repo), outcome="answered", turns=1, **costs)
+    return QuestionEnded(**about(user, repo), outcome="answered", turns=1, queue_seconds=0, **costs)
 
 
 def write(home, *events, **settings):
