@@ -39,12 +39,15 @@ def measure(corpus: Path, *, show: bool) -> str:
         size += len(text.encode())
         if masked == text:
             continue
-        for number, (line, shown) in enumerate(zip(text.split("\n"), masked.split("\n"), strict=True), 1):
+        for number, (line, shown) in enumerate(
+            zip(text.split("\n"), masked.split("\n"), strict=True), 1
+        ):
             masked_lines += line != shown
             if show and line != shown:
                 excerpt = line[max(0, shown.find(REDACTED) - 60) :][:140].strip()
                 print(f"{corpus.name}/{path}:{number}: {excerpt!a}")
-    return f"| {corpus.name} | {size / 1e6:.1f} | {masked_lines} | {size / 1e6 / max(seconds, 1e-9):.0f} |"
+    speed = size / 1e6 / seconds if seconds else 0
+    return f"| {corpus.name} | {size / 1e6:.1f} | {masked_lines} | {speed:.0f} |"
 
 
 def main() -> None:
@@ -53,9 +56,13 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="folders in it to measure (default: all)")
     parser.add_argument("--show", action="store_true", help="print masked lines as they were")
     options = parser.parse_args()
-    folders = [options.corpora / name for name in options.names] or sorted(options.corpora.iterdir())
+    folders = [options.corpora / name for name in options.names] or sorted(
+        options.corpora.iterdir()
+    )
     rows = [measure(folder, show=options.show) for folder in folders if folder.is_dir()]
-    print("| Corpus | MB | Masked lines | MB per CPU second |", "|---|---|---|---|", *rows, sep="\n")
+    print(
+        "| Corpus | MB | Masked lines | MB per CPU second |", "|---|---|---|---|", *rows, sep="\n"
+    )
     start_up = float(subprocess.check_output([sys.executable, "-c", START_UP]))
     print(f"\nImport and first mask: {start_up * 1000:.0f} ms of CPU time")
 

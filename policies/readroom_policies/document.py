@@ -87,7 +87,7 @@ class Document:
             yield from ((index, item, arguments[0]) for index, item in enumerate(value))
         elif isinstance(value, dict) and container is dict:
             yield from ((key, item, arguments[1]) for key, item in value.items())
-        elif isinstance(value, dict) and isinstance(schema, msgspec.StructMeta):
+        elif isinstance(value, dict) and _is_struct(schema):
             fields = {field.encode_name: field.type for field in msgspec.structs.fields(schema)}
             for key, item in value.items():
                 if key not in fields:
@@ -118,6 +118,10 @@ def _syntax_error(error: tomllib.TOMLDecodeError, text: str) -> DocumentError:
     line = int(found[1]) if found else text.rstrip().count("\n") + 1
     hint = " (text needs quotes, and a list needs its closing bracket)"
     return DocumentError(f"not valid TOML: {reason}{hint * (reason == 'Invalid value')}", line)
+
+
+def _is_struct(schema: Any) -> bool:
+    return isinstance(schema, msgspec.StructMeta)
 
 
 def _bare(schema: Any) -> Any:

@@ -53,7 +53,7 @@ def excluding(pattern: str) -> str:
     """A regex for every reading of a cleaned `exclude` pattern, to be searched for."""
     pattern = re.sub(r"\A(?:\*\*/)+(?=.)", "", pattern)
     brackets_as_text = re.sub(r"(?<!\\)\[", r"\\[", pattern)  # As in a route folder, app/[id]/.
-    readings = {pattern, fold(pattern), fold(brackets_as_text)}
+    readings = {pattern, pattern.lower(), fold(pattern), fold(brackets_as_text)}
     return rf"(?:{'|'.join(map(translate, sorted(readings)))})(?:/|\Z)"
 
 
@@ -67,7 +67,8 @@ def contains(outer: str, inner: str) -> bool:
     """Whether `outer` is `inner` or one of its folders, judging by their text alone."""
     folder = outer.removesuffix("/**").removesuffix("/") + "/"
     below = inner.startswith(folder) and not folder.endswith("**/")
-    return outer in (EVERYTHING, inner) or below
+    # As an exclude, "a/" also names a file, which "a/**" does not.
+    return outer in (EVERYTHING, inner) or (below and outer != inner + "**")
 
 
 def _translate_name(name: str) -> str:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from readroom_policies.document import DocumentError
 
+GROUP = "group:"
+OIDC = "oidc:"
 MAX_NAME_LENGTH = 100
 
 
@@ -17,3 +19,14 @@ def check_name(kind: Literal["user", "group", "repo"], name: str) -> None:
             f"ASCII letters, digits and {' '.join(marks)}, start with a letter or digit, "
             "and put no two dots in a row"
         )
+
+
+def identity(entry: str) -> str:
+    """What a `to` entry or a group's member is compared by."""
+    return entry if entry.startswith((GROUP, OIDC)) else user_identity(entry)
+
+
+def user_identity(name: str) -> str:
+    # Prefixed, so that no user's name can pass for a group. Lowering turns some other letters
+    # into ASCII ones, so it is kept to ASCII names.
+    return "user:" + (name.lower() if name.isascii() else name)

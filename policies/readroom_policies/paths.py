@@ -43,7 +43,7 @@ class PathRules(msgspec.Struct, frozen=True, cache_hash=True):
         exact = "/" + globs.compose(path)
         folded = globs.fold(exact)
         denials, grants = _compile(self)
-        for spelling in dict.fromkeys((exact, folded, folded.replace("\\", "/"))):
+        for spelling in dict.fromkeys((exact, exact.lower(), folded, folded.replace("\\", "/"))):
             for rule in denials:
                 if decision := rule.decide(spelling):
                     return decision
@@ -95,7 +95,7 @@ def _built_in() -> _RuleSet:
         return "|".join(globs.translate(pattern).removeprefix("/") for pattern in patterns)
 
     folders = rf"(?:{any_of(denylist.FOLDERS)})(?:/|\Z)"
-    # Few names hold a slash, so look at folders no further unless they start with a dot.
+    # A short cut: only the last name, or a folder that starts with a dot, can begin a match.
     files = rf"(?=\.|[^/]*+\Z)(?:{any_of(denylist.FILES)})\s*\Z"
     readable = rf"(?:{any_of(denylist.READABLE)})\Z"
     listed = Decision(False, "it is on the built-in deny list for credential files and .git")

@@ -7,8 +7,9 @@ from types import MappingProxyType
 import msgspec
 
 from readroom_policies.document import Document, DocumentError, unknown
+from readroom_policies.names import GROUP, OIDC, identity, user_identity
 from readroom_policies.paths import Decision, PathRules
-from readroom_policies.schema import GROUP, OIDC, Grant, PolicyFile, Repo, read_policy_file
+from readroom_policies.schema import Grant, PolicyFile, Repo, read_policy_file
 
 __all__ = ["Access", "Policy", "Principal", "Repo", "UserLimits", "parse_policy"]
 
@@ -45,12 +46,12 @@ class Policy:
         self._groups_of: dict[str, set[str]] = {}
         for group, members in file.groups.items():
             for member in members:
-                self._groups_of.setdefault(_identity(member), set()).add(GROUP + group)
+                self._groups_of.setdefault(identity(member), set()).add(GROUP + group)
         self._grant_numbers: dict[tuple[str, str], list[int]] = {}
         for number, grant in enumerate(file.grants, start=1):
             for repo in grant.repos:
                 for entry in grant.to:
-                    self._grant_numbers.setdefault((repo, _identity(entry)), []).append(number)
+                    self._grant_numbers.setdefault((repo, identity(entry)), []).append(number)
 
     def access(self, principal: Principal, repo_name: str) -> Access | None:
         """None both for a repo that is not granted and for one that does not exist."""
@@ -80,7 +81,7 @@ class Policy:
         """The `to` entries, as written, through which the user has access to the repo."""
         identities = self._identities(principal)
         entries = (entry for grant in self._grants(principal, repo).values() for entry in grant.to)
-        return list(dict.fromkeys(entry for entry in entries if _identity(entry) in identities))
+        return list(dict.fromkeys(entry for entry in entries if identity(entry) in identities))
 
     def named_users(self) -> set[str]:
         """Every user in a group, grant or limit, in lower case."""
@@ -96,8 +97,8 @@ class Policy:
         tables = self._file.limits
         for_everyone = [table for table in tables if table.to is None]
         for_groups, for_user = (
-            [table for table in tables if not wanted.isdisjoint(map(_identity, table.to or ()))]
-            for wanted in (self._identities(principal), {_user(principal.name)})
+            [table for table in tables if not wanted.isdisjoint(map(identity, table.to or ()))]
+            for wanted in (self._identities(principal), {user_identity(principal.name)})
         )
         chosen: dict[str, int] = {}
         for tier in (for_everyone, for_groups, for_user):
@@ -107,14 +108,17 @@ class Policy:
         return UserLimits(**chosen)
 
     def _identities(self, principal: Principal) -> set[str]:
-        own = {_user(principal.name), *(OIDC + group for group in principal.provider_groups)}
-        return own.union(*(self._groups_of.get(identity, ()) for identity in own))
+        own = {
+            user_identity(principal.name),
+            *(OIDC + group for group in principal.provider_groups),
+        }
+        return own.union(*(self._groups_of.get(each, ()) for each in own))
 
     def _grants(self, principal: Principal, repo: str) -> dict[int, Grant]:
         numbers = (
             number
-            for identity in self._identities(principal)
-            for number in self._grant_numbers.get((repo, identity), ())
+            for each in self._identities(principal)
+            for number in self._grant_numbers.get((repo, each), ())
         )
         return {number: self._file.grants[number - 1] for number in sorted(numbers)}
 
@@ -155,13 +159,3 @@ def _add_up(grants: tuple[Grant, ...]) -> Access:
 
 def _describe(grants: Mapping[int, Grant]) -> str:
     return " and ".join(f"grant {n} (to {', '.join(grant.to)})" for n, grant in grants.items())
-
-
-def _identity(entry: str) -> str:
-    return entry if entry.startswith((GROUP, OIDC)) else _user(entry)
-
-
-def _user(name: str) -> str:
-    # Prefixed, so that no user's name can pass for a group. Lowering turns some other letters
-    # into ASCII ones, so it is kept to ASCII names.
-    return "user:" + (name.lower() if name.isascii() else name)

@@ -8,10 +8,7 @@ import msgspec
 
 from readroom_policies import globs
 from readroom_policies.document import Document, DocumentError, Location, unknown
-from readroom_policies.names import check_name
-
-GROUP = "group:"
-OIDC = "oidc:"
+from readroom_policies.names import GROUP, OIDC, check_name
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -25,7 +22,7 @@ class Repo(msgspec.Struct, frozen=True, omit_defaults=True):
     known_hosts: str | None = None
 
 
-class Grant(msgspec.Struct, frozen=True, omit_defaults=True):
+class Grant(msgspec.Struct, frozen=True):
     to: tuple[str, ...]
     repos: tuple[str, ...]
     paths: tuple[str, ...] = (globs.EVERYTHING,)
@@ -63,6 +60,7 @@ def read_policy_file(document: Document) -> PolicyFile:
     for index, grant in enumerate(file.grants):
         _check_grant(document, file, grant, ("grants", index))
     for index, limit in enumerate(file.limits):
+        _check_filled(document, limit, ("limits", index), "to")
         for position, entry in enumerate(limit.to or ()):
             with document.at("limits", index, "to", position):
                 _check_recipient(file, entry)
@@ -110,10 +108,7 @@ def _check_groups(document: Document, file: PolicyFile) -> None:
 
 
 def _check_grant(document: Document, file: PolicyFile, grant: Grant, location: Location) -> None:
-    for key in ("to", "repos", "paths"):
-        with document.at(*location, key):
-            if not getattr(grant, key):
-                raise DocumentError(f"{key!r} is empty; fill it in, or remove the grant")
+    _check_filled(document, grant, location, "to", "repos", "paths")
     for key, position, value in _entries(grant, "to", "repos", "paths", "exclude"):
         with document.at(*location, key, position):
             if key == "to":
@@ -139,6 +134,16 @@ def _check_test(
             # Such a path is always denied, so a test of it could never catch a leak.
             if {"", ".", ".."} & set(path.removesuffix("/").split("/")):
                 raise DocumentError(f"write {path!r} as a plain path from the repo's root")
+
+
+def _check_filled(
+    document: Document, table: msgspec.Struct, location: Location, *keys: str
+) -> None:
+    """An empty list could be meant as "all" or as "none", so it is neither."""
+    for key in keys:
+        with document.at(*location, key):
+            if getattr(table, key) == ():
+                raise DocumentError(f"{key!r} is empty; fill it in, or remove its table")
 
 
 def _check_recipient(file: PolicyFile, entry: str) -> None:

@@ -1,7 +1,7 @@
 """Hides the credentials in a file or a question, and leaves every line where it was.
 
-One RE2 pass tells which rules a text could concern; only those run. RE2 never backtracks, and
-Python looks only at a bounded stretch around each hit, so time is linear in the text.
+RE2, which never backtracks, finds the places worth a look. Python reads only a bounded stretch
+around each, so time is linear in the text.
 """
 
 import functools
@@ -19,14 +19,11 @@ __all__ = ["MASKER_VERSION", "REDACTED", "mask"]
 MASKER_VERSION = 1
 REDACTED = "[REDACTED]"
 
-_RULES: tuple[Rule, ...] = (*vendors.RULES, *idioms.RULES, *blocks.RULES, *assignments.RULES)
-
 
 def mask(path: str, text: str) -> str:
     """`path` tells the syntax, and is "" for prose. Lines end in LF."""
     source = Source(path, text)
-    concerned = _prefilter().Match(source.ascii) or ()
-    spans = sorted(span for index in concerned for span in _RULES[index].find(source))
+    spans = sorted(span for rule in _rules() for span in rule.find(source))
     pieces, shown_from = [], 0
     for start, end in _merge(spans):
         pieces += [text[shown_from:start], re.sub(r"\S.*", REDACTED, text[start:end])]
@@ -34,13 +31,29 @@ def mask(path: str, text: str) -> str:
     return "".join([*pieces, text[shown_from:]])
 
 
+class _Prefiltered:
+    """Many rules behind one pass, which tells the few that a text could concern."""
+
+    def __init__(self, *rules: Rule) -> None:
+        self._rules = rules
+        self._patterns = re2.Set.SearchSet(re2_options())
+        for rule in rules:
+            self._patterns.Add(rule.pattern)
+        self._patterns.Compile()
+
+    def find(self, source: Source) -> Iterator[Span]:
+        for index in self._patterns.Match(source.ascii) or ():
+            yield from self._rules[index].find(source)
+
+
 @functools.cache
-def _prefilter() -> re2.Set:
-    triggers = re2.Set.SearchSet(re2_options())
-    for rule in _RULES:
-        triggers.Add(rule.pattern)
-    triggers.Compile()
-    return triggers
+def _rules() -> tuple[Rule | _Prefiltered, ...]:
+    # Two passes beat one: RE2 builds its states as it goes, and their number multiplies.
+    return (
+        _Prefiltered(*vendors.RULES),
+        _Prefiltered(*idioms.RULES, *blocks.RULES),
+        assignments.RULE,
+    )
 
 
 def _merge(spans: Iterable[Span]) -> Iterator[Span]:

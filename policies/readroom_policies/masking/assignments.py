@@ -1,87 +1,120 @@
 """A literal given to a name that promises a secret, in the syntax of any common language."""
 
+import functools
 import re
 
-from readroom_policies.masking.keys import STEMS, needed_grade
-from readroom_policies.masking.literals import bare, multiline, quoted
+from readroom_policies.masking.keys import NAME_ENDING, needed_grade
+from readroom_policies.masking.literals import bare, block_scalar, here_document, quoted
 from readroom_policies.masking.source import REACH, Lead, Source, Span, matched
 from readroom_policies.masking.values import Grade
 
 _CLOSE = r"""(?:\\?["'`])?[\])}]?(?:\*\*|__)?"""
 _TYPE = (
-    r"(?:\??[ ]?:[ ]?(?:&(?:'static[ ])?)?[\w.:]*(?:[\[<][\w\[\]<>.,;|& ]*[\]>])?\??(?:[ ]\|[ ]\w+)*"
-    r"|(?:\[\w*\])+|[ ]\{[ \w;]+\}"
-    r"|[ ]+(?:As[ ]|CONSTANT[ ])?(?i:string|\[\]byte|n?varchar2?\(\d+\)|text))"
+    r"\?? ?: ?(?:&(?:'static )?)?[\w.:]*(?:[\[<][\w\[\]<>.,;|& ]*[\]>])?\??(?: \| \w+)*"
+    r"|(?:\[\w*\])+| \{[ \w;]+\}"
+    r"| +(?:As |CONSTANT )?(?i:string|\[\]byte|n?varchar2?\(\d+\)|text)"
 )
-_ASSIGN = r"(?::=|=>|<-|(?:\?|\?\?|\|\|)?=(?!=)|:(?!:))"
-_CALL = r"(?:(?:new[ ]|\[\])?[\w.:!<>&]*+[(\[{]\s*)"
+_ASSIGN = r"[ \t]*(?::=|=>|<-|(?:\?|\?\?|\|\|)?=(?!=)|:(?!:))"
+_DECLARE = rf"{_CLOSE}(?:(?:{_TYPE}) *:?=|{_ASSIGN})\s*"
+_CALL = r"(?:(?:new |\[\])?[\w.:!<>&]*+[(\[{]\s*)"
 _LOOKUP = r"""[\w.$:]{1,40}(?:[(\[]["'][\w.-]+["'][)\]])?"""
-_OTHERWISE = r"\s*(?:\|\||\?\?|\?:|\bor\b|\.unwrap_or\(|\.orElse\()"
+_OTHERWISE = r"\s*(?:\|\||\?\?|\?:|\bor\b|\.unwrap_or\(|\.orElse\()\s*"
+_QUOTE = r"""(?:[\w@]|r#+|u8|br|rb|<<)?["'`]"""
+_ABOUT = r"(?: (?:for|of|to|on|in)(?: [\w.@'-]+){1,4}?)"
 
-# What can stand between a name and its value, and the grade that the value then needs at least.
-_LINKS = tuple(
-    (re.compile(link, re.VERBOSE), least)
-    for link, least in (
-        # key="password" value=... and its relatives in YAML, JSON, property lists and Terraform
-        (
-            r"""["']?(?:</\w+>)?,?\s*(?:\w+="[^"]*"\s+)?["'<]?(?i:value|string(?=>))["']?
-                [ ]?[:=>][ \t]*""",
-            Grade.WORD,
-        ),
-        (r""""[ ]\{[^{}]*?\bdefault[ ]*=[ ]*""", Grade.WORD),
-        (r"""(?:["']|[ ]\w+="[^"]*")?>\s*(?:<!\[CDATA\[|<value>)?(?=[^<>]*(?:</|\]\]>))""", Grade.WORD),
-        (r""":-?(?=[^\s{}]+\})""", Grade.WORD),  # ${PASSWORD:-fallback}
-        (rf"{_CLOSE}{_TYPE}[ \t]*:?=(?![=>])[ \t]*", Grade.WORD),
-        (rf"{_CLOSE}[ \t]*{_ASSIGN}(?:\*\*)?[ \t]*", Grade.WORD),
-        (rf"""{_CLOSE}(?:{_TYPE}[ ]*=|[ \t]*{_ASSIGN})\s*(?:\\\s+|\(\s*)?(?=\w?["'`])""", Grade.WORD),
-        (rf"""{_CLOSE}(?:{_TYPE}[ ]*=|[ \t]*{_ASSIGN})\s*{_CALL}{{1,3}}(?:default=)?(?=\w?["'`])""", Grade.MIXED),
-        (rf"""{_CLOSE}(?:[ ]*{_ASSIGN}[ ]*{_LOOKUP})?{_OTHERWISE}\s*(?=["'`])""", Grade.MIXED),
-        (rf"""{_CLOSE}[ ]*[!=]==?[ ]*(?=["'])""", Grade.MIXED),
-        (r"""(?:["']?,\s*(?:default\w*[ ]?[=:][ ]?)?|["']?\)?[ ]?[({]\s*)(?=[\w@]?["'])""", Grade.MIXED),
-        (r"""(?:(?<=s|S)[ ]=[ ]\{\s*["'][\w@.-]+["']:|[ ]=[ ]["'][\w@.-]+["'],)[ ]""", Grade.MIXED),
-        (r":[ ]*\n[ \t]+(?:-[ ])?(?=\S+[^\s:](?:\n|\Z))", Grade.MIXED),
-        (r":[ ]&\w+[ ]", Grade.WORD),  # After a YAML anchor
-        (r"(?:[ ](?:for|of|to|on|in)(?:[ ][\w.@'-]+){1,4}?)?[ ](?:is|was)(?:[ ]now)?:?[ ]+", Grade.MIXED),
-        (r"(?:[ ](?:for|of)(?:[ ][\w.@'-]+){1,4}?:|[ ](?:set[ ])?to|[ ]*\|)[ ]+", Grade.MIXED),
-        (r"[ \t]+", Grade.MIXED),
-    )
+# What can stand between a name and its value, with <S> for the value.
+_PLAIN_LINKS = (
+    # key="password" value="<S>", and its relatives in YAML, JSON and property lists
+    r"""["']?(?:</\w+>)?,?\s*(?:\w+="[^"]*"\s+)?(?:["'<]|\w+:)?(?i:value|string(?=>))["']?"""
+    r" ?[:=>][ \t]*",
+    # variable "password" { default = "<S>" }
+    r'" \{[^{}]*?\bdefault *= *',
+    # <password><S></password>
+    r"""["']?(?: [\w:]+="[^"]*")*>\s*(?:<!\[CDATA\[|<value>)?(?=[^<>]*(?:</|\]\]>))""",
+    # ${PASSWORD:-<S>}
+    r":-?(?=[^\s{}]+\})",
+    # password: &anchor <S>
+    r": &\w+ ",
+    # password = <S>
+    rf"{_CLOSE}{_ASSIGN}(?:\*\*)?[ \t]*",
+    # password: str = "<S>", perhaps on the next line
+    rf"{_DECLARE}(?:\\\s+|\(\s*)?(?={_QUOTE})",
 )
+
+# These often lead to something else, so a plain word after them is left alone.
+_LOOSE_LINKS = (
+    # password = Secret::new("<S>")
+    rf"{_DECLARE}{_CALL}{{1,3}}(?:default=)?(?={_QUOTE})",
+    # password = env.PW || "<S>"
+    rf"{_CLOSE}(?:{_ASSIGN} *{_LOOKUP})?{_OTHERWISE}(?={_QUOTE})",
+    # password == "<S>"
+    rf"{_CLOSE} *[!=]==? *(?={_QUOTE})",
+    # get("password", "<S>") and setPassword("<S>")
+    rf"""["']?(?:,\s*(?:default\w* ?[=:] ?)?|\)? ?[({{]\s*)(?={_QUOTE})""",
+    # passwords = {"app": "<S>"} and user, password = "app", "<S>"
+    r"""(?:(?<=s|S) = \{\s*["'][\w@.-]+["']:| = ["'][\w@.-]+["'],) """,
+    # find("#password").type("<S>")
+    r"""["']\)\.(?:type|fill|send_?[kK]eys)\(""",
+    # In YAML: a list of values, a value on the next line, a default, an option's value
+    r":(?=\n +- \S+\n +- )",
+    r": *\n[ \t]+(?:- )?(?=\S+[^\s:](?:\n|\Z))",
+    r":\n(?: +\w+:.*\n)*? +(?i:default|value): ",
+    r""": ["']?\{\{[^{}|]*\| ?default\(""",
+    r"""["']?\n +- (?=\S+\n)""",
+    # the password for staging is <S>
+    rf"{_ABOUT}? (?:is|was)(?: now)?:? +",
+    rf"(?:{_ABOUT}:| (?:set )?to| *\|) +",
+    # --password <S>
+    r"[ \t]+",
+)
+
+_LONG_RUN = re.compile(r"[\w+/=.~%!@#$^&*-]{12}")
 _NAME_START = re.compile(r"[\w.-]*")
-_DIRECTIVE = re.compile(r"\s*(?:ENV|ARG|#\s*define)\s+|\s*(?=requirepass|masterauth|rootpw)")
+_DIRECTIVE = re.compile(r"\s*(?:(?:ENV|ARG|#\s*define)\s+\w+|requirepass|masterauth|rootpw)")
+_NOT_A_PASSWORD = r"[pP]ass +|PASS:? +"  # The verb, or the result of a test.
 
 
-def _value_of(source: Source, stem: Span) -> list[Span]:
-    start, end = stem
-    before = source.line_before(start)
-    name = matched(_NAME_START, before[::-1])[::-1] + source.text[start:end]
-    needed = needed_grade(name[-REACH:])
+def _value_of(source: Source, ending: Span) -> list[Span]:
+    _, end = ending
+    before = source.line_before(end)
+    name = matched(_NAME_START, before[::-1])[::-1]
+    needed = needed_grade(name)
     if needed is None:
         return []
+    if needed is Grade.RANDOM and not _LONG_RUN.search(source.text, end, end + REACH):
+        return []  # A short cut past the many keys and tokens of ordinary code and data.
     if source.is_translation:
         needed = max(needed, Grade.MIXED)
-    before_name = before[: len(before) - len(name) + end - start]
-    for link, least in _LINKS:
-        if found := link.match(source.text, end, end + REACH):
-            if found[0].isspace() and name.lower() == "pass":
-                break  # The verb.
-            if found[0].isspace() and _DIRECTIVE.fullmatch(before_name):
-                least = Grade.WORD
-            if spans := _literal(source, found.end(), max(needed, least)):
-                return spans
+    for link, least in _links():
+        found = link.match(source.text, end, end + REACH)
+        if found is None or re.fullmatch(_NOT_A_PASSWORD, name + found[0]):
+            continue
+        if found[0].isspace() and _DIRECTIVE.fullmatch(before):
+            least = Grade.WORD
+        if spans := _literal(source, found.end(), max(needed, least)):
+            return spans
     return []
 
 
+@functools.cache
+def _links() -> list[tuple[re.Pattern[str], Grade]]:
+    graded = ((_PLAIN_LINKS, Grade.WORD), (_LOOSE_LINKS, Grade.MIXED))
+    return [(re.compile(link), least) for links, least in graded for link in links]
+
+
 def _literal(source: Source, start: int, least: Grade) -> list[Span]:
-    for read in (quoted, multiline, bare):
+    for read in (quoted, block_scalar, here_document, bare):
         if (spans := read(source, start, least)) is not None:
             return spans
     return []
 
 
-# Most mentions of a key or a token are passed over here, by what follows the name.
+# The start of any link. Most mentions of a key or a token fail here, without leaving RE2.
 _FOLLOWS = (
-    r"""["'`\])}{(\[<>:=,*\\?|]|[ \t]+(?:[:=<?|!{"'`]|\S*[0-9!@#$%]|[a-z]+="|\S{12}"""
-    r"|(?:is|was|for|of|to|on|in|or|set|as|string|text|constant)\b|\S+\n)|\n *value"
+    r"""\\?["'`]|[\])}]?(?:\*\*)?[ \t]*(?:[:=<>?|]|!=)|\[\w*\] *=|\n +(?:value|- )"""
+    rf"|\)? ?[,({{]\s*(?:{_QUOTE}|default|get)"
+    rf"""|[ \t]+(?:{_QUOTE}|[a-z]*[0-9!@#$%]|[\w+/-]{{12}}|[\w+/.-]+[0-9]|[a-z]+="|\w+\n|\[\]"""
+    r"|(?:is|was|for|of|to|on|in|or|set|as|string|text|constant|n?varchar2?)\b)"
 )
 
-RULES = (Lead(rf"(?i)((?:{STEMS})(?:[\w.-]*\w)?)(?:{_FOLLOWS})", _value_of),)
+RULE = Lead(rf"(?i)({NAME_ENDING})(?:{_FOLLOWS})", _value_of)

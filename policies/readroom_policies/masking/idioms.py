@@ -11,25 +11,29 @@ _SIGN_IN = (
     r"(?:Basic_?|Digest_?|Proxy|Plain|Ntlm|\b)Auth(?:entication)?|log_?[io]n|sign_?in|authenticate"
     r"|Credentials?|AuthenticationToken|\.basic|(?:simple_)?bind(?:_s)?"
 )
-_CONNECT = r"getConnection|mysqli?(?:_p?connect)?|PDO|connect|create_(?:super)?user"
+_CONNECT = r"getConnection|mysqli?(?:_p?connect)?|PDO|connect|Sequelize|create_(?:super)?user"
 _EARLIER = rf"\s*(?:{_QUOTED}|[\w$.]+)\s*,"
 
 RULES = (
     # URLs and connection strings. The password runs to the last "@" before the host.
-    Shape(rf"""\w://{_USER_INFO}:([^\s"'`<>/]+)@[\w\[$%{{<]"""),
+    Shape(rf"""\w://{_USER_INFO}:([^\s"'`/]+)@[\w\[$%{{<]"""),
     Shape(rf"""\w://{_USER_INFO}:(\d*[^\s"'`<>/@\d][^\s"'`<>@]*)@\w""", Grade.RANDOM),
     Shape(r"\w://([\w-]{16,})(?::[\w-]*)?@\w", Grade.RANDOM),
     Shape(r"""\w:([^\s"'`:]+)@(?:tcp|unix)\("""),
     Shape(r"""(?:jdbc:oracle:\w+:|\bsqlplus (?:-\w+ )*)\w+/([^\s@]+)@"""),
     Shape(r"(?m)^[\w.*-]+:(?:\d{4,5}|\*):[\w*-]+:[\w*.-]+:(\S+)$", Grade.MIXED),  # pgpass
     Shape(r"\b(?:machine[ \t]+\S+|default)\s+login[ \t]+\S+\s+password[ \t]+(\S+)"),  # netrc
+    Shape(r"""(?i)\w; ?(?:password|pwd)=([^\s;"'`]+)"""),
     # Headers
     Shape(
         r"""(?i)authorization\W{1,8}(?:[a-z][\w-]{1,15} +)?([\w.~+/:-]{8,}=*)""",
         Grade.RANDOM,
     ),
     Shape(r"""(?i)authorization\W{1,8}(?:bearer|basic|token) +([\w.~+/-]+=*)""", Grade.MIXED),
-    Shape(r"""\b(?:[Bb]earer|Basic|SSWS)(?: +["']?| ?["'] *[,+] *["'])([\w.~+/-]{12,}=*)""", Grade.RANDOM),
+    Shape(
+        r"""\b(?:[Bb]earer|Basic|SSWS)(?: +["']?| ?["'] *[,+] *["'])([\w.~+/-]{12,}=*)""",
+        Grade.RANDOM,
+    ),
     Shape(r"(?i)(?:sess(?:ion)?_?(?:id)?|\bsid)=([\w%.:+/-]{16,}=*)", Grade.RANDOM),
     # Commands
     Shape(
@@ -38,7 +42,10 @@ RULES = (
     ),
     Shape(rf"\b(?:mysql|mariadb)[\w-]*{_OPTIONS}-p{_ARGUMENT}"),
     Shape(rf"\bsshpass +-p ?{_ARGUMENT}"),
-    Shape(rf"\b(?:(?:docker|podman|az|oc|cf|registry) login|mongo\w*){_OPTIONS}-p {_ARGUMENT}", Grade.MIXED),
+    Shape(
+        rf"\b(?:(?:docker|podman|az|oc|cf|registry) login|mongo\w*){_OPTIONS}-p {_ARGUMENT}",
+        Grade.MIXED,
+    ),
     Shape(rf"\b(?:redis|valkey)-cli{_OPTIONS}-a {_ARGUMENT}"),
     Shape(rf"\b(?:sqlcmd|bcp|ipmitool|mosquitto_[ps]ub|zip|unzip){_OPTIONS}-P ?{_ARGUMENT}"),
     Shape(rf"\bldap(?:search|add|modify|delete|whoami){_OPTIONS}-w ?{_ARGUMENT}"),
@@ -47,20 +54,42 @@ RULES = (
     Shape(r"""\becho +["']?\w+:([^\s"']+)["']? *\| *(?:sudo )?chpasswd"""),
     Shape(rf"\becho +(?:-n )?{_ARGUMENT} *\|[^\n|]*(?:--password-stdin|sudo -S|passwd --stdin)"),
     Shape(rf"\bConvertTo-SecureString +(?:-String +)?{_ARGUMENT}"),
+    Shape(rf"""\b(?:smbclient|rpcclient){_OPTIONS}-U ?["']?[^\s%]+%([^\s"']+)"""),
+    Shape(
+        rf"\b(?:net user \S+|vault login|gh secret set \w+ (?:-b|--body)) {_ARGUMENT}", Grade.MIXED
+    ),
+    Shape(r"\b(?:(?:enable|username \S+) (?:secret|password) \d|snmp-server community) (\S+)"),
     # SQL
-    Shape(rf"(?i)\bidentified +(?:with +\w+ +)?by +(?:password +)?({_QUOTED})"),
+    Shape(rf"(?i)\bpassw(?:or)?d\W?\)\s*values\s*\((?:{_EARLIER})*\s*({_QUOTED})\)"),
+    Shape(
+        rf"(?i)\b(?:user|grant|role)\b[^;\n]*?\s+identified +(?:with +\w+ +)?"
+        rf"by +(?:password +)?({_QUOTED})"
+    ),
     Shape(r"(?i)\bidentified +by +([\w#$]+)(?: *;|\s+default\b)", Grade.MIXED),
     Shape(rf"(?i)\b(?:create|alter) +(?:user|role)\b[^;\n]*? password +E?({_QUOTED})"),
     # Calls that take a user and then a password
     Shape(rf"(?i)(?:{_SIGN_IN})(?: *[=:] *)?[(\[](?:{_EARLIER}){{1,2}}\s*({_QUOTED})", Grade.MIXED),
     Shape(rf"(?:{_CONNECT})\((?:{_EARLIER}){{2}}\s*({_QUOTED})", Grade.MIXED),
-    Shape(r"""(?i)(?:USERPWD|\bauth)\W{1,6}["'][\w.@-]+:([^\s"']+)["']""", Grade.MIXED),
-    Shape(rf"""(?i)\bvalue=({_QUOTED}) +(?:name|key)=["'][\w.:-]*(?:password|secret|api_?key)["']""", Grade.MIXED),
-    Shape(rf"(?i)\bjwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]*\}},|{_EARLIER})\s*({_QUOTED})"),
-    Shape(rf"\b(?:createHmac\({_EARLIER}|hmac\.new\(|Fernet\(|HMAC\d+\()\s*b?({_QUOTED})"),
-    # Sentences that give the password first
     Shape(
-        r"""(?i)(?:^|\s)(["'`]?[\w!@#$%^&*-]{8,}["'`]?) (?:is |as )?(?:the|my|our) (?:\w+ )?password""",
+        r"""(?i)(?:USERPWD|\bauth|btoa|b64encode)\W{1,6}b?["'][\w.@-]+:([^\s"']+)["']""",
+        Grade.MIXED,
+    ),
+    Shape(
+        rf"""(?i)\bvalue=({_QUOTED}) +(?:name|key)=["'][\w.:-]*(?:password|secret|api_?key)["']""",
+        Grade.MIXED,
+    ),
+    Shape(
+        rf"(?i)\bjwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]*\}},|{_EARLIER})\s*({_QUOTED})"
+    ),
+    Shape(rf"\b(?:createHmac\({_EARLIER}|hmac\.new\(|Fernet\(|HMAC\d+\()\s*b?({_QUOTED})"),
+    Shape(rf"({_QUOTED})(?:\.equals\(| ===? )\w*[pP]assword\b", Grade.MIXED),
+    Shape(
+        rf"(?:SecretKeySpec\(|[sS]tore\.load\({_EARLIER})\s*({_QUOTED})\.(?:getBytes|toCharArray)"
+    ),
+    Shape(r"- value: (\S+)\n +name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\n", Grade.MIXED),
+    # A sentence that gives the password first
+    Shape(
+        r"""(["'][^\s"']+["']|[\w!@#$%^&*]+) (?:is |as )?(?:the|my|our) (?:\w+ )?password""",
         Grade.MIXED,
     ),
     # The private parts of JSON Web Keys and of XML keys

@@ -5,14 +5,11 @@ import re
 
 from readroom_policies.masking.values import Grade
 
-# Every name that `needed_grade` accepts holds one of these.
-STEMS = r"pass|pwd|[_.]pw|\bpw|psk|secret|token|key|cred|auth|salt|pepper|[_.]pat\b|license"
-
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _PASSWORD = (
     r"(?:pass_?(?:word|phrase|code)|passwd|secret|(?:^|_|db|root|admin|user)pwd"
     r"|(?:require|store|key|db|ssh|smtp|root|admin|user|bind|mysql|redis|mail)_?pass|(?:root|bind)pw|masterauth"
-    r"|secret_?(?:access_?)?key(?:_base)?|psk|pre_?shared_key)$"
+    r"|secret_?(?:access_?)?key(?:_base)?|(?:^|_)psk|pre_?shared_key)$"
 )
 _CREDENTIAL = (
     r"(?:(?:api|app|access|private|signing|encryption|master|account|auth|client|license|hmac|jwt"
@@ -30,9 +27,18 @@ _DESCRIBES = (
     r"_(?:id|ids|name|names|url|uri|path|file|dir|field|label|type|header|prefix|pattern|regex|re"
     r"|length|len|size|arn|ref|format|chars|alphabet|algorithm|fingerprint|version|endpoint|sha)$"
 )
+# Words that can follow the subject of a name without changing it: DB_PASSWORD_PROD.
 _QUALIFIERS = (
-    r"(?:_(?:prod|production|staging|stage|dev|test|live|local|default|value|val|str|string|plain"
-    r"|plaintext|raw|b|base|hex|bytes|data|encoded|old|new|primary|secondary|v|confirmation|equals))+$"
+    r"prod|production|staging|stage|dev|test|live|local|default|value|val|str|string|plain"
+    r"|plaintext|raw|b|base|hex|bytes|data|encoded|old|new|primary|secondary|v|confirmation|equals"
+    r"|admin|root|db|for_[a-z_]+"
+)
+
+# An RE2 expression for the end of every name that `needed_grade` accepts.
+NAME_ENDING = (
+    r"(?:passw|secret|api_?key|token_)(?:[\w.-]*\w)?"
+    r"|(?:pass(?:_?word|_?phrase|_?code)?|pwd|psk|key|tokens?|cred(?:ential)?s?|salt|pepper"
+    rf"|auth(?:orization)?|[_.]pat|license)(?:[_.-]?(?:{_QUALIFIERS}|\d))*_*|pw"
 )
 
 
@@ -40,7 +46,7 @@ _QUALIFIERS = (
 def needed_grade(name: str) -> Grade | None:
     """The grade from which this name's value is masked, or None if the name promises no secret."""
     words = "_".join(re.findall(_WORD, name)).lower()
-    subject = re.sub(_QUALIFIERS, "", words)
+    subject = re.sub(f"(?:_(?:{_QUALIFIERS}))+$", "", words)
     if re.search(_NOT_SECRET, subject) or re.search(_DESCRIBES, subject):
         return None
     if re.search(_PASSWORD, subject):

@@ -4,28 +4,33 @@ Each reader returns None when the value is not of its kind.
 """
 
 import re
+from collections.abc import Iterator
 
 from readroom_policies.masking.blocks import indented_block
 from readroom_policies.masking.source import REACH, Source, Span, Syntax, matched
-from readroom_policies.masking.values import SAMPLE, Grade, grade, oddness
+from readroom_policies.masking.values import SAMPLE, Grade, grade, is_jumble, oddness
 
 _LONGEST_BLOCK = 20_000
 
-_OPENING = re.compile(r"""(?:[bBrRuUfLNE@]|u8|br|rb|r#+|!!\w+ )?(\"\"\"|'''|\\?["']|`|&quot;|[“‘])""")
+_OPENING = re.compile(
+    r"""(?:[bBrRuUfLNE@]|u8|br|rb|r#+|!!\w+ |<<)?"""
+    r"""(\"\"\"|'''|\\?["']|`|&quot;|[\u201c\u2018]|(?<== )\[\[(?=\w{6})|%[qQ]\()"""
+)
 _BODIES = {
     '"': re.compile(r'((?:[^"\\\n]|\\.|""(?=\w))*+)"', re.DOTALL),
     "'": re.compile(r"((?:[^'\\\n]|\\.|''(?=\w))*+)'", re.DOTALL),
 }
-_CLOSING = {"“": "”", "‘": "’"}  # noqa: RUF001 (typed by word processors)
+_CLOSING = {"\u201c": "\u201d", "\u2018": "\u2019", "[[": "]]", "%q(": ")", "%Q(": ")"}
 _JOINED = re.compile(r"""[ \t]*[+.]?[ \t]*\\?\n?[ \t]*[+.]?[ \t]*(?=["'])""")
 _LISTED = re.compile(r""",\s*(?=["'])""")
-_BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?[ \t]*(?=\n)")
+_BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?[ \t]*(?=\n)|(?=\n +- )")
 _HEREDOC = re.compile(r"""<<[<~-]?["']?(\w+)["']?\n""")
 _WORD = re.compile(r"""(?:(?!&(?:amp;)?[a-z_]+=|;[A-Za-z ]+=|</|\]\]>|\\n)[^\s"'`])+""")
 _REST_OF_LINE = re.compile(r"(?:(?![ \t]+#).)*")
 _SETTING = r"[\s-]*(?:[\w.-]+(?:: +| += +|=)|(?:requirepass|masterauth|rootpw)\s+)"
 _STRING_OR_COMMENT = r"""["'`#]|//|^\s*(?:/?\*|--)"""
 _CODE_MARKS = r"[()\[\]{}<>\\,|]|::|=[^=]|^\*.*\*$|\$[a-z_]{3}"
+_NO_IDENTIFIER = r"(?!0x)(?=.*\d)(?:[A-Za-z\d]+|[A-Za-z\d+/-]{20,}=*|[A-Za-z\d]+[!#@]\w*)"
 _MEMBER = r"\$?[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\W*|[*&]\w+"
 _CALLEE = r"[A-Za-z_$][\w.:>$-]{2,}(?=[(\[])"
 
@@ -40,60 +45,74 @@ def quoted(source: Source, start: int, least: Grade) -> list[Span] | None:
         return []  # That quote ended a string, as in print("password: " + word + "!").
     if source.text[start] in "f`" and re.search(r"\{[\w.\[\]()]+\}", value[:SAMPLE]):
         return []
-    spans = [span]
-    between = _LISTED if source.text[max(0, start - REACH) : start].rstrip().endswith("[") else _JOINED
-    if _grade_lines(value) < least:
-        return []
-    while (gap := between.match(source.text, spans[-1][1] + 1, spans[-1][1] + SAMPLE)) and (
-        span := _string(source.text, gap.end())
-    ):
-        is_next_key = source.text[span[1] + 1 : span[1] + 3].strip().startswith((":", "="))
-        if is_next_key or grade(source.text[span[0] : span[1]]) is Grade.NONE:
-            break
-        spans.append(span)
-    return spans
+    return [span, *_continuations(source.text, start, span)] if _grade_lines(value) >= least else []
 
 
-def multiline(source: Source, start: int, least: Grade) -> list[Span] | None:
-    """A YAML block scalar or a here-document."""
-    text = source.text
-    if opening := _BLOCK_SCALAR.match(text, start):
-        line = source.line_before(start)
-        indent = len(line) - len(line.lstrip(" -"))
-        if _grade_lines(text[opening.end() : opening.end() + SAMPLE].lstrip().split("\n")[0]) < least:
-            return []
-        return [indented_block(source, opening.end(), indent)]
-    if opening := _HEREDOC.match(text, start, start + SAMPLE):
-        start = opening.end()
-        closing = re.compile(rf"\n[ \t]*{opening[1]}\b").search(text, start, start + _LONGEST_BLOCK)
-        if closing and _grade_lines(text[start : closing.start()].lstrip()) >= least:
-            return [(start, closing.start())]
+def block_scalar(source: Source, start: int, least: Grade) -> list[Span] | None:
+    """YAML's lines of text, or its list of values, under a key."""
+    opening = _BLOCK_SCALAR.match(source.text, start)
+    if opening is None:
+        return None
+    line = source.line_before(start)
+    sample = source.text[opening.end() : opening.end() + SAMPLE]
+    if _grade_lines(sample.lstrip("\n\t -")) < least:
         return []
-    return None
+    return [indented_block(source, opening.end(), len(line) - len(line.lstrip(" -")))]
+
+
+def here_document(source: Source, start: int, least: Grade) -> list[Span] | None:
+    opening = _HEREDOC.match(source.text, start, start + SAMPLE)
+    if opening is None:
+        return None
+    text, start = source.text, opening.end()
+    closing = re.compile(rf"\n[ \t]*{opening[1]}\b").search(text, start, start + _LONGEST_BLOCK)
+    if closing is None or _grade_lines(text[start : closing.start()].lstrip()) < least:
+        return []
+    return [(start, closing.start())]
 
 
 def bare(source: Source, start: int, least: Grade) -> list[Span]:
-    """A value without quotes."""
+    """A value without quotes: the rest of a setting's line, or else one word."""
     before = source.line_before(start)
     if source.syntax is Syntax.CONFIG and re.fullmatch(_SETTING, before):
         value = matched(_REST_OF_LINE, source.text, start, start + SAMPLE).rstrip()
         if grade(value) >= least and not _is_expression(value):
             return [(start, _end_of(source, start, value))]
     value = _trim(matched(_WORD, source.text, start, start + SAMPLE), before)
-    if grade(value) < max(least, _needed_without_quotes(source, before)) or _is_expression(value):
+    if grade(value) < max(least, _needed_without_quotes(source, before)):
         return []
+    return [(start, _end_of(source, start, value))] if _is_literal(source, before, value) else []
+
+
+def _continuations(text: str, start: int, span: Span) -> Iterator[Span]:
+    """The strings that are joined to the one at `span`, or are in a list with it."""
+    in_list = text[max(0, start - REACH) : start].rstrip().endswith("[")
+    while gap := (_LISTED if in_list else _JOINED).match(text, span[1] + 1, span[1] + SAMPLE):
+        following = _string(text, gap.end())
+        if following is None:
+            return
+        span = following
+        is_next_key = text[span[1] + 1 : span[1] + 3].strip().startswith((":", "="))
+        if is_next_key or grade(text[span[0] : span[1]]) is Grade.NONE:
+            return
+        yield span
+
+
+def _is_literal(source: Source, before: str, word: str) -> bool:
+    if _is_expression(word):
+        return False
     if source.syntax is Syntax.CODE and not re.search(_STRING_OR_COMMENT, before):
         # Only a string of several lines could hold a literal here.
-        plain = re.fullmatch(r"(?!0x)(?=.*\d)[A-Za-z\d+/=-]+", value) and grade(value) is Grade.RANDOM
-    else:
-        plain = not re.search(_CODE_MARKS, value) or (len(value) >= 12 and oddness(value) > 0.45)
-    return [(start, _end_of(source, start, value))] if plain else []
+        unlike_a_name = grade(word) is Grade.RANDOM or not word.isalnum()
+        return unlike_a_name and re.fullmatch(_NO_IDENTIFIER, word) is not None
+    return not re.search(_CODE_MARKS, word) or is_jumble(word) or not source.path
 
 
 def _needed_without_quotes(source: Source, before: str) -> Grade:
     """A plain word counts only where it cannot be a variable or part of a sentence."""
     assigned = before.startswith("ENV ") or re.search(r"(?:\w=|>|\$\{[\w.-]+:-?)$", before)
-    return Grade.WORD if source.syntax is Syntax.CONFIG and assigned else Grade.MIXED
+    literal = source.syntax is Syntax.CONFIG or not source.path
+    return Grade.WORD if literal and assigned else Grade.MIXED
 
 
 def _string(text: str, start: int) -> Span | None:
@@ -123,7 +142,7 @@ def _trim(word: str, before: str) -> str:
 def _is_expression(value: str) -> bool:
     callee = re.match(_CALLEE, value)
     if callee is not None:
-        return oddness(callee[0]) < 0.35
+        return oddness(callee[0]) < 0.35 and not is_jumble(value)
     is_member = re.fullmatch(_MEMBER, value) and not re.search(r"\d\d\W*$", value)
     return bool(is_member) and oddness(value) < 0.35
 

@@ -4,6 +4,7 @@ import enum
 import functools
 import itertools
 import re
+import string
 
 SAMPLE = 256  # A value is judged by its start.
 
@@ -26,33 +27,123 @@ _FOLLOWERS = (
 )
 _COMMON_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
 
-# These can match only the whole of a value, so they do not turn up in random ones.
+# Variables, template fields, paths, constants and options: they say where a secret is kept.
 _REFERENCE = r"""(?x)
     \$\{.* | \$\(.*\) | \$(?:env:)?(?:[A-Z_][A-Z_\d]*|[a-z_][a-z_]*\d?|[a-z]+(?:[A-Z][a-z]+)+|\d)
   | \#?\{[\w.:!$\[\]'"() -]*\}? | .*\{\{.* | \{%.* | <[%?].* | <[\w .:/|-]*>? | \[[\w .:-]*\]?
   | %\(\w+\)s | %\w+% | (?:%[\d.*]*[a-z]\W*)+ | @\w+@ | __\w+__ | \(\(.*\)\)
-  | [a-z][a-z\d+.-]*://.* | (?:~|\.\.?|[A-Z]:)?(?:[/\\]+[a-z_.][a-z\d_.-]*)+/? | arn:aws.*
+  | (?:~|\.\.?|[A-Z]:)?(?:[/\\]+[a-z_.][a-z\d_.-]*)+/?
   | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|html?|py|js|p12|jks|conf|xml) | \[REDACTED.*
-  | [A-Z]+\d*(?:_[A-Z]+\d*)+ | 0x[\dA-Fa-f]{1,16}U?L* | [\d.]{1,5} | --?[a-z-]+ | .*\.\.\..*
+  | [A-Z][A-Z\d]*(?:_[A-Z\d]+)*_[A-Z][A-Z\d]*(?:_\d)?
+  | 0x[\dA-Fa-f]{1,16}[ULul]* | [\d.]{1,5} | --?[a-z-]+ | .*\.\.\..*
 """
 _PLACEHOLDER = (
     r"[xX]{6}|\*{4}|EXAMPLE|\$\{\w[^}]*\}"
     r"|(?i:^\D*(?:example|placeholder|redacted|\byour[ _-]|[_-]here\b)\D*$)"
 )
 _SECRET_WORD = r"(?i)(?<![a-z])(?:passw|(?:pass|passphrase|secret|token|key|credential|pwd?)s?\b)"
-_TERMS = (
-    r"(?i)(?:sha|md|base|utf|u?int|oauth|pbkdf|argon|pkcs|aes|latin|rfc|rsa|ipv|tls)-?\d+|x509"
-)
+_TERMS = r"(?i)(?:sha|md|base|utf|u?int|oauth|pbkdf|argon|pkcs|aes|latin|rfc|rsa|ipv|tls)-?\d+|x509"
 _NOT_VALUES = frozenset(
-    "true false yes none null nil undefined str string text bytes bool boolean int integer number "
-    "any object required optional enabled disabled default auto always never empty unset hidden "
-    "include omit same-origin basic bearer digest read write inherit prompt ask off env file foo "
-    "bar baz xxx xxxx xxxxx todo tbd value plain await new not the and self this user username "
-    "name".split()
+    [
+        "true",
+        "false",
+        "yes",
+        "none",
+        "null",
+        "nil",
+        "undefined",
+        "str",
+        "string",
+        "text",
+        "bytes",
+        "bool",
+        "boolean",
+        "int",
+        "integer",
+        "number",
+        "any",
+        "object",
+        "required",
+        "optional",
+        "enabled",
+        "disabled",
+        "default",
+        "auto",
+        "always",
+        "never",
+        "empty",
+        "unset",
+        "hidden",
+        "include",
+        "omit",
+        "same-origin",
+        "basic",
+        "bearer",
+        "digest",
+        "read",
+        "write",
+        "inherit",
+        "prompt",
+        "ask",
+        "off",
+        "env",
+        "file",
+        "foo",
+        "bar",
+        "baz",
+        "xxx",
+        "xxxx",
+        "xxxxx",
+        "todo",
+        "tbd",
+        "value",
+        "plain",
+        "await",
+        "new",
+        "not",
+        "the",
+        "and",
+        "self",
+        "this",
+        "user",
+        "username",
+        "name",
+    ]
 )
 _SENTENCE_WORDS = frozenset(
-    "a an and are as at be by can de for from has if in is it must no not of on or please the "
-    "this to was when with you".split()
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "by",
+        "can",
+        "de",
+        "for",
+        "from",
+        "has",
+        "if",
+        "in",
+        "is",
+        "it",
+        "must",
+        "no",
+        "not",
+        "of",
+        "on",
+        "or",
+        "please",
+        "the",
+        "this",
+        "to",
+        "was",
+        "when",
+        "with",
+        "you",
+    ]
 )
 
 
@@ -69,6 +160,14 @@ def oddness(text: str) -> float:
     return sum(itertools.starmap(_is_odd, pairs)) / max(len(pairs), 1)
 
 
+def is_jumble(value: str) -> bool:
+    """Whether it is random between its symbols, so that brackets or a "$" are there by chance."""
+    pairs = re.findall(r"(?=([A-Za-z\d])([A-Za-z\d]))", value[:SAMPLE])
+    odd = sum(itertools.starmap(_is_odd, pairs))
+    both_cases = value not in (value.lower(), value.upper())
+    return both_cases and " " not in value and odd >= max(3, 0.55 * len(pairs))
+
+
 def is_placeholder(value: str) -> bool:
     return len(set(value)) < 3 or re.search(_PLACEHOLDER, value) is not None
 
@@ -77,13 +176,15 @@ def is_placeholder(value: str) -> bool:
 def _grade(value: str) -> Grade:
     if is_placeholder(value) or value.rstrip(";,").lower() in _NOT_VALUES:
         return Grade.NONE
-    if re.fullmatch(_REFERENCE, value) and not _is_opaque(value):
+    if re.match(r"[a-z][a-z\d+.-]*://|arn:aws", value):
+        return Grade.NONE
+    if re.fullmatch(_REFERENCE, value) and not is_jumble(value):
         return Grade.NONE
     if re.search(r"\s", value):
         return _grade_phrase(value.split()) if value == value.strip() else Grade.NONE
     if _is_random(value):
         return Grade.RANDOM
-    if _is_mixed(value):
+    if _is_mixed(value) or (len(value) >= 10 and is_jumble(value)):
         return Grade.MIXED
     is_word = value.isascii() and re.search(r"[A-Za-z\d]{3}", value)
     return Grade.WORD if is_word and not _is_label(value) else Grade.NONE
@@ -95,17 +196,14 @@ def _is_label(value: str) -> bool:
     return bool(re.search(_SECRET_WORD, words)) and not re.match(r"(?i)my|super|top|very", value)
 
 
-def _is_opaque(value: str) -> bool:
-    """Random values can start like a reference by chance, but references do not go on like one."""
-    return bool(re.match(r"[$/\[<{#%]", value)) and len(value) >= 16 and oddness(value) > 0.5
-
-
 def _is_random(value: str) -> bool:
     if len(value) < 12 or not re.fullmatch(r"[\w+/=.~:%!@#$^&*-]+", value, re.ASCII):
         return False
+    if string.ascii_lowercase in value:
+        return False  # An alphabet to encode with.
     if re.fullmatch(r"(?i).{0,12}(?:[\da-f]{24,}|[\da-f]{8}(?:-[\da-f]{4,}){4}).{0,12}", value):
         return True
-    return oddness(value) >= (0.35 if len(value) >= 24 else 0.42)
+    return oddness(re.sub(_TERMS, "", value)) >= (0.35 if len(value) >= 24 else 0.42)
 
 
 def _is_mixed(value: str) -> bool:
@@ -118,7 +216,10 @@ def _is_mixed(value: str) -> bool:
 
 
 def _is_pattern(value: str) -> bool:
-    return re.search(r"\[\^|a-z|A-Z|0-9\]|\\[dws][+*]|\(\?[:P=]|%[sd]\W*%[sd]|%\.\*s", value) is not None
+    return (
+        re.search(r"\[\^|a-z|A-Z|0-9\]|\\[dws][+*]|\(\?[:P=]|%[sd]\W*%[sd]|%[\d.*-]+s", value)
+        is not None
+    )
 
 
 def _grade_phrase(words: list[str]) -> Grade:

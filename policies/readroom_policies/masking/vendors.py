@@ -24,7 +24,7 @@ _PREFIXES = (
     r"xox[abeoprs][-.] xapp- SG\. xkeysib- xsmtpsib- NR(?:AK|AA|II|IQ|RA)- gl(?:c|sa)_ eyJrIjoi "
     r"sntry[su]_ dt0[cs]\d\d\. PMAK- lin_api_ ntn_ figd_ pat-(?:na|eu)\d- CFPAT- sl\.[ABu] phx_ "
     r"sk\.eyJ"
-).split()
+)
 
 _EXACT = (
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",  # AWS
@@ -76,7 +76,7 @@ def _fashioned(source: Source, hit: Span) -> list[Span]:
 
 
 RULES = (
-    Lead(rf"\b((?:{'|'.join(_PREFIXES)})[\w.$+/-]{{16,}}=*)", _prefixed),
+    Lead(rf"\b((?:{'|'.join(_PREFIXES.split())})[\w.$+/-]{{16,}}=*)", _prefixed),
     Shape(rf"(?:\b|bot)({'|'.join(_EXACT)})(?:\b|-)"),
     Lead(r"[_-]([A-Za-z0-9]{28,})", _fashioned),
     Shape(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/)+(\w{16,})"),

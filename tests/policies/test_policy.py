@@ -1,0 +1,187 @@
+import re
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from readroom_policies import denylist, schema
+from readroom_policies.document import DocumentError
+from readroom_policies.names import check_name
+from readroom_policies.policy import Access, Principal, UserLimits, parse_policy
+
+TEXT = """\
+[repos.shop]
+source = "/srv/shop"
+[repos.wiki]
+source = "ssh://git@git.invalid:22/wiki"
+[groups]
+backend = ["Alice", "oidc:Platform Team"]
+[[grants]]
+to = ["group:backend"]
+repos = ["shop"]
+paths = ["api/", "docs/"]
+history = true
+[[grants]]
+to = ["alice", "carol"]
+repos = ["shop"]
+paths = ["web/"]
+exclude = ["contracts/"]
+[[limits]]
+sessions = 4
+[[limits]]
+to = ["group:backend"]
+sessions = 10
+daily_tokens = 1000
+[[limits]]
+to = ["oidc:night"]
+sessions = 20
+[[limits]]
+to = ["ALICE"]
+sessions = 2
+[[tests]]
+user = "carol"
+repo = "shop"
+allow = ["web/app.ts"]
+deny = ["api/tax.py"]
+"""
+POLICY = parse_policy(TEXT.encode())
+ALICE, CAROL = Principal("alice"), Principal("carol")
+PLATFORM = Principal("pat", frozenset({"Platform Team"}))
+MANUAL = (Path(__file__).parents[2] / "docs/policy.md").read_text(encoding="utf-8")
+
+
+def test_an_empty_policy_grants_nothing():
+    assert parse_policy(b"").access(ALICE, "shop") is None
+
+
+@pytest.mark.parametrize(
+    ("principal", "repo"),
+    [
+        (ALICE, "wiki"),
+        (ALICE, "missing"),
+        (Principal("backend"), "shop"),
+        (Principal("group:backend"), "shop"),
+        (Principal("oidc:Platform Team"), "shop"),
+        (Principal("pat", frozenset({"backend", "alice", "platform team"})), "shop"),
+    ],
+)
+def test_what_is_not_granted_is_denied(principal, repo):
+    assert POLICY.access(principal, repo) is None
+    assert not POLICY.explain(principal, repo).allowed
+
+
+def test_user_names_ignore_case():
+    assert POLICY.access(Principal("CaRoL"), "shop").rules.permits("web/a")
+    assert POLICY.named_users() == {"alice", "carol"}
+
+
+def test_grants_add_up_and_any_exclude_wins():
+    rules = POLICY.access(ALICE, "shop").rules
+    assert rules.permits("api/a")
+    assert rules.permits("web/a")
+    assert not rules.permits("docs/contracts/a")
+    assert POLICY.access(PLATFORM, "shop").rules.permits("docs/contracts/a")
+
+
+def test_history_covers_only_its_own_grant():
+    history = POLICY.access(ALICE, "shop").history
+    assert history.permits("api/a")
+    assert not history.permits("web/a")
+    assert not history.permits("docs/contracts/a")
+    assert POLICY.access(CAROL, "shop").history is None
+
+
+def test_losing_history_is_a_narrowing():
+    access = POLICY.access(ALICE, "shop")
+    assert access.covers(Access(access.rules))
+    assert not Access(access.rules).covers(access)
+    assert msgspec.json.decode(msgspec.json.encode(access), type=Access).covers(access)
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed", "words"),
+    [
+        (None, True, "grant 1 (to group:backend) and grant 2 (to alice, carol)"),
+        ("api/a", True, "within 'api/': see grant 1"),
+        ("docs/contracts/a", False, "excluded by 'contracts/': see grant 2"),
+        ("billing/a", False, "outside the granted paths"),
+        ("api/.env", False, "built-in deny list"),
+    ],
+)
+def test_explain_names_the_rule(path, allowed, words):
+    decision = POLICY.explain(ALICE, "shop", path)
+    assert decision.allowed == allowed
+    assert words in decision.reason
+
+
+def test_routes_name_each_way_in():
+    assert POLICY.routes(ALICE, "shop") == ["group:backend", "alice"]
+    assert POLICY.routes(ALICE, "wiki") == []
+
+
+def test_the_most_specific_limit_wins_and_then_the_highest():
+    assert parse_policy(b"").limits(ALICE) == UserLimits(32, 32, None)
+    assert POLICY.limits(CAROL) == UserLimits(4, 32, None)
+    assert POLICY.limits(PLATFORM) == UserLimits(10, 32, 1000)
+    assert POLICY.limits(Principal("pat", frozenset({"Platform Team", "night"}))).sessions == 20
+    assert POLICY.limits(ALICE) == UserLimits(2, 32, 1000)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("exclude", "excludes", 16, "did you mean 'exclude'?"),
+        ("group:backend", "group:backnd", 8, "did you mean 'backend'?"),
+        ('["shop"]', '["Shop"]', 9, "did you mean 'shop'?"),
+        ('["oidc:night"]', '["group:night"]', 24, "unknown group"),
+        ('["oidc:night"]', "[]", 24, "'to' is empty"),
+        ('["web/"]', "[]", 15, "'paths' is empty"),
+        ('"contracts/"', '"!contracts/"', 16, "cannot be negated"),
+        ('"Alice"', '"group:backend"', 6, "cannot hold another group"),
+        ('"Alice"', '"Al ice"', 6, "cannot be a user name"),
+        ("repos.wiki", "repos.SHOP", 3, "differ only in case"),
+        ("sessions = 4", "sessions = 0", 18, ">= 1"),
+        ("web/app.ts", "api/app.ts", 32, "should be allowed 'api/app.ts'"),
+        ("api/tax.py", "web/tax.py", 33, "should be denied 'web/tax.py'"),
+        ("api/tax.py", "./web/tax.py", 33, "plain path"),
+        ('allow = ["web/app.ts"]\ndeny = ["api/tax.py"]', "", 29, "checks nothing"),
+    ],
+)
+def test_a_broken_policy_is_refused_with_its_line(old, new, line, words):
+    with pytest.raises(DocumentError) as caught:
+        parse_policy(TEXT.replace(old, new, 1).encode())
+    assert words in caught.value.message
+    assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    "start", ["https://a:{}@", "HTTPS://{}@", "ssh://a:{}@", "https://a:{}/x@"]
+)
+def test_a_credential_in_a_source_is_refused_and_not_repeated(start):
+    with pytest.raises(DocumentError, match="token_file") as caught:
+        parse_policy(TEXT.replace("/srv", start.format("marker") + "git.invalid").encode())
+    assert "marker" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["", "..", "a..b", "-a", "a/b", "a:b", "a\n", "é", "a" * 101])
+def test_an_unsafe_name_is_refused(name):
+    with pytest.raises(DocumentError, match="cannot be a user name"):
+        check_name("user", name)
+
+
+def test_only_a_user_name_may_hold_an_at_sign():
+    check_name("user", "a.b@corp.invalid")
+    with pytest.raises(DocumentError):
+        check_name("repo", "a@b")
+
+
+def test_the_manuals_examples_make_a_valid_policy():
+    examples = "".join(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL))
+    assert parse_policy(examples.encode()).access(CAROL, "shop")
+
+
+def test_the_manual_names_every_key_and_denied_file():
+    tables = (schema.Repo, schema.Grant, schema.Limit, schema.Expectation)
+    keys = [key for table in tables for key in table.__struct_fields__]
+    words = [*keys, *denylist.FOLDERS, *denylist.FILES, *denylist.READABLE]
+    assert [word for word in words if f"`{word}`" not in MANUAL] == []
