@@ -3,8 +3,9 @@
 import struct
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import AnyStr
 
 import msgspec
 import numpy as np
@@ -12,10 +13,11 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from readroom_sandbox.guest.ranking.cutting import passage_starts
-from readroom_sandbox.guest.ranking.roles import Role, is_machine_made, role_of, topics_of
+from readroom_sandbox.guest.ranking.roles import is_machine_made, role_of, topics_of
 from readroom_sandbox.guest.ranking.terms import (
     FIELD_SHIFT,
     MAX_COUNT,
+    MAX_WORD_CHARS,
     PASSAGE_SHIFT,
     Field,
     key_of,
@@ -27,16 +29,17 @@ from readroom_sandbox.guest.ranking.terms import (
     words_in,
 )
 from readroom_sandbox.guest.symbols.extract import symbols_of
+from readroom_sandbox.guest.symbols.formats import extension_of
 from readroom_sandbox.guest.symbols.symbol import MENTIONS, TYPES, VALUES, Symbol
 
 MAX_CHARS = 8 * 2**20
 MAX_LINES = 180_000  # A passage has 3 lines or more, so a file's passages fit in 16 bits.
 MAX_MACHINE_MADE_CHARS = 2**18
-MIN_PIECE = 3
 
 _SPACED = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 _STRENGTHS = dict.fromkeys(MENTIONS, 1) | dict.fromkeys(VALUES, 2) | dict.fromkeys(TYPES, 4)
 _FUNCTION_STRENGTH = 3
+_MEMO_ENTRIES = 200_000
 
 
 class Analysis(Struct, frozen=True):
@@ -50,49 +53,47 @@ class Analysis(Struct, frozen=True):
     symbols: bytes
 
 
-class _PackedKeys(dict[bytes, bytes]):
-    """Remembers each word's keys, since most words recur from file to file."""
+class _Memo(dict[AnyStr, bytes]):
+    """Words recur from file to file, and looking one up in a dict runs no Python."""
 
-    def __missing__(self, word: bytes) -> bytes:
-        if len(self) > 300_000:
+    def __init__(self, compute: Callable[[AnyStr], bytes]) -> None:
+        self._compute: Callable[[AnyStr], bytes] = compute
+
+    def __missing__(self, word: AnyStr) -> bytes:
+        if len(self) > _MEMO_ENTRIES:
             self.clear()
-        terms = terms_in(word.decode()) if word[0] > 127 else terms_of(word.decode())
-        self[word] = b"".join(map(_TERM_KEYS.__getitem__, terms))
-        return self[word]
-
-    def of(self, text: bytes) -> bytes:
-        return b"".join(map(self.__getitem__, text.translate(_SPACED).split()))
+        packed = self._compute(word)
+        if len(word) <= MAX_WORD_CHARS:
+            self[word] = packed
+        return packed
 
 
-class _TermKeys(dict[str, bytes]):
-    def __missing__(self, term: str) -> bytes:
-        if len(self) > 300_000:
-            self.clear()
-        self[term] = struct.pack("Q", key_of(term))
-        return self[term]
+def _pack_word(word: bytes) -> bytes:
+    terms = terms_of(word.decode()) if word.isascii() else terms_in(word.decode())
+    return b"".join(map(_TERM_KEYS.__getitem__, terms))
 
 
-_KEYS = _PackedKeys()
-_TERM_KEYS = _TermKeys()
+_TERM_KEYS: _Memo[str] = _Memo(lambda term: struct.pack("Q", key_of(term)))
+_WORD_KEYS: _Memo[bytes] = _Memo(_pack_word)
 
 
 def analyse(path: str, text: str) -> Analysis:
     symbols = symbols_of(path, text)
     lines = _indexed_lines(text)
     starts = passage_starts(lines, symbols)
-    bodies = [_KEYS.of(b" ".join(lines[start:end])) for start, end in pairwise(starts)]
-    names, scopes = _names_and_scopes(symbols, starts)
+    if any(symbol.line > len(lines) for symbol in symbols):
+        starts.append(len(lines))  # An empty passage stands for the lines that were left out.
+    bodies = [_packed_keys(b" ".join(lines[start:end])) for start, end in pairwise(starts)]
     found = [
         _placed(Field.BODY, bodies),
-        _placed(Field.NAMES, names),
-        _placed(Field.SCOPE, scopes),
+        _placed(Field.SCOPE, _scopes(symbols, starts)),
         _symbol_keys(symbols, starts),
         _path_keys(path),
     ]
     keys, counts = np.unique(np.concatenate(found), return_counts=True)
     return Analysis(
         path=path,
-        role=role_of(path, text) if text.strip() else Role.COPY,
+        role=role_of(path, text, symbols),
         name_words=len(_name_parts(path)),
         postings=keys | np.minimum(counts, MAX_COUNT).astype(np.uint64),
         passage_ends=np.array(starts[1:], np.uint32),
@@ -115,35 +116,33 @@ def _indexed_lines(text: str) -> list[bytes]:
     return text[:limit].removesuffix("\n").encode().split(b"\n", MAX_LINES)[:MAX_LINES]
 
 
-def _names_and_scopes(
-    symbols: Sequence[Symbol], starts: list[int]
-) -> tuple[list[bytes], list[bytes]]:
-    names: list[list[str]] = [[] for _ in starts[1:]]
-    scopes: list[dict[str, None]] = [{} for _ in starts[1:]]
+def _scopes(symbols: Sequence[Symbol], starts: list[int]) -> list[bytes]:
+    scopes: list[set[str]] = [set() for _ in starts[1:]]
     for symbol in symbols:
-        if symbol.line > starts[-1]:
-            break
-        first = bisect_right(starts, symbol.line - 1) - 1
-        names[first].append(symbol.name)
-        if symbol.kind != "namespace":
+        if symbol.line <= starts[-1] and symbol.kind != "namespace":
+            first = bisect_right(starts, symbol.line - 1) - 1
             for scope in scopes[first : bisect_right(starts, symbol.end_line - 1)]:
-                scope[symbol.name] = scope[symbol.owner] = None
-    return _packed(names), _packed(scopes)
+                scope.update((symbol.name, symbol.owner))
+    return [_packed_keys(" ".join(scope).encode()) for scope in scopes]
 
 
-def _packed(passages: Iterable[Iterable[str]]) -> list[bytes]:
-    return [_KEYS.of(" ".join(names).encode()) for names in passages]
+def _packed_keys(text: bytes) -> bytes:
+    """Eight bytes for each term."""
+    return b"".join(map(_WORD_KEYS.__getitem__, text.translate(_SPACED).split()))
 
 
 def _placed(field: Field, passages: list[bytes]) -> NDArray[np.uint64]:
     places = np.arange(len(passages), dtype=np.uint64) << PASSAGE_SHIFT | int(field) << FIELD_SHIFT
     sizes = [len(keys) // 8 for keys in passages]
-    return np.frombuffer(b"".join(passages), np.uint64) | places.repeat(sizes)
+    return np.bitwise_or(np.frombuffer(b"".join(passages), np.uint64), places.repeat(sizes))
 
 
 def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uint64]:
     """Each name occurs as often as its strongest definition is strong, in that one's passage."""
-    best = {symbol_term(each.name): each for each in sorted(symbols[::-1], key=strength_of)}
+    weakest_first = sorted(symbols, key=lambda each: (strength_of(each), -each.line))
+    best = {symbol_term(each.name): each for each in weakest_first}
+    # Types and functions are also kept as spelled, so that `Depends` outranks `depends`.
+    best |= {each.name: each for each in best.values() if strength_of(each) >= _FUNCTION_STRENGTH}
     keys = np.array([key_of(term, Field.SYMBOL) for term in best], np.uint64)
     places = np.searchsorted(starts[1:-1], [each.line for each in best.values()])
     keys |= places.astype(np.uint64) << PASSAGE_SHIFT
@@ -151,18 +150,10 @@ def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uin
 
 
 def _path_keys(path: str) -> NDArray[np.uint64]:
-    parts = _name_parts(path)
-    folder, _, name = path.rpartition("/")
-    pieces = {part[:end] for part in parts for end in range(MIN_PIECE, len(part))}
-    pieces |= {stem(part[start:]) for part in parts for start in range(1, len(part) - MIN_PIECE)}
+    folder, extension = path.rpartition("/")[0], extension_of(path)
     fields = {
-        Field.FILE_NAME: {
-            *terms_in(" ".join(parts)),
-            *terms_in(_title(path)),
-            stem("".join(parts)),
-        },
-        Field.NAME_PIECE: pieces,
-        Field.FOLDER: set(terms_in(f"{folder} {name.rpartition('.')[2]} {topics_of(path)}")),
+        Field.FILE_NAME: {*terms_in(_title(path)), stem("".join(_name_parts(path)))},
+        Field.FOLDER: set(terms_in(f"{folder} {extension} {topics_of(path)}")),
         Field.PATH: {path},
     }
     return np.array([key_of(term, field) for field in fields for term in fields[field]], np.uint64)

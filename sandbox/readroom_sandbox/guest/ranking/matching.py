@@ -1,136 +1,127 @@
 """Measures how well the files and passages of an index match one question."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from readroom_sandbox.guest.ranking.question import Question
-from readroom_sandbox.guest.ranking.segment import Array, Postings, Segment
+from readroom_sandbox.guest.ranking.segment import Array, Candidate, Postings, Segment
+from readroom_sandbox.guest.ranking.terms import Field, key_of
 
-SIGNALS = (
-    "body",
-    "passage",
-    "names",
-    "scope",
-    "file_name",
-    "name_piece",
-    "name_share",
-    "folder",
-    "identifier",
-    "word_symbol",
-    "coverage",
-)
+SIGNALS = ("body", "passage", "symbol", "file_name", "name_share", "folder")
 SHORTLIST = 200
+
+# For picking the shortlist alone: a file's text counts for more than its path does.
+_ROUGH_WEIGHTS = np.array([3, 5, 1, 1.5, 0.5, 0.5])
+_SCOPE_WEIGHT = 0.25
+_SYMBOL_WEIGHT = 0.2
+_TERM_FIELDS = (Field.BODY, Field.SCOPE, Field.FILE_NAME, Field.FOLDER)
 
 
 class Sizes(NamedTuple):
-    """Counts and means over the live files."""
+    """The number of live files, and the mean number of terms in a file and in a passage."""
 
     files: int
     file: float
-    names: float
     passage: float
 
     @classmethod
-    def of(cls, segments: Sequence[Segment]) -> "Sizes":
+    def of(cls, segments: Sequence[Segment]) -> Self:
         files = sum(int(each.alive.sum()) for each in segments)
         terms = 1 + sum(int(each.files["size"][each.alive].sum()) for each in segments)
-        names = 1 + sum(int(each.files["names_size"][each.alive].sum()) for each in segments)
         passages = sum(each.live_passages() for each in segments)
-        return cls(files, terms / (files or 1), names / (files or 1), terms / (passages or 1))
-
-
-class Candidate(NamedTuple):
-    path: str
-    segment: Segment
-    file: int
+        return cls(files, terms / (files or 1), terms / (passages or 1))
 
 
 class Matching:
     def __init__(self, segments: Sequence[Segment], sizes: Sizes, question: Question) -> None:
-        self.question = question
         self._sizes = sizes
+        self._terms = list(question.weights)
+        self._is_own = np.arange(len(self._terms)) < len(question.terms)
+        keys = {field: _keys(self._terms, field) for field in _TERM_FIELDS}
+        keys[Field.SYMBOL] = _keys(question.symbols, Field.SYMBOL)
         self._found = {
-            segment: {name: segment.postings(each.keys) for name, each in question.lookups.items()}
+            segment: {field: segment.postings(keys[field]) for field in keys}
             for segment in segments
         }
-        self._bodies = {each: each.by_file(self._found[each]["body"]) for each in segments}
-        self.holders = np.zeros(len(question.terms), int)
-        for body in self._bodies.values():
-            self.holders += np.bincount(body.keys, minlength=len(question.terms))
-        rarity = np.log1p((sizes.files - self.holders + 0.5) / (self.holders + 0.5))
-        self.rarity = rarity.astype(np.float32)
-        self._worth = self.rarity.copy()
-        self._worth[question.own_terms :] *= 0.5
+        self._bodies = {each: each.by_file(self._found[each][Field.BODY]) for each in segments}
+        self.holders = self._holders(self._bodies.values())
+        """For each term, how many files hold it."""
+        self.rarity = self._rarity(self.holders)
+        weights = np.array(list(question.weights.values()))
+        self._worth = self.rarity * weights
+        in_names = self._holders(found[Field.FILE_NAME] for found in self._found.values())
+        self._name_worth = self._rarity(in_names) * weights
+        rarity = dict(zip(self._terms, self.rarity, strict=True))
+        self._symbol_worth = np.array([rarity[term] * w for term, w in question.symbols.values()])
 
     def shortlist(self) -> tuple[list[Candidate], Array]:
         """The files worth scoring in path order, and their signals as shares of the best."""
         signals = {segment: self._signals(segment) for segment in self._found}
-        best = np.max([np.full(len(SIGNALS), 1e-9), *(each.max(1) for each in signals.values())], 0)
-        totals = {segment: (each / best[:, None]).sum(0) for segment, each in signals.items()}
+        best = np.max([np.full(len(SIGNALS), 1e-9), *(each.max(0) for each in signals.values())], 0)
+        totals = {
+            # An empty file has nothing to show, however well its name matches.
+            segment: (rows * (_ROUGH_WEIGHTS / best)).sum(1) * (segment.files["size"] > 0)
+            for segment, rows in signals.items()
+        }
         pooled = np.concatenate([np.zeros(SHORTLIST), *totals.values()])
         least = max(np.partition(pooled, -SHORTLIST)[-SHORTLIST], 1e-9)
-        candidates = [
-            Candidate(segment.path(file), segment, file)
+        tied = [
+            (-total[file], Candidate.at(segment, file))
             for segment, total in totals.items()
             for file in np.flatnonzero(total >= least).tolist()
         ]
-        candidates.sort(key=lambda each: each.path)
-        rows = [signals[each.segment][:, each.file] for each in candidates]
+        candidates = sorted(candidate for _, candidate in sorted(tied)[:SHORTLIST])
+        rows = [signals[each.segment][each.file] for each in candidates]
         return candidates, np.reshape(rows, (-1, len(SIGNALS))) / best
 
-    def passage_scores(self, segment: Segment, file: int) -> Array:
-        span = segment.passage_range(file)
-        found = {}
-        for name in ("body", "names", "scope", "symbol"):
-            every = self._found[segment][name]
-            kept = np.flatnonzero((every.places >= span.start) & (every.places < span.stop))
-            found[name] = Postings(
-                every.keys[kept], every.places[kept] - span.start, every.counts[kept]
-            )
-        sizes = segment.passage_sizes[span]
-        symbol, lookup = found["symbol"], self.question.lookups["symbol"]
-        defined = self._worth[lookup.terms] * (0.2 + lookup.weights)
+    def passage_scores(self, segment: Segment, span: slice) -> Array:
+        """Scores a run of a segment's passages."""
+        sizes = segment.passage_sizes[span] / self._sizes.passage
+        found = [self._found[segment][field] for field in (Field.BODY, Field.SCOPE, Field.SYMBOL)]
+        is_whole = len(sizes) == len(segment.passage_sizes)
+        body, scope, symbol = found if is_whole else (each.within(span) for each in found)
         return (
-            self._bm25(found["body"], sizes / self._sizes.passage, 0.5)
-            + 0.3 * _total(found["names"], self._worth, len(sizes))
-            + 0.4 * _total(found["scope"], self._worth, len(sizes))
-            + _total(symbol, defined, len(sizes), symbol.counts / 4)
+            _bm25(body, self._worth, sizes, k=0.8, b=0.6)
+            + _SCOPE_WEIGHT * _total(scope, self._worth, len(sizes))
+            + _SYMBOL_WEIGHT * _total(symbol, self._symbol_worth, len(sizes), symbol.counts)
         )
 
     def _signals(self, segment: Segment) -> Array:
-        found, lookups, worth = self._found[segment], self.question.lookups, self._worth
-        files, firsts = segment.files, segment.first_passages[:-1]
-        size, passages = len(files), len(segment.passage_sizes)
-        by_file = {
-            name: segment.by_file(found[name]) for name in found if name not in ("body", "scope")
-        }
-        body, symbol = self._bodies[segment], by_file["symbol"]
-        passage = self._bm25(found["body"], segment.passage_sizes / self._sizes.passage, 0.5)
-        scope = _total(found["scope"], worth, passages)
-        prefix = worth[lookups["prefix"].terms] * lookups["prefix"].weights
-        defined = worth[lookups["symbol"].terms]
-        own = np.arange(len(worth)) < self.question.own_terms
-        columns = (
-            self._bm25(body, files["size"] / self._sizes.file, 0.75),
-            np.maximum.reduceat(passage, firsts),
-            self._bm25(by_file["names"], files["names_size"] / self._sizes.names, 0.5),
-            np.maximum.reduceat(scope, firsts),
-            _total(by_file["file_name"], worth, size),
-            _total(by_file["piece"], worth, size) + _total(by_file["prefix"], prefix, size),
-            np.minimum(_total(by_file["file_name"], own, size) / files["name_words"], 1),
-            _total(by_file["folder"], worth, size),
-            _total(symbol, defined * lookups["symbol"].weights, size, symbol.counts),
-            _total(symbol, defined * (1 - lookups["symbol"].weights), size, symbol.counts),
-            _total(body, worth, size),
+        """A row for each file, and a column for each of SIGNALS."""
+        files, sizes = len(segment.files), segment.files["size"] / self._sizes.file
+        symbol, name, folder = (
+            segment.by_file(self._found[segment][field])
+            for field in (Field.SYMBOL, Field.FILE_NAME, Field.FOLDER)
         )
-        return np.array(columns, np.float32)
+        passages = self.passage_scores(segment, slice(0, len(segment.passage_sizes)))
+        columns = (
+            _bm25(self._bodies[segment], self._worth, sizes, k=5, b=0.8),
+            np.maximum.reduceat(passages, segment.first_passages[:-1]),
+            _total(symbol, self._symbol_worth, files, symbol.counts),
+            _total(name, self._name_worth, files),
+            np.minimum(_total(name, self._is_own, files) / segment.files["name_words"], 1),
+            _total(folder, self._worth, files),
+        )
+        return np.array(columns, np.float32).T
 
-    def _bm25(self, found: Postings, sizes: Array, b: float, k: float = 1.2) -> Array:
-        damping = (k * (1 - b + b * sizes)).astype(np.float32)
-        shares = found.counts / (found.counts + damping.take(found.places))
-        return _total(found, self._worth, len(sizes), shares)
+    def _holders(self, found: Iterable[Postings]) -> Array:
+        size = len(self._terms)
+        return sum((np.bincount(each.keys, minlength=size) for each in found), np.zeros(size, int))
+
+    def _rarity(self, holders: Array) -> Array:
+        rarity: Array = np.log1p((self._sizes.files - holders + 0.5) / (holders + 0.5))
+        return rarity
+
+
+def _keys(terms: Iterable[str], field: Field) -> Array:
+    return np.array([key_of(term, field) for term in terms], np.uint64)
+
+
+def _bm25(found: Postings, worth: Array, sizes: Array, k: float, b: float) -> Array:
+    damping = (k * (1 - b + b * sizes)).take(found.places)
+    return _total(found, worth, len(sizes), found.counts / (found.counts + damping))
 
 
 def _total(found: Postings, worth: Array, size: int, shares: Array | int = 1) -> Array:

@@ -1,16 +1,13 @@
 """Reads a query: its terms, the symbols that it may name, and the kind of file that it asks for."""
 
 import re
+from collections import Counter
+from functools import cache
 from itertools import pairwise
+from math import log, sqrt
 
-import numpy as np
-from numpy.typing import NDArray
-
-from readroom_sandbox.guest.ranking.analysis import MIN_PIECE
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import (
-    Field,
-    key_of,
     parts_of,
     stem,
     symbol_term,
@@ -21,71 +18,110 @@ from readroom_sandbox.guest.ranking.terms import (
 
 MAX_TERMS = 64
 
-_CUES = {
-    Role.TEST: "test spec fixture unittest",
+# What these count for, beside a word of the query.
+_VAGUE_WEIGHT = 0.4
+_JOINED_WEIGHT = 0.4
+_ABBREVIATION_WEIGHT = 0.5
+_PLAIN_SYMBOL_WEIGHT = 0.2
+
+# Words that name a kind of file, and words that only hint at one.
+_NAMING = {
+    Role.TEST: "test unittest",
     Role.EXAMPLE: "example sample demo benchmark tutorial",
-    Role.DOCS: "doc documentation documented guide readme tutorial manual faq install contribute "
-    "policy license licence",
-    Role.SETTINGS: "ci workflow pipeline job build dependency package version lint linter config "
-    "configured setting makefile cmake docker target",
-    Role.CHANGES: "changelog changed release history",
+    Role.DOCS: "docs documented guide guideline readme tutorial manual faq install instructions "
+    "contribute license licence",
+    Role.SETTINGS: "ci workflow lint linter makefile cmake docker maven gradle cargo npm",
+    Role.CHANGES: "changelog",
 }
-_FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|you)\b(?!/)")
-
-
-class Lookup:
-    """Keys to look up, each with the term that it stands for and how much it counts."""
-
-    def __init__(self, field: Field, entries: list[tuple[str, int, float]]) -> None:
-        self.keys = np.array([key_of(text, field) for text, _, _ in entries], np.uint64)
-        self.terms = np.array([term for _, term, _ in entries], np.intp)
-        self.weights: NDArray[np.float32] = np.array([each[2] for each in entries], np.float32)
+_HINTING = {
+    Role.TEST: "spec fixture",
+    Role.DOCS: "policy steps release upgrade",
+    Role.SETTINGS: "pipeline job build dependency package version config configured setting target",
+    Role.CHANGES: "changed release history",
+}
+# Words that people use of any code at all.
+_VAGUE = (
+    "work implement implementation handle logic internals code use support happen mechanism "
+    "purpose ensure define function method class responsible"
+)
+# How code shortens the words that people write in full.
+_ABBREVIATIONS = (
+    "address:addr allocate:alloc application:app argument:arg asynchronous:async attribute:attr "
+    "authentication:auth authorization:auth buffer:buf certificate:cert character:char "
+    "command:cmd configuration:config configuration:conf connection:conn context:ctx database:db "
+    "delete:del directory:dir environment:env error:err execute:exec expression:expr "
+    "information:info initialise:init initialize:init length:len library:lib maximum:max "
+    "memory:mem message:msg minimum:min number:num option:opt parameter:param password:passwd "
+    "previous:prev receive:recv reference:ref repository:repo request:req response:resp "
+    "source:src statistics:stats synchronize:sync temporary:tmp temporary:temp utility:util "
+    "variable:var"
+)
+_ADVICE = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b(?!/)")
+_WORKINGS = re.compile(
+    r"^(?:how|why|where)\b(?! (?:to|should|(?:do|can) (?:I|we|you))\b)"
+    r"|implement|\blogic\b|internals",
+    re.IGNORECASE,
+)
 
 
 class Question:
     def __init__(self, text: str) -> None:
-        words = words_in(text)
-        own = list(dict.fromkeys(terms_in(text)))[:MAX_TERMS]
-        if not own:
-            own = list(dict.fromkeys(map(stem, words)))[:MAX_TERMS]
-        pairs = [pair for pair in pairwise(words) if terms_of(pair[0]) and terms_of(pair[1])]
-        joined = {stem(symbol_term(a + b)): symbol_term(a + b) for a, b in pairs[:MAX_TERMS]}
-        self.own_terms = len(own)
-        self.terms = list(dict.fromkeys([*own, *joined]))
-        self.length = float(np.clip(np.log(max(len(own), 1) / 4) / np.log(4), 0, 1))
-        self.is_name = len(text.split()) == 1
-        self.asked = {role for role, cues in _CUES.items() if set(terms_in(cues)) & set(own)}
-        if _FIRST_PERSON.search(text):
-            self.asked.add(Role.DOCS)
-        every = [(term, index, 1.0) for index, term in enumerate(self.terms)]
-        prefixes = [
-            (term[:end], index, end / len(term))
-            for index, term in enumerate(own)
-            for end in range(MIN_PIECE, min(len(term), 12))
-        ]
-        index_of = {term: index for index, term in enumerate(self.terms)}
-        symbols = {
-            symbol_term(word): (index_of[whole], 1.0 if self._is_identifier(word, text) else 0.0)
-            for word in words
-            if (whole := stem(symbol_term(word) or word)) in index_of
-        }
-        symbols = {name: (index_of[term], 0.0) for term, name in joined.items()} | symbols
-        self.lookups = {
-            "body": Lookup(Field.BODY, every),
-            "names": Lookup(Field.NAMES, every),
-            "scope": Lookup(Field.SCOPE, every),
-            "file_name": Lookup(Field.FILE_NAME, every),
-            "folder": Lookup(Field.FOLDER, every),
-            "piece": Lookup(Field.NAME_PIECE, every[: len(own)]),
-            "prefix": Lookup(Field.FILE_NAME, prefixes),
-            "symbol": Lookup(Field.SYMBOL, [(name, *entry) for name, entry in symbols.items()]),
-        }
+        self._text = text.strip()
+        self._words = words_in(text)
+        said = Counter(terms_in(text) or map(stem, self._words))
+        self.terms = list(said)[:MAX_TERMS]
+        self.length = min(1.0, max(0.0, log(max(len(said), 1) / 4, 4)))
+        """From 0 for four terms or fewer to 1 for sixteen or more."""
+        self.asks_how_it_works = bool(_WORKINGS.search(self._text))
+        self.named_roles = self._roles(_NAMING) | ({Role.DOCS} if _ADVICE.search(text) else set())
+        hinted = set() if self.asks_how_it_works else self._roles(_HINTING)
+        self.hinted_roles = hinted | self.named_roles
+        self.weights = self._weights(said)
+        """The terms, and after them other spellings that code may use for them."""
+        self.symbols = self._symbols()
+        """The names to look for among definitions, each with its term and its weight."""
 
-    def _is_identifier(self, word: str, text: str) -> bool:
-        if self.is_name or "_" in word or len(parts_of(word)) > 1:
+    def _roles(self, cues: dict[Role, str]) -> set[Role]:
+        said = set(map(stem, self._words))
+        return {role for role in cues if _stems(cues[role]) & said}
+
+    def _weights(self, said: Counter[str]) -> dict[str, float]:
+        weights = {
+            term: sqrt(said[term]) * (_VAGUE_WEIGHT if term in _stems(_VAGUE) else 1)
+            for term in self.terms
+        }
+        for name in self._joined():
+            weights.setdefault(stem(name), _JOINED_WEIGHT)
+        for term, short in _abbreviations():
+            if term in self.terms:
+                weights.setdefault(short, _ABBREVIATION_WEIGHT * weights[term])
+        return weights
+
+    def _symbols(self) -> dict[str, tuple[str, float]]:
+        plain = [*self._joined(), *map(symbol_term, self._words)]
+        names = dict.fromkeys(plain, _PLAIN_SYMBOL_WEIGHT)
+        for word in filter(self._is_identifier, self._words):
+            names[word] = names[symbol_term(word)] = 1
+        terms = {name: stem(symbol_term(name) or "_") for name in names}
+        return {name: (term, names[name]) for name, term in terms.items() if term in self.weights}
+
+    def _joined(self) -> list[str]:
+        """Neighbouring words as one name, since `content type` is often `contentType`."""
+        pairs = (pair for pair in pairwise(self._words) if all(map(terms_of, pair)))
+        return [symbol_term(left + right) for left, right in pairs][:MAX_TERMS]
+
+    def _is_identifier(self, word: str) -> bool:
+        if len(self._text.split()) == 1 or "_" in word or len(parts_of(word)) > 1:
             return True
-        return (
-            (word.istitle() and not text.startswith(word))
-            or f"{word}(" in text
-            or f"`{word}" in text
-        )
+        is_proper = word.istitle() and not self._text.startswith(word)
+        return is_proper or f"{word}(" in self._text or f"`{word}" in self._text
+
+
+@cache
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(terms_in(words))
+
+
+@cache
+def _abbreviations() -> list[list[str]]:
+    return [terms_in(pair) for pair in _ABBREVIATIONS.split()]

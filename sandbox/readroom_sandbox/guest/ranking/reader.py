@@ -1,22 +1,22 @@
 """Answers `find_code` and `outline` from a snapshot's ranking index."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
-from readroom_sandbox.guest.files import Files, clip
+from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
 from readroom_sandbox.guest.ranking import model
-from readroom_sandbox.guest.ranking.analysis import decode_symbols, strength_of
-from readroom_sandbox.guest.ranking.matching import Candidate, Matching, Sizes
+from readroom_sandbox.guest.ranking.cutting import USUAL_LINES
+from readroom_sandbox.guest.ranking.lookup import Located, locate
+from readroom_sandbox.guest.ranking.matching import Matching, Sizes
 from readroom_sandbox.guest.ranking.question import Question
 from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.segment import Array, open_segments
-from readroom_sandbox.guest.ranking.terms import Field, symbol_term
+from readroom_sandbox.guest.ranking.segment import Array, Candidate, open_segments
+from readroom_sandbox.guest.ranking.terms import symbol_term
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
-from readroom_sandbox.guest.symbols.symbol import MENTIONS, Symbol
+from readroom_sandbox.guest.symbols.symbol import Symbol
 from readroom_sandbox.protocol import (
     Definition,
     Definitions,
@@ -32,7 +32,6 @@ from readroom_sandbox.protocol import (
 FILE_PAGE = 200
 SYMBOL_PAGE = 30
 _SIGNATURE_CHARS = 200
-_QUALIFIER = re.compile(r"::|->|[.#\\]")
 
 
 class RankedFile(Struct, frozen=True):
@@ -58,34 +57,47 @@ class ScoredSpan(Span, frozen=True):
 class Ranked:
     """What the index says about one query."""
 
-    def __init__(self, matching: Matching) -> None:
+    def __init__(self, question: Question, matching: Matching) -> None:
+        self._question = question
         self._matching = matching
         candidates, signals = matching.shortlist()
         self._candidates = {each.path: each for each in candidates}
-        self.features: dict[str, Array] = model.features(matching.question, candidates, signals)
+        self.features: dict[str, Array] = model.features(question, candidates, signals)
         """The model's inputs, with a row for each of `files` in path order."""
         files = [
-            RankedFile(each.path, score, _role(each))
+            RankedFile(each.path, score, each.role)
             for each, score in zip(candidates, model.scores(self.features).tolist(), strict=True)
         ]
         self.files = sorted(files, key=lambda each: -each.score)
         """The best files, best first."""
 
     def terms(self) -> list[Term]:
-        question = self._matching.question
         rarity, holders = self._matching.rarity.tolist(), self._matching.holders.tolist()
-        return list(map(Term, question.terms[: question.own_terms], rarity, holders))
+        return list(map(Term, self._question.terms, rarity, holders))
 
     def passages(self, path: str) -> list[ScoredSpan]:
         """All the passages of one of `files`, best first."""
-        _, segment, file = self._candidates[path]
-        ends = segment.passage_ends[segment.passage_range(file)].tolist()
-        scores = self._matching.passage_scores(segment, file).tolist()
+        file = self._candidates[path]
+        run = file.segment.passage_range(file.file)
+        ends = file.segment.passage_ends[run].tolist()
+        scores = self._matching.passage_scores(file.segment, run).tolist()
         spans = [
             ScoredSpan(path, before + 1, end, score)
             for before, end, score in zip([0, *ends], ends, scores, strict=False)
         ]
+        if spans[-1].start_line > spans[-1].end_line:
+            spans += self._definitions_after(file, spans.pop())
         return sorted(spans, key=lambda each: -each.score)
+
+    def _definitions_after(self, file: Candidate, rest: ScoredSpan) -> list[ScoredSpan]:
+        """Far into a huge file only the defined names are indexed, under one empty passage."""
+        return [
+            ScoredSpan(
+                file.path, each.line, min(each.end_line, each.line + USUAL_LINES), rest.score
+            )
+            for each in (file.symbols() if rest.score else ())
+            if each.line >= rest.start_line and symbol_term(each.name) in self._question.symbols
+        ]
 
 
 class Ranking:
@@ -100,12 +112,14 @@ class Ranking:
         files = [ranked.passages(each.path) for each in ranked.files[: call.max_results]]
         others = [span for spans in files for span in spans[1:] if span.score > 0]
         spans = [spans[0] for spans in files] + sorted(others, key=lambda each: -each.score)
-        hits = [self.passage(span) for span in spans[: call.max_results]]
+        terms = [term.text for term in sorted(ranked.terms(), key=lambda term: -term.rarity)]
+        hits = [self.passage(span, terms) for span in spans[: call.max_results]]
         return Passages(hits, complete=max(len(spans), len(ranked.files)) <= call.max_results)
 
     def outline(self, call: Outline) -> Definitions:
         if call.symbol.strip():
-            found, page = self._named(call.symbol, call.path), SYMBOL_PAGE
+            within = self._files.resolve(call.path) if call.path else None
+            found, page = locate(self._segments, call.symbol, within), SYMBOL_PAGE
         elif call.path:
             path = self._files.resolve(call.path)
             found, page = ((path, each) for each in self.symbols(path)), FILE_PAGE
@@ -121,23 +135,24 @@ class Ranking:
         return Definitions(self._described(shown[:page]), complete, next_offset)
 
     def rank(self, query: str) -> Ranked:
-        return Ranked(Matching(self._segments, self._sizes, Question(query)))
+        question = Question(query)
+        return Ranked(question, Matching(self._segments, self._sizes, question))
 
-    def passage(self, span: Span) -> Passage:
-        """The text of any lines of a file, with long lines clipped."""
-        lines = self._files.text(span.path).split("\n", span.end_line)
-        text = "\n".join(map(clip, lines[span.start_line - 1 : span.end_line]))
+    def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
+        """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
+        lines = self._lines(span.path, span.end_line)[span.start_line - 1 :]
+        text = "\n".join(_clipped(line.decode().removesuffix("\n"), terms) for line in lines)
         return Passage(span.path, span.start_line, span.end_line, text)
 
     def definitions(self, symbol: str, limit: int = SYMBOL_PAGE) -> list[Definition]:
         """Where `name` or `Owner.name` is defined, likeliest first. Constants and fields count."""
-        return self._described(list(islice(self._named(symbol), limit)))
+        return self._described(list(islice(locate(self._segments, symbol), limit)))
 
     def symbols(self, path: str) -> list[Symbol]:
         """A file's definitions in order, without reading the file."""
         for segment in self._segments:
             if (file := segment.file_at(path)) is not None:
-                return decode_symbols(segment.symbols(file))
+                return Candidate.at(segment, file).symbols()
         return []
 
     def paths(self) -> dict[str, Role]:
@@ -152,32 +167,14 @@ class Ranking:
         )
         return dict(sorted(found))
 
-    def _named(self, symbol: str, within: str = "") -> Iterator[tuple[str, Symbol]]:
-        *owners, name = _QUALIFIER.split(symbol.strip().removesuffix("()"))
-        owner = symbol_term(owners[-1]) if owners else ""
-        found = []
-        for segment in self._segments:
-            for file, _ in segment.files_with(symbol_term(name), Field.SYMBOL):
-                holder = Candidate(segment.path(file), segment, file)
-                for each in decode_symbols(segment.symbols(file)):
-                    if (
-                        symbol_term(each.name) == symbol_term(name)
-                        and owner in ("", symbol_term(each.owner))
-                        and holder.path.startswith(within)
-                    ):
-                        order = (
-                            each.name != name,
-                            each.kind in MENTIONS,
-                            _role(holder) > Role.HEADER,
-                            -strength_of(each),
-                            holder.path,
-                            each.line,
-                        )
-                        found.append((order, holder.path, each))
-        return (each[1:] for each in sorted(found, key=lambda each: each[0]))
+    def _lines(self, path: str, count: int) -> list[bytes]:
+        """The first lines of a file, which may be far too large to read whole."""
+        with open(self._files.location(self._files.resolve(path)), "rb") as file:
+            return list(islice(file, count))
 
-    def _described(self, found: list[tuple[str, Symbol]]) -> list[Definition]:
-        lines = {path: self._files.text(path).split("\n") for path in {path for path, _ in found}}
+    def _described(self, found: list[Located]) -> list[Definition]:
+        last = {path: each.line for path, each in sorted(found, key=lambda each: each[1].line)}
+        lines = {path: self._lines(path, last[path]) for path in last}
         return [
             Definition(
                 path=path,
@@ -186,12 +183,17 @@ class Ranking:
                 name=each.name,
                 kind=each.kind,
                 line=each.line,
-                signature=clip(lines[path][each.line - 1].strip(), limit=_SIGNATURE_CHARS),
+                signature=_signature(lines[path][each.line - 1].decode().strip(), each.name),
                 depth=each.depth,
             )
             for path, each in found
         ]
 
 
-def _role(candidate: Candidate) -> Role:
-    return Role(candidate.segment.files["role"][candidate.file])
+def _signature(line: str, name: str) -> str:
+    return clip(line, around=line.find(name), limit=_SIGNATURE_CHARS)
+
+
+def _clipped(line: str, terms: Sequence[str]) -> str:
+    columns = map(line.lower().find, terms) if len(line) > LINE_CHARS else ()
+    return clip(line, around=next((column for column in columns if column >= 0), 0))

@@ -4,15 +4,17 @@ import mmap
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from readroom_sandbox.guest.ranking.analysis import Analysis
+from readroom_sandbox.guest.ranking.analysis import Analysis, decode_symbols
+from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import FIELD_SHIFT, PASSAGE_SHIFT, Field, key_of
+from readroom_sandbox.guest.symbols.symbol import Symbol
 
 MAX_PASSAGES = 2**16
 MANIFEST = "segments.json"
@@ -22,7 +24,7 @@ Array = NDArray[Any]
 _FILE = np.dtype(
     [
         *((name, "u8") for name in ("first_passage", "path_start", "symbols_start")),
-        *((name, "u4") for name in ("size", "names_size", "name_words", "role")),
+        *((name, "u4") for name in ("size", "name_words", "role")),
     ]
 )
 _COLUMNS: dict[str, Any] = {
@@ -59,6 +61,11 @@ class Postings(NamedTuple):
     places: Array
     counts: Array
 
+    def within(self, span: slice) -> "Postings":
+        """Those at these places, which are then counted from the first of them."""
+        kept = np.flatnonzero((self.places >= span.start) & (self.places < span.stop))
+        return Postings(self.keys[kept], self.places[kept] - span.start, self.counts[kept])
+
 
 class Segment:
     def __init__(self, folder: Path, listed: Listed) -> None:
@@ -82,7 +89,7 @@ class Segment:
         return int(np.diff(self.first_passages)[self.alive].sum())
 
     def passage_range(self, file: int) -> slice:
-        return slice(*self.first_passages[file : file + 2])
+        return slice(*self.first_passages[file : file + 2].tolist())
 
     def path(self, file: int) -> str:
         return self._blob("paths", "path_start", file).decode()
@@ -154,6 +161,22 @@ class Segment:
         return self._columns[column][start:end].tobytes()
 
 
+class Candidate(NamedTuple):
+    """A file, and where the index keeps it."""
+
+    path: str
+    segment: Segment
+    file: int
+    role: Role
+
+    @classmethod
+    def at(cls, segment: Segment, file: int) -> Self:
+        return cls(segment.path(file), segment, file, Role(segment.files["role"][file]))
+
+    def symbols(self) -> list[Symbol]:
+        return decode_symbols(self.segment.symbols(self.file))
+
+
 def open_segments(folder: Path) -> list[Segment]:
     manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[Listed])
     return [Segment(folder, listed) for listed in manifest]
@@ -181,9 +204,6 @@ def _file_columns(analyses: Sequence[Analysis]) -> dict[str, Array]:
     files["path_start"][1:] = np.cumsum([len(path) for path in paths])
     files["symbols_start"][1:] = np.cumsum([len(each.symbols) for each in analyses])
     files["size"][:-1] = [each.passage_sizes.sum() for each in analyses]
-    files["names_size"][:-1] = [
-        np.count_nonzero(each.postings >> FIELD_SHIFT & 7 == Field.NAMES) for each in analyses
-    ]
     files["name_words"][:-1] = [each.name_words for each in analyses]
     files["role"][:-1] = [each.role for each in analyses]
     return {

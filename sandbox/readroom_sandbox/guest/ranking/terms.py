@@ -12,7 +12,7 @@ FIELD_SHIFT = 24
 PASSAGE_SHIFT = 8
 MAX_COUNT = 255
 
-_MAX_WORD_CHARS = 80
+MAX_WORD_CHARS = 80
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _WORD = re.compile(r"\w+")
@@ -29,17 +29,13 @@ class Field(IntEnum):
     """Where in a file a term was found."""
 
     BODY = 0
-    NAMES = 1
-    """Among the words of the names that a passage defines."""
-    SCOPE = 2
-    """Among the words of the names of the definitions that a passage lies within."""
-    SYMBOL = 3
+    SCOPE = 1
+    """Among the words of the names of the definitions that a passage holds or lies within."""
+    SYMBOL = 2
     """As the whole of a defined name."""
-    FILE_NAME = 4
-    NAME_PIECE = 5
-    """As the start or the end of a word of the file's name."""
-    FOLDER = 6
-    PATH = 7
+    FILE_NAME = 3
+    FOLDER = 4
+    PATH = 5
 
 
 def key_of(term: str, field: Field = Field.BODY) -> int:
@@ -67,7 +63,7 @@ def parts_of(word: str) -> list[str]:
 
 def terms_of(word: str) -> list[str]:
     """The stems of a word's parts and of the whole, so `getUser` matches `get_user` best."""
-    if len(word) > _MAX_WORD_CHARS and word.isascii():
+    if len(word) > MAX_WORD_CHARS and word.isascii():
         return []
     parts = [word] if word[0] in "0123456789" and word.isascii() else parts_of(word)
     terms = [stem(part) for part in parts if part not in _STOP_WORDS]

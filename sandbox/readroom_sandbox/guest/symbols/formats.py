@@ -48,6 +48,6 @@ def format_of(path: str, text: str) -> Format:
         return Format.SETTINGS
     if extension in _FORMATS:
         return _FORMATS[extension]
-    if name.lower().startswith(_PROSE_NAMES) and not extension or name.isupper():
+    if (name.lower().startswith(_PROSE_NAMES) and not extension) or name.isupper():
         return Format.PROSE
     return Format.CODE if extension else Format.SETTINGS

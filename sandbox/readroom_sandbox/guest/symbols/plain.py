@@ -7,6 +7,7 @@ from itertools import islice
 from readroom_sandbox.guest.symbols.symbol import Symbol, nest
 
 MAX_SYMBOLS = 250_000
+_MAX_MEASURED_CHARS = 8 * 2**20
 
 _MODIFIERS = (
     "public|private|protected|internal|static|final|abstract|sealed|open|override|export|default"
@@ -46,6 +47,7 @@ _HEADING = re.compile(
     | (?P<underlined>[^\s=~^*\#-].{0,200})\n(?P<rule>[=~^*\#"+-])(?P=rule){2,}[ ]*$)""",
     re.MULTILINE | re.VERBOSE,
 )
+_FRONT_MATTER = re.compile(r"---\n(?:.*\n){1,100}?---\n")
 _CLOSER = re.compile(r"[ \t]*(?:[})\]]|end\b)")
 
 
@@ -59,9 +61,10 @@ def plain_symbols(pattern: re.Pattern[str], text: str) -> list[Symbol]:
     ]
     if pattern is MACROS or not symbols:
         return symbols
-    lines = text.split("\n", symbols[-1].line + 5000)
+    lines = text[:_MAX_MEASURED_CHARS].split("\n")
     for symbol in symbols:
-        symbol.end_line = _block_end(lines, symbol)
+        if symbol.line < len(lines):
+            symbol.end_line = _block_end(lines, symbol)
     return nest((each.start_line, each.end_line, each) for each in symbols)
 
 
@@ -82,7 +85,8 @@ def headings(text: str) -> list[Symbol]:
 def _titles(text: str) -> Iterator[tuple[int, int, str]]:
     fenced = False
     rules: dict[str, int] = {}
-    for line, match in _numbered(_HEADING.finditer(text), text):
+    start = front.end() if (front := _FRONT_MATTER.match(text)) else 0
+    for line, match in _numbered(_HEADING.finditer(text, start), text):
         if match["fence"]:
             fenced = not fenced
         elif match["marks"] and not fenced:

@@ -9,6 +9,7 @@ TYPES = frozenset({"class", "struct", "union", "interface", "trait", "enum", "ty
 VALUES = frozenset({"constant", "variable", "field", "macro", "key"})
 # These name something that is defined elsewhere.
 MENTIONS = frozenset({"declaration", "impl", "extension", "namespace", "heading"})
+_LOCALS = frozenset({"variable", "constant", "declaration"})
 
 
 class Symbol(Struct, array_like=True, gc=False):
@@ -29,17 +30,21 @@ def nest(found: Iterable[tuple[int, int, Symbol]]) -> list[Symbol]:
     symbols = []
     around: list[tuple[int, Symbol]] = []
     for _, end, symbol in sorted(found, key=lambda each: (each[0], -each[1])):
-        while around and around[-1][0] < end:
+        while around and not _encloses(*around[-1], end, symbol):
             around.pop()
         if around:
             parent = around[-1][1]
-            if parent.kind in FUNCTIONS and symbol.kind in ("variable", "constant", "declaration"):
+            if parent.kind in FUNCTIONS and symbol.kind in _LOCALS:
                 continue
             _adopt(symbol, parent)
         symbols.append(symbol)
-        if symbol.kind not in VALUES:
-            around.append((end, symbol))
+        around.append((end, symbol))
     return symbols
+
+
+def _encloses(outer_end: int, outer: Symbol, end: int, symbol: Symbol) -> bool:
+    """A value may hold functions, as an object literal does, and nothing else."""
+    return end <= outer_end and (outer.kind not in VALUES or symbol.kind in FUNCTIONS)
 
 
 def _adopt(symbol: Symbol, parent: Symbol) -> None:
