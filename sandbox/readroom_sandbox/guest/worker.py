@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from readroom_sandbox.guest import presenting
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.serving import Handlers
 from readroom_sandbox.protocol import (
@@ -47,6 +48,7 @@ def handlers(repo: Path = Path(REPO_MOUNT), index: Path = Path(INDEX_MOUNT)) -> 
         FindCode: lambda call: tools.ranking.find(call),
         Outline: lambda call: tools.ranking.outline(call),
         GatherEvidence: tools.gather,
+        **presenting.handlers(Files(repo)),
     }
 
 

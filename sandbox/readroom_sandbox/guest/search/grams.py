@@ -4,6 +4,8 @@ GRAM_BYTES = 3
 
 # More than this many grams of one text hardly narrow the candidates further.
 _MOST_GRAMS = 24
+# These fold together, though neither is the other's lower case.
+_TWINS = str.maketrans("\u1fd3\u1fe3\ufb05", "\u0390\u03b0\ufb06")
 
 
 def fold(text: str) -> bytes:
@@ -12,7 +14,7 @@ def fold(text: str) -> bytes:
     if len(folded) == len(text):
         return folded.encode()
     if len(text) == 1:
-        return (text.lower() if len(text.lower()) == 1 else text).encode()
+        return (text.lower() if len(text.lower()) == 1 else text).translate(_TWINS).encode()
     return fold(text[: len(text) // 2]) + fold(text[len(text) // 2 :])
 
 

@@ -107,6 +107,8 @@ class _Parser:
         if kind == "set" or token == "[":
             members = token if kind == "set" else self._set()
             return _Atom(Parsed(rf"[{members}&&[^\n]]", []))
+        if token.endswith("}"):  # The binding would take the braces of \x{20}* for a repeat.
+            return _Atom(Parsed(f"(?:{token})", []))
         if token == "\\":
             raise PatternError("it ends in a lone \\")
         return _Atom(Parsed(_WITHIN_A_LINE.get(token, token), []))
@@ -155,9 +157,11 @@ class _Parser:
 
 
 def escape(text: str) -> str:
-    return "".join(each if each.isalnum() else rf"\x{{{ord(each):x}}}" for each in text)
+    return "".join(
+        rf"\x{ord(each):02x}" if each.isascii() and not each.isalnum() else each for each in text
+    )
 
 
 def _may_skip(repeats: list[str]) -> bool:
     """A ? after another repeat only makes it lazy, but to take it as optional is safe."""
-    return any(repeat in "*?" or repeat.startswith(("{0", "{,")) for repeat in repeats)
+    return any(repeat in "*?" or repeat.startswith("{0") for repeat in repeats)

@@ -1,9 +1,11 @@
 import random
 
 import pytest
+import rurex
 
 from readroom_sandbox.guest.files import CUT_MARK, LINE_CHARS
 from readroom_sandbox.guest.search.dense import count_lines
+from readroom_sandbox.guest.search.grams import fold
 from readroom_sandbox.protocol import Hit, RecognizeLines, RefusedError, SearchCode
 from tests.support.snapshots import build_snapshot, open_snapshot
 
@@ -81,12 +83,22 @@ def test_a_long_line_is_cut_around_the_match(over, regex):
         (r"(?-i)B", []),
         (r"(?P<name>b) \{", [2]),
         (r"b {", [2]),
+        (r"b *\x{20}*\{*$", [2]),
         (r"\<b\>", [2]),
     ],
 )
 def test_a_pattern_is_matched_against_each_line(over, pattern, lines):
     hits = over({"a.txt": "a\nb {\n"})(SearchCode(pattern, regex=True)).hits
     assert [hit.line for hit in hits] == lines
+
+
+def test_the_index_folds_together_the_same_letters_as_the_regex_engine():
+    letters = "".join(c for c in map(chr, range(0x1F000)) if c.swapcase() != c or c.istitle())
+    by_fold = {}
+    for letter in letters:
+        by_fold.setdefault(fold(letter), []).append(letter)
+    for alike in by_fold.values():
+        assert rurex.findall(f"(?i){alike[0]}", letters) == alike
 
 
 def test_a_pattern_that_would_backtrack_for_ever_finishes(over):
