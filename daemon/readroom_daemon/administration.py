@@ -9,11 +9,19 @@ from typing import Any
 
 from readroom_daemon.audit.events import AdminActed
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.auth.names import SUFFIX, is_reserved
 from readroom_daemon.auth.tokens import NewToken, Tokens
 from readroom_daemon.auth.users import Role, User, Users
-from readroom_daemon.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
+from readroom_daemon.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    NotFoundError,
+    UnavailableError,
+)
 from readroom_daemon.home import Home
-from readroom_daemon.policy_file import editing_policy
+from readroom_daemon.policy_file import editing_policy, read_policy
+from readroom_daemon.settings import ServerSettings
 from readroom_policies import editing
 from readroom_policies.document import DocumentError
 from readroom_policies.names import check_name
@@ -22,6 +30,13 @@ from readroom_policies.policy import Repo
 TOKEN_DAYS = 90
 MAX_TOKEN_DAYS = 3650
 MAX_LABEL_CHARS = 100
+INVITE_HOURS = 72
+MAX_INVITE_HOURS = 720
+
+
+def invite_link(server: ServerSettings, code: str) -> str:
+    """In the fragment, the code reaches no log, and a link preview cannot spend it."""
+    return f"{server.url}/#invite={code}"
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,10 @@ class Administration:
             check_name("user", name)
         except DocumentError as error:
             raise InvalidError("invalid_name", error.message) from None
+        if is_reserved(name):
+            raise InvalidError(
+                "invalid_name", f"Only single sign-on gives out names that end in {SUFFIX}."
+            )
         if (known := self.users.find(name)) is None:
             self.record("user add", name, role=role)
             self.users.add(name, role)
@@ -86,6 +105,31 @@ class Administration:
         self.record("token create", user.name, token_id=new.id)
         self.tokens.add(new, user.name, label, days * 86_400)
         return new
+
+    def invite(self, name: str, hours: float = INVITE_HOURS) -> str:
+        """Returns a code that signs one browser in as this user."""
+        user = self.active_user(name)
+        if not 0 < hours <= MAX_INVITE_HOURS:
+            raise InvalidError(
+                "invalid_invite_request",
+                f"An invite lasts over 0 and at most {MAX_INVITE_HOURS} hours.",
+            )
+        if self.actor.user not in (None, user.name):
+            self._require_newcomer(user)
+        new = NewToken.draw()
+        self.record("user invite", user.name, token_id=new.id)
+        self.tokens.add(new, user.name, "", hours * 3600, "invite")
+        return new.token
+
+    def _require_newcomer(self, user: User) -> None:
+        """Whoever holds an invite becomes its user, and no role may lead to another's code."""
+        in_use = user.account or any(each.kind != "invite" for each in self.tokens.all(user.name))
+        if in_use or user.name.lower() in read_policy(self.home.policy)[0].named_users():
+            raise ForbiddenError(
+                "invite_needs_operator",
+                f"{user.name} already has a sign-in or a grant, which this invite would hand to "
+                "you. Run `readroom user invite` on the daemon's host.",
+            )
 
     def revoke_token(self, token_id: str, owner: str | None = None) -> None:
         token = next((each for each in self.tokens.all(owner) if each.id == token_id), None)

@@ -4,21 +4,44 @@ import ipaddress
 
 from aiohttp import hdrs, web
 
+from readroom_daemon.api.cookies import SIGNED_IN
 from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import ForbiddenError
 from readroom_daemon.service.wiring import Service
+from readroom_daemon.settings import ServerSettings
 
 SERVICE = web.AppKey("service", Service)
 
 
 async def identify(request: web.Request) -> Caller:
+    gate, address = request.app[SERVICE].gate, client_address(request)
     scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
-    presented = token.strip() if scheme.lower() == "bearer" else None
-    return await request.app[SERVICE].gate.authenticate(presented, client_address(request))
+    if scheme.lower() == "bearer":
+        return await gate.authenticate(token.strip(), address)
+    return await gate.authenticate(presented_cookie(request), address, "browser")
+
+
+def presented_cookie(request: web.Request) -> str | None:
+    """A browser adds the cookie whoever asks, so a change must come with an `Origin` too.
+
+    The `same_site` middleware has already refused any origin but ours.
+    """
+    cookie = SIGNED_IN.read(request, server_of(request))
+    if cookie and request.method not in ("GET", "HEAD") and not request.headers.get(hdrs.ORIGIN):
+        raise ForbiddenError(
+            "origin_required",
+            "A change that relies on the cookie needs an Origin header. Scripts use a token.",
+        )
+    return cookie
+
+
+def server_of(request: web.Request) -> ServerSettings:
+    return request.app[SERVICE].installation.settings.server
 
 
 def client_address(request: web.Request) -> str | None:
     """Believes `X-Forwarded-For` only as far back as trusted proxies wrote it."""
-    proxies = request.app[SERVICE].installation.settings.server.trusted_proxies
+    proxies = server_of(request).trusted_proxies
     forwarded = ",".join(request.headers.getall(hdrs.X_FORWARDED_FOR, ())).split(",")
     client = None
     for hop in (request.remote or "", *reversed(forwarded)):

@@ -7,8 +7,9 @@ import structlog
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from readroom_daemon.api.cookies import under_tls
 from readroom_daemon.api.failures import describe
-from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.api.identity import server_of
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.errors import BusyError, ForbiddenError
 
@@ -43,7 +44,7 @@ async def reporting(request: web.Request, handler: Handler) -> web.StreamRespons
 @web.middleware
 async def same_site(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Turns away other sites' pages, whether they come openly or by rebinding a name."""
-    server = request.app[SERVICE].installation.settings.server
+    server = server_of(request)
     if server.host in LOOPBACK and _hostname(request.host) not in {
         *LOCAL_NAMES,
         server.public_host,
@@ -52,8 +53,13 @@ async def same_site(request: web.Request, handler: Handler) -> web.StreamRespons
             "unknown_host", "Readroom is not served under this name. Set server.public_url to it."
         )
     origin = request.headers.get(hdrs.ORIGIN)
-    if origin and origin != server.url and origin.partition("://")[2] != request.host:
-        raise ForbiddenError("cross_origin", "Requests from other sites' pages are refused.")
+    scheme = "https" if under_tls(server) else "http"
+    if origin and origin not in (server.url.lower(), f"{scheme}://{request.host}"):
+        raise ForbiddenError(
+            "cross_origin",
+            "Requests from other sites' pages are refused. Behind a proxy, set server.public_url "
+            "to the address that people open.",
+        )
     return await handler(request)
 
 

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from readroom_sandbox.protocol import Span
 
+SignInMethod = Literal["token", "invite", "oidc"]
+Credential = Literal["bearer", "browser", "invite", "oidc"]
+
 
 class Digest(Struct, frozen=True):
     """Stands in for free text that could quote a file."""
@@ -33,13 +36,20 @@ class DaemonStopped(Event, frozen=True, kw_only=True, tag="daemon.stopped"):
 
 
 class SignInSucceeded(Event, frozen=True, kw_only=True, tag="signin.succeeded"):
-    method: Literal["token", "invite", "oidc"]
+    method: SignInMethod
     address: str | None
+    token_id: str
+    groups: list[str] = []
 
 
 class SignInFailed(Event, frozen=True, kw_only=True, tag="signin.failed"):
     reason: str
     address: str | None
+    credential: Credential | None = None
+
+
+class SignedOut(Event, frozen=True, kw_only=True, tag="signin.ended"):
+    token_id: str
 
 
 class AccessDenied(Event, frozen=True, kw_only=True, tag="access.denied"):

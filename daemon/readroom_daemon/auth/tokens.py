@@ -1,23 +1,31 @@
-"""Bearer tokens. Only their hashes are stored."""
+"""Bearer tokens, browsers' cookies and invites. Only their hashes are stored."""
 
 import hashlib
 import secrets
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from readroom_daemon.auth.users import Role
+from readroom_daemon.auth.users import Role, live_groups, moment
 from readroom_daemon.database import Database
 from readroom_policies.policy import Principal
 
 PREFIX = "rr_"
+# For this long, the audit log can still say whose expired token was presented.
+KEEP_EXPIRED_SECONDS = 7 * 86_400
+
+Kind = Literal["bearer", "browser", "invite"]
+
+_WITH_PARENT = "tokens AS token LEFT JOIN tokens AS parent ON parent.id = token.parent"
+_REVOKED = "token.revoked OR coalesce(parent.revoked, 0)"
 
 
 class Token(Struct, frozen=True):
     id: str
     user: str
+    kind: Kind
     label: str
     created: datetime
     expires: datetime
@@ -60,48 +68,60 @@ class Tokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, new: NewToken, user: str, label: str, seconds: float) -> None:
+    def add(
+        self,
+        new: NewToken,
+        user: str,
+        label: str,
+        seconds: float,
+        kind: Kind = "bearer",
+        parent: str | None = None,
+    ) -> float:
+        """Returns the seconds that it will last, which are never more than its parent has."""
         now = time.time()
+        self._database.change("DELETE FROM tokens WHERE expires < ?", now - KEEP_EXPIRED_SECONDS)
+        limits = self._database.read("SELECT expires FROM tokens WHERE id = ?", parent)
+        expires: float = min([now + seconds, *(limit for (limit,) in limits)])
         self._database.change(
-            "INSERT INTO tokens (id, hash, user, label, created, expires) VALUES (?,?,?,?,?,?)",
-            *(new.id, secret_hash(new.token), user, label, now, now + seconds),
+            "INSERT INTO tokens (id, hash, user, label, created, expires, kind, parent) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(new.id, secret_hash(new.token), user, label, now, expires, kind, parent),
         )
+        return expires - now
 
     def revoke(self, token_id: str) -> None:
         self._database.change("UPDATE tokens SET revoked = 1 WHERE id = ?", token_id)
 
     def all(self, user: str | None = None) -> list[Token]:
         rows = self._database.read(
-            "SELECT id, user, label, created, expires, revoked FROM tokens "
-            "WHERE user = coalesce(?, user) ORDER BY created",
+            "SELECT token.id, token.user, token.kind, token.label, token.created, token.expires, "
+            f"{_REVOKED} FROM {_WITH_PARENT} WHERE token.user = coalesce(?, token.user) "
+            "ORDER BY token.created",
             user,
         )
         return [
-            Token(token_id, owner, label, _moment(created), _moment(expires), bool(revoked))
-            for token_id, owner, label, created, expires, revoked in rows
+            Token(token_id, owner, kind, label, moment(created), moment(expires), bool(revoked))
+            for token_id, owner, kind, label, created, expires, revoked in rows
         ]
 
-    def recognize(self, token: str) -> Caller | Rejection:
-        return self._check("hash", secret_hash(token))
+    def recognize(self, token: str, kind: Kind = "bearer") -> Caller | Rejection:
+        """A secret of one kind is unknown as any other, so an invite is no bearer token."""
+        return self._check("token.hash = ? AND token.kind = ?", secret_hash(token), kind)
 
     def recheck(self, token_id: str) -> Caller | Rejection:
-        return self._check("id", token_id)
+        return self._check("token.id = ?", token_id)
 
-    def _check(self, column: Literal["hash", "id"], value: bytes | str) -> Caller | Rejection:
+    def _check(self, condition: str, *values: bytes | str) -> Caller | Rejection:
         rows = self._database.read(
-            "SELECT id, name, role, disabled, revoked, expires "
-            f"FROM tokens JOIN users ON users.name = tokens.user WHERE {column} = ?",
-            value,
+            f"SELECT token.id, name, role, disabled, {_REVOKED}, token.expires, provider_groups, "
+            f"groups_expire FROM {_WITH_PARENT} JOIN users ON name = token.user WHERE {condition}",
+            *values,
         )
         if not rows:
             return Rejection("token_unknown")
-        token_id, name, role, disabled, revoked, expires = rows[0]
+        token_id, name, role, disabled, revoked, expires, *membership = rows[0]
         if disabled or revoked:
             return Rejection("user_disabled" if disabled else "token_revoked", name)
         if expires <= time.time():
             return Rejection("token_expired", name)
-        return Caller(name, role, token_id)
-
-
-def _moment(timestamp: float) -> datetime:
-    return datetime.fromtimestamp(int(timestamp), UTC)
+        return Caller(name, role, token_id, live_groups(*membership))

@@ -1,15 +1,25 @@
 """The people who may sign in."""
 
+import functools
 import time
 from datetime import UTC, datetime
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from readroom_daemon.database import Database
 from readroom_daemon.errors import NotFoundError
+from readroom_policies.policy import Principal
 
 Role = Literal["member", "auditor", "admin"]
+
+
+class Account(Struct, frozen=True):
+    """Who someone is at an identity provider. Nothing else that it says identifies them."""
+
+    issuer: str
+    subject: str
 
 
 class User(Struct, frozen=True):
@@ -17,6 +27,9 @@ class User(Struct, frozen=True):
     role: Role
     created: datetime
     disabled: bool
+    account: Account | None = None
+    provider_groups: tuple[str, ...] = ()
+    """Empty once they have lapsed."""
 
 
 class Users:
@@ -26,12 +39,21 @@ class Users:
     def find(self, name: str) -> User | None:
         return next(iter(self._select("WHERE name = ?", name)), None)
 
+    def holder(self, account: Account) -> User | None:
+        found = self._select("WHERE issuer = ? AND subject = ?", account.issuer, account.subject)
+        return next(iter(found), None)
+
     def get(self, name: str) -> User:
         if user := self.find(name):
             return user
         raise NotFoundError(
             "user_not_found", f"There is no user {name!r}. Add one with `readroom user add`."
         )
+
+    def principal(self, name: str) -> Principal:
+        """What the policy is asked about. The user need not exist yet."""
+        user = self.find(name)
+        return Principal(user.name, frozenset(user.provider_groups)) if user else Principal(name)
 
     def all(self) -> list[User]:
         return self._select("ORDER BY name")
@@ -42,6 +64,18 @@ class Users:
             *(name, role, time.time()),
         )
 
+    def sign_on(self, name: str, account: Account, groups: list[str], seconds: float) -> None:
+        """Renews the groups of the account's user, who is given the name if they are new."""
+        now = time.time()
+        self._database.change(
+            "INSERT INTO users (name, role, created, issuer, subject, provider_groups, "
+            "groups_expire) VALUES (?, 'member', ?, ?, ?, ?, ?) ON CONFLICT (issuer, subject) DO "
+            "UPDATE SET provider_groups = excluded.provider_groups, "
+            "groups_expire = excluded.groups_expire",
+            *(name, now, account.issuer, account.subject),
+            *(msgspec.json.encode(groups), now + seconds),
+        )
+
     def set_role(self, name: str, role: Role) -> None:
         self._database.change("UPDATE users SET role = ? WHERE name = ?", role, name)
 
@@ -50,9 +84,28 @@ class Users:
 
     def _select(self, clause: str, *values: str) -> list[User]:
         rows = self._database.read(
-            f"SELECT name, role, created, disabled FROM users {clause}", *values
+            "SELECT name, role, created, disabled, issuer, subject, provider_groups, groups_expire "
+            f"FROM users {clause}",
+            *values,
         )
         return [
-            User(name, role, datetime.fromtimestamp(int(created), UTC), bool(disabled))
-            for name, role, created, disabled in rows
+            User(
+                *(name, role, moment(created), bool(disabled)),
+                account=Account(issuer, subject) if issuer else None,
+                provider_groups=tuple(sorted(live_groups(*membership))),
+            )
+            for name, role, created, disabled, issuer, subject, *membership in rows
         ]
+
+
+def live_groups(stored: bytes | None, expires: float) -> frozenset[str]:
+    return _decoded(stored) if stored and expires > time.time() else frozenset()
+
+
+def moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(int(timestamp), UTC)
+
+
+@functools.lru_cache(maxsize=1024)
+def _decoded(groups: bytes) -> frozenset[str]:
+    return msgspec.json.decode(groups, type=frozenset[str])

@@ -1,5 +1,6 @@
 """`user` and `token`."""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +9,7 @@ from readroom_daemon.cli.operator import administration, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
+    from readroom_daemon.auth.tokens import Token
     from readroom_daemon.auth.users import Role
 
 ROLES = click.Choice(["member", "auditor", "admin"], case_sensitive=False)
@@ -15,7 +17,7 @@ ROLES = click.Choice(["member", "auditor", "admin"], case_sensitive=False)
 
 @click.group()
 def user() -> None:
-    """Add, list and disable users."""
+    """Add, invite, list and disable users."""
 
 
 @user.command("add")
@@ -28,6 +30,35 @@ def add_user(name: str, role: "Role") -> None:
     tell(f"{added.name} is a user, with the role {added.role}.")
 
 
+@user.command()
+@click.argument("name")
+@click.option("--role", type=ROLES, help="For a new user, who is a member otherwise.")
+@click.option(
+    "--hours",
+    type=click.FloatRange(0, 720, min_open=True),
+    default=72,
+    show_default=True,
+    help="How long the link lasts.",
+)
+@json_option
+def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
+    """Print a link that signs one browser in. Adds the user if need be."""
+    from readroom_daemon.administration import invite_link
+    from readroom_daemon.settings import load_settings
+
+    with administration() as admin:
+        invited = admin.users.find(name)
+        if invited is None or role not in (None, invited.role):
+            invited = admin.add_user(name, role or "member")
+        server = load_settings(admin.home.settings, os.environ).server
+        link = invite_link(server, admin.invite(name, hours))
+    if as_json:
+        print_json({"user": invited.name, "link": link})
+    else:
+        click.echo(link)
+        tell(f"Whoever opens this first, within {hours:g} hours, is signed in as {invited.name}.")
+
+
 @user.command("list")
 @json_option
 def list_users(as_json: bool) -> None:
@@ -38,8 +69,17 @@ def list_users(as_json: bool) -> None:
         print_json({"users": users})
         return
     print_table(
-        ("NAME", "ROLE", "STATE", "CREATED"),
-        ((u.name, u.role, "disabled" if u.disabled else "active", u.created.date()) for u in users),
+        ("NAME", "ROLE", "STATE", "CREATED", "SUBJECT"),
+        (
+            (
+                u.name,
+                u.role,
+                "disabled" if u.disabled else "active",
+                u.created.date(),
+                u.account and u.account.subject,
+            )
+            for u in users
+        ),
     )
 
 
@@ -92,18 +132,15 @@ def create_token(name: str, days: float, label: str, as_json: bool) -> None:
 @click.argument("name", metavar="[USER]", required=False)
 @json_option
 def list_tokens(name: str | None, as_json: bool) -> None:
-    """List tokens by their ids."""
+    """List bearer tokens, signed-in browsers and invites by their ids."""
     with administration() as admin:
         tokens = admin.tokens.all(name and admin.users.get(name).name)
     if as_json:
         print_json({"tokens": tokens})
         return
     print_table(
-        ("ID", "USER", "CREATED", "EXPIRES", "LABEL"),
-        (
-            (t.id, t.user, t.created.date(), "revoked" if t.revoked else t.expires.date(), t.label)
-            for t in tokens
-        ),
+        ("ID", "USER", "KIND", "CREATED", "EXPIRES", "LABEL"),
+        ((t.id, t.user, t.kind, t.created.date(), _expiry(t), t.label) for t in tokens),
     )
 
 
@@ -114,3 +151,7 @@ def revoke_token(token_id: str) -> None:
     with administration() as admin:
         admin.revoke_token(token_id)
     tell("The token is revoked.")
+
+
+def _expiry(listed: "Token") -> object:
+    return "revoked" if listed.revoked else listed.expires.date()

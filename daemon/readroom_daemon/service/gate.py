@@ -4,15 +4,24 @@ from typing import NoReturn
 
 from msgspec import Struct
 
-from readroom_daemon.audit.events import AccessDenied, SignInFailed
+from readroom_daemon.audit.events import AccessDenied, Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.throttle import Throttle
-from readroom_daemon.auth.tokens import Caller, Rejection, Tokens
+from readroom_daemon.auth.tokens import Caller, Kind, Rejection, Tokens
 from readroom_daemon.auth.users import Role
 from readroom_daemon.errors import ForbiddenError, NotFoundError, UnauthenticatedError
 from readroom_daemon.service.live_policy import LivePolicy
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Policy, Repo
+
+TOKEN_REMEDY = (
+    "Send `Authorization: Bearer TOKEN`; an admin can make one with `readroom token create USER`."
+)
+REFUSALS: dict[Kind, str] = {
+    "bearer": f"The token is wrong, expired or revoked. {TOKEN_REMEDY}",
+    "browser": "Your sign-in has expired or was revoked. Sign in again.",
+    "invite": "The invite is wrong, expired or already used. Ask an admin for a new one.",
+}
 
 
 class Scope(Struct, frozen=True):
@@ -43,23 +52,24 @@ class Gate:
         self._audit = audit
         self._throttle = Throttle()
 
-    async def authenticate(self, token: str | None, address: str | None) -> Caller:
-        found = self._tokens.recognize(token) if token else None
+    async def authenticate(
+        self, secret: str | None, address: str | None, kind: Kind = "bearer"
+    ) -> Caller:
+        if secret is None:  # Nobody has tried to sign in, so nobody has failed.
+            raise UnauthenticatedError("unauthenticated", f"Sign in first. {TOKEN_REMEDY}")
+        found = self._tokens.recognize(secret, kind)
         if isinstance(found, Caller):
             return found
-        await self.sign_in_failed(found.reason if found else "token_missing", address, found)
-        raise UnauthenticatedError(
-            "unauthenticated",
-            "The token is missing, wrong, expired or revoked. Send `Authorization: Bearer TOKEN`; "
-            "an admin can make one with `readroom token create USER`.",
-        )
+        await self.sign_in_failed(kind, found.reason, address, found.user)
+        raise UnauthenticatedError("unauthenticated", REFUSALS[kind])
 
     async def sign_in_failed(
-        self, reason: str, address: str | None, rejection: Rejection | None = None
+        self, credential: Credential, reason: str, address: str | None, user: str | None = None
     ) -> None:
         self._throttle.count_failure(address)
-        user = rejection.user if rejection else None
-        await self._audit.record(SignInFailed(user=user, reason=reason, address=address))
+        await self._audit.record(
+            SignInFailed(user=user, credential=credential, reason=reason, address=address)
+        )
 
     async def readable(self, caller: Caller) -> dict[str, tuple[Repo, Access]]:
         policy = await self._policy.current()
