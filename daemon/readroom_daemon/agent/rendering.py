@@ -5,6 +5,7 @@ To support another result, register a function on `render`.
 
 import textwrap
 from functools import singledispatch
+from itertools import groupby
 
 import msgspec
 from msgspec import Struct
@@ -33,6 +34,9 @@ class Row(Struct, frozen=True):
     """The argument that asks for this row again, should it be cut."""
 
 
+_GAP = Row("")
+
+
 class Rendering(Struct, frozen=True):
     rows: list[Row]
     summary: str = ""
@@ -40,6 +44,13 @@ class Rendering(Struct, frozen=True):
     @property
     def text(self) -> str:
         return "\n".join(row.text for row in self.rows)
+
+    @property
+    def best_last(self) -> str:
+        """The passages in reverse, so that the best stands next to the question that follows."""
+        runs = groupby(self.rows, key=lambda row: row == _GAP)
+        blocks = ["\n".join(row.text for row in rows) for is_gap, rows in runs if not is_gap]
+        return "\n\n".join(reversed(blocks))
 
     @property
     def size(self) -> int:
@@ -129,7 +140,7 @@ def _passages(result: Passages, offset: int = 0) -> Rendering:
 def _evidence(result: Evidence, offset: int = 0) -> Rendering:
     rows = [row for passage in result.passages for row in _passage(passage)]
     if result.overview:
-        rows.insert(0, Row(f"Main files and folders: {' '.join(result.overview)}\n"))
+        rows.append(Row(f"Main files and folders: {' '.join(result.overview)}"))
     summary = _count(len(result.passages), "passage") if rows else "nothing relevant found"
     return Rendering(rows or [Row(NOTHING_FOUND)], summary)
 
@@ -147,7 +158,7 @@ def _passage(passage: Passage) -> list[Row]:
         Row(line.rstrip(), Span(passage.path, number, number))
         for number, line in zip(numbers, lines, strict=False)
     ]
-    return [Row(f"[{label(passage)}]"), *rows, Row("")]
+    return [Row(f"[{label(passage)}]"), *rows, _GAP]
 
 
 def _more(result: SearchResult | Listing | Definitions) -> list[Row]:

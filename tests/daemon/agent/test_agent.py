@@ -72,7 +72,7 @@ async def test_a_model_without_tools_answers_from_evidence(desk, ollama):
     answer = await desk.ask()
     assert (answer.answer, answer.stop_reason) == ("0.19", "answered")
     assert desk.shelf.ran == []
-    assert "tool" not in prompt_of(ollama.requests[0])
+    assert ollama.requests[0]["tools"] == []
 
 
 async def test_a_session_may_choose_only_an_allowed_model(open_desk, ollama):

@@ -13,14 +13,14 @@ from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.protocol import Evidence, GatherEvidence
 
 SPOTS = 12
+SPOTS_FOR_A_FACT = 7  # More only distract a small model.
 LEAST_COVERAGE = 0.1
 SCORE_RANGE = 0.5
-MARGIN = 2
+MARGIN = 1
 BODY_REACH = 40
 SHORT_BODY = 15
 CONSTANTS_PER_SPOT = 1
-CONSTANTS_IN_BODY = 3
-SHAPED_IN_BODY = 2
+CONSTANTS_IN_BODY = 2
 
 
 def gather(ranking: Ranking, call: GatherEvidence) -> Evidence:
@@ -51,7 +51,7 @@ class _Search:
         )
         self.spots = [
             spot
-            for spot in spots[:SPOTS]
+            for spot in spots[: SPOTS_FOR_A_FACT if self._wording.seeks_one_line else SPOTS]
             if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - SCORE_RANGE
         ]
 
@@ -59,15 +59,17 @@ class _Search:
         """Adds the spot, the line that names its function, and the constants that it uses."""
         lines = _lines_of(spot)
         is_best = spot is self.spots[0]
+        if is_best and self._wording.seeks_value:  # Then the constant is the likelier answer.
+            self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
         if not self._selection.add(spot.source, lines):
             if is_best:
                 self._selection.add(spot.source, [spot.line])
             return
+        self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
         if function := spot.source.function_at(spot.line):
             self._selection.add(spot.source, [function.line])
-        self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
-        if function and is_best:
-            self._add_from_body(spot)
+            if is_best:
+                self._add_from_body(spot)
 
     def widen(self, spot: Spot) -> None:
         """Spends spare room on the rest of the function, unless one line is all that is sought."""
@@ -82,7 +84,7 @@ class _Search:
         """The answer is often elsewhere in the best spot's function."""
         body = sorted(_body(spot), key=lambda line: abs(line - spot.line))
         shaped = (line for line in body if self._wording.has_shape(spot.source.line(line)))
-        for line in islice(shaped, SHAPED_IN_BODY):
+        for line in islice(shaped, 1):
             self._selection.add(spot.source, [line - 1, line])
         self._add_constants(spot, _body(spot), CONSTANTS_IN_BODY)
 

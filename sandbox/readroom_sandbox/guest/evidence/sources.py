@@ -12,7 +12,12 @@ BLOCK_LINES = 400
 COMMENT_LINES = 12
 
 _SCOPES = FUNCTIONS | TYPES
-_COMMENT = ("# ", "//", "/*", "*", "@", "--", "#[")
+_COMMENT = ("# ", "//", "/*", "* ", "*/", "-- ")
+_ANNOTATION = ("@", "#[")
+
+
+def is_comment(line: str) -> bool:
+    return f"{line.lstrip()} ".startswith(_COMMENT) and "define " not in line
 
 
 class Source:
@@ -54,7 +59,9 @@ class Source:
     def comment_start(self, line: int) -> int:
         """Where the comment above a line begins, or that line if it has none."""
         least = max(line - COMMENT_LINES, 1)
-        while line > least and self.line(line - 1).lstrip().startswith(_COMMENT):
+        while line > least and (
+            is_comment(above := self.line(line - 1)) or above.lstrip().startswith(_ANNOTATION)
+        ):
             line -= 1
         return line
 

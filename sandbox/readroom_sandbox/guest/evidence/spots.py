@@ -23,10 +23,10 @@ IN_PATH = 0.6
 
 # What adds to a spot's score, beside the share of the question that is found near it.
 ON_THE_LINE = 0.1
-FILE_ODDS = 0.03
+FILE_ODDS = 0.02
 PASSAGE_SCORE = 0.15
 RIGHT_SHAPE = 0.2
-RIGHT_KIND = 0.1
+RIGHT_KIND = 0.15
 OTHER_ROLE = -0.15
 SAME_FILE = -0.03
 
@@ -52,11 +52,12 @@ def best_spots(ranked: Ranked, wording: Wording, sources: Sources) -> list[Spot]
         for spot in _Stretch(sources[span.path], span, wording).spots()
     ]
     seen: Counter[Source] = Counter()
-    varied = []
+    varied: dict[tuple[Source, int], Spot] = {}
     for spot in sorted(spots, key=lambda spot: -spot.score):
-        varied.append(spot._replace(score=spot.score + SAME_FILE * seen[spot.source]))
-        seen[spot.source] += 1
-    return sorted(varied, key=lambda spot: -spot.score)
+        if (place := (spot.source, spot.line)) not in varied:  # Passages overlap a little.
+            varied[place] = spot._replace(score=spot.score + SAME_FILE * seen[spot.source])
+            seen[spot.source] += 1
+    return sorted(varied.values(), key=lambda spot: -spot.score)
 
 
 def _shortlist(ranked: Ranked, wording: Wording) -> list[tuple[ScoredSpan, float]]:

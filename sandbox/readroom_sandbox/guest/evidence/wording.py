@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from readroom_sandbox.guest.evidence.sources import is_comment
 from readroom_sandbox.guest.ranking.reader import Term
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import terms_in, terms_of, words_in
@@ -82,6 +83,7 @@ class Wording:
         """How much each term tells. They add up to 1."""
         kind = next(kind for kind in _KINDS if re.search(kind.asked, question, re.IGNORECASE))
         self.seeks_one_line = bool(kind.asked)
+        self.seeks_value = kind.defines == VALUES
         self.kinds = kind.defines
         self._roles = kind.roles
         self._about_tests = bool(_ABOUT_TESTS.search(question))
@@ -109,7 +111,7 @@ class Wording:
         return (role not in self._roles) + (role in (Role.TEST, Role.COPY))
 
     def has_shape(self, line: str) -> bool:
-        return bool(self._shape.search(line))
+        return bool(self._shape.search(line)) and not is_comment(line)
 
 
 def is_foreign(question: str, terms: list[Term]) -> bool:
