@@ -82,7 +82,7 @@ def analyse(path: str, text: str) -> Analysis:
     lines = _indexed_lines(text)
     starts = passage_starts(lines, symbols)
     if any(symbol.line > len(lines) for symbol in symbols):
-        starts.append(len(lines))  # An empty passage stands for the lines that were left out.
+        starts.append(len(lines))  # An empty passage holds the names defined further on.
     bodies = [_packed_keys(b" ".join(lines[start:end])) for start, end in pairwise(starts)]
     found = [
         _placed(Field.BODY, bodies),
@@ -132,9 +132,11 @@ def _packed_keys(text: bytes) -> bytes:
 
 
 def _placed(field: Field, passages: list[bytes]) -> NDArray[np.uint64]:
-    places = np.arange(len(passages), dtype=np.uint64) << PASSAGE_SHIFT | int(field) << FIELD_SHIFT
+    places = np.arange(len(passages)) << PASSAGE_SHIFT | int(field) << FIELD_SHIFT
     sizes = [len(keys) // 8 for keys in passages]
-    return np.bitwise_or(np.frombuffer(b"".join(passages), np.uint64), places.repeat(sizes))
+    keys = places.astype(np.uint64).repeat(sizes)
+    keys |= np.frombuffer(b"".join(passages), np.uint64)
+    return keys
 
 
 def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uint64]:

@@ -14,7 +14,7 @@ from readroom_sandbox.guest.ranking.matching import Matching, Sizes
 from readroom_sandbox.guest.ranking.question import Question
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.segment import Array, Candidate, open_segments
-from readroom_sandbox.guest.ranking.terms import symbol_term
+from readroom_sandbox.guest.ranking.terms import parts_of
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
 from readroom_sandbox.guest.symbols.symbol import Symbol
 from readroom_sandbox.protocol import (
@@ -84,20 +84,9 @@ class Ranked:
         spans = [
             ScoredSpan(path, before + 1, end, score)
             for before, end, score in zip([0, *ends], ends, scores, strict=False)
+            if end > before
         ]
-        if spans[-1].start_line > spans[-1].end_line:
-            spans += self._definitions_after(file, spans.pop())
         return sorted(spans, key=lambda each: -each.score)
-
-    def _definitions_after(self, file: Candidate, rest: ScoredSpan) -> list[ScoredSpan]:
-        """Far into a huge file only the defined names are indexed, under one empty passage."""
-        return [
-            ScoredSpan(
-                file.path, each.line, min(each.end_line, each.line + USUAL_LINES), rest.score
-            )
-            for each in (file.symbols() if rest.score else ())
-            if each.line >= rest.start_line and symbol_term(each.name) in self._question.symbols
-        ]
 
 
 class Ranking:
@@ -111,7 +100,9 @@ class Ranking:
         ranked = self.rank(call.query)
         files = [ranked.passages(each.path) for each in ranked.files[: call.max_results]]
         others = [span for spans in files for span in spans[1:] if span.score > 0]
-        spans = [spans[0] for spans in files] + sorted(others, key=lambda each: -each.score)
+        spans: list[Span] = [spans[0] for spans in files]
+        spans += sorted(others, key=lambda each: -each.score)
+        spans = self._led_by_definition(call.query.strip(), spans)
         terms = [term.text for term in sorted(ranked.terms(), key=lambda term: -term.rarity)]
         hits = [self.passage(span, terms) for span in spans[: call.max_results]]
         return Passages(hits, complete=max(len(spans), len(ranked.files)) <= call.max_results)
@@ -166,6 +157,21 @@ class Ranking:
             if alive
         )
         return dict(sorted(found))
+
+    def _led_by_definition(self, query: str, spans: Sequence[Span]) -> list[Span]:
+        """A query such as `parse_url` or `Cart.total` can only mean the symbol."""
+        is_name = len(query.split()) == 1 and len(parts_of(query)) > 1
+        found = next(locate(self._segments, query), None) if is_name else None
+        if found is None:
+            return list(spans)
+        path, symbol = found
+        holding = [
+            span
+            for span in spans
+            if span.path == path and span.start_line <= symbol.line <= span.end_line
+        ]
+        head = Span(path, symbol.line, min(symbol.end_line, symbol.line + USUAL_LINES - 1))
+        return [*(holding or [head]), *(span for span in spans if span not in holding)]
 
     def _lines(self, path: str, count: int) -> list[bytes]:
         """The first lines of a file, which may be far too large to read whole."""

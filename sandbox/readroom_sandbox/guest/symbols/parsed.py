@@ -14,12 +14,23 @@ _QUALIFIER = re.compile(r"::|\.")
 _DECORATION = re.compile(r"(?<!operator)(?<!<)[<\[].*[>\]]|\.prototype$|^[*&:\s]+", re.DOTALL)
 # Rust's grammar sees only tokens in `cfg_io! { items }`, but sees the items in `extern { items }`.
 _RUST_ITEM_MACRO = re.compile(rb"(?m)^ *[\w:]+! ?\{$")
+# Most of a C file is function bodies and tables, which are slow to parse and define nothing.
+_C_BODY = re.compile(
+    rb"(\n(?:(?<=\)\n)|\w.*[=)] )\{\n)((?:[\t ].*\n|\n|#(?! *define).*\n|\w+:.*\n)*+)(\}?)"
+)
 
 
 def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
     if grammar is RUST:
         source = _RUST_ITEM_MACRO.sub(b"extern {", source)
+    elif grammar is C:
+        source = _C_BODY.sub(_emptied, source)
     return _with_attributes_as_fields(nest(_definitions(grammar, source)))
+
+
+def _emptied(match: re.Match[bytes]) -> bytes:
+    opening, body, closing = match.groups()
+    return opening + b"\n" * body.count(b"\n") + closing if closing else match[0]
 
 
 @cache
