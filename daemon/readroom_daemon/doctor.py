@@ -13,6 +13,8 @@ from readroom_daemon.errors import ReadroomError
 from readroom_daemon.home import Home
 from readroom_daemon.policy_file import read_policy
 from readroom_daemon.repos import staging
+from readroom_daemon.repos.git_source import GitSource
+from readroom_daemon.repos.mirrors import Mirrors
 from readroom_daemon.repos.snapshot import mounts_of
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.runtimes import create_runtime
@@ -71,19 +73,33 @@ async def _repos(home: Home, settings: Settings) -> AsyncIterator[Finding]:
         return
     if not policy.repos:
         yield Finding("policy", "warning", "No repos yet. Add one with `readroom repo add`.")
-    sources = Sources(home, settings.limits)
+    sources = Sources(home, settings.limits, Mirrors(home, settings.mirrors))
     for name, repo in policy.repos.items():
         yield await _repo(sources, name, repo)
 
 
 async def _repo(sources: Sources, name: str, repo: Repo) -> Finding:
+    subject, status = f"repo {name}", sources.status(repo)
+    if status and not status.synced:
+        remedy = f"`readroom repo sync {name}` fetches it now."
+        if status.problem:
+            return Finding(subject, "problem", f"{status.problem} Then {remedy}")
+        return Finding(subject, "warning", f"It has not been fetched yet. {remedy}")
     try:
         version = await sources.resolve(repo, None, Access(PathRules.everything()))
-        files = len((await version.tree.inventory()).digests)
+        inventory = await version.tree.inventory()
+        source = await sources.open(repo)
+        is_shallow = isinstance(source, GitSource) and await source.git.shallow_commits()
     except (ReadroomError, OSError) as error:
         remedy = f"Check that this user can read {repo.source}, or correct policy.toml."
-        return Finding(f"repo {name}", "problem", f"{error} {remedy}")
-    return Finding(f"repo {name}", "ok", f"{files:,} files at {version.tree.commit[:12]}")
+        return Finding(subject, "problem", f"{error} {remedy}")
+    facts = [f"{len(inventory.digests):,} files at {version.tree.commit[:12]}"]
+    facts += [f"{count:,} left out ({reason})" for reason, count in inventory.left_out.items()]
+    facts += ["a shallow clone, so its history stops early"] if is_shallow else []
+    facts += [f"synced {status.age}"] if status else []
+    if status and status.problem:
+        return Finding(subject, "problem", f"{'; '.join(facts)}. {status.problem}")
+    return Finding(subject, "ok", "; ".join(facts))
 
 
 async def _sandbox(home: Home, settings: Settings) -> Finding:

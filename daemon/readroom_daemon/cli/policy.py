@@ -1,11 +1,29 @@
 """`repo`, `grant`, `revoke` and `policy`."""
 
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from readroom_daemon.cli.operator import administration, tell, warn
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
+
+if TYPE_CHECKING:
+    from readroom_daemon.repos.mirrors import SyncStatus
+    from readroom_daemon.repos.sources import Sources
+    from readroom_policies.policy import Repo
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False)
+CREDENTIALS: dict[str, set[str]] = {
+    "local": set(),
+    "http": {"token_file", "username"},
+    "https": {"token_file", "username"},
+    "ssh": {"ssh_key", "known_hosts", "username"},
+}
 
 
 @click.group()
@@ -15,38 +33,112 @@ def repo() -> None:
 
 @repo.command("add")
 @click.argument("name")
-@click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("source")
 @click.option("--ref", help="The branch that sessions open by default.")
-def add_repo(name: str, source: Path, ref: str | None) -> None:
-    """Register a git repository or a plain folder."""
+@click.option("--token-file", type=EXISTING_FILE, help="Holds the token for an HTTPS URL.")
+@click.option("--username", help="The user that the token or the key belongs to.")
+@click.option("--ssh-key", type=EXISTING_FILE, help="The private key for an SSH URL.")
+@click.option("--known-hosts", type=EXISTING_FILE, help="Holds the SSH server's host key.")
+def add_repo(name: str, source: str, ref: str | None, **credentials: str | None) -> None:
+    """Register a git repository, a git URL or a plain folder."""
     from readroom_policies.policy import Repo
 
+    # Links stay as they are: a secret store rotates a file by moving one.
+    files = {k: os.path.abspath(v) for k, v in credentials.items() if v and k != "username"}
+    source = _checked_source(source, {key for key, value in credentials.items() if value})
     with administration() as admin:
-        admin.add_repo(name, Repo(source=str(source.resolve()), ref=ref))
+        admin.add_repo(name, Repo(source, ref, **(credentials | files)))
     tell(f"{name} is registered. `readroom grant USER {name}` lets someone read it.")
+
+
+def _checked_source(source: str, options: set[str]) -> str:
+    from readroom_daemon.repos.remote import is_url, transport_of
+    from readroom_daemon.repos.sync_faults import EXPLANATIONS, SyncError
+
+    if os.path.isdir(source) or not is_url(source):
+        source, kind = os.path.realpath(click.Path(exists=True, file_okay=False)(source)), "local"
+    else:
+        try:
+            kind = transport_of(source)
+        except SyncError as error:
+            raise click.UsageError(EXPLANATIONS[error.cause]) from None
+    if stray := sorted(options - CREDENTIALS[kind]):
+        raise click.UsageError(f"--{stray[0].replace('_', '-')} is not for {kind} sources.")
+    return source
 
 
 @repo.command("list")
 @json_option
 def list_repos(as_json: bool) -> None:
-    """List the repos."""
-    from readroom_daemon.policy_file import read_policy
+    """List the repos, and how fresh each mirror is."""
+    with _registered() as (repos, sources):
+        _print_repos(repos, {each.source: sources.status(each) for each in repos.values()}, as_json)
 
-    with administration() as admin:
-        repos = sorted(read_policy(admin.home.policy)[0].repos.items())
-    if as_json:
-        print_json({"repos": [{"name": n, "source": r.source, "ref": r.ref} for n, r in repos]})
-    else:
-        print_table(("NAME", "REF", "SOURCE"), ((n, r.ref, r.source) for n, r in repos))
+
+@repo.command("sync")
+@click.argument("name", required=False)
+@json_option
+def sync_repos(name: str | None, as_json: bool) -> None:
+    """Fetch a repo whose source is a URL, or all of them."""
+    import asyncio
+
+    from readroom_daemon.errors import NotFoundError
+    from readroom_policies.document import unknown
+
+    with _registered() as (repos, sources):
+        if name is not None and name not in repos:
+            raise NotFoundError("repo_not_found", unknown("repo", name, repos).message)
+        chosen = {n: r for n, r in repos.items() if name in (None, n) and sources.status(r)}
+        if not chosen:
+            tell("Nothing to fetch: a local source is read in place.")
+        statuses = asyncio.run(sources.mirrors.sync_each(chosen.values()))
+        _print_repos(chosen, statuses, as_json)
+    raise SystemExit(1 if any(status.problem for status in statuses.values()) else 0)
 
 
 @repo.command("remove")
 @click.argument("name")
 def remove_repo(name: str) -> None:
-    """Unregister a repo and its grants. The source is left alone."""
+    """Unregister a repo, with its grants and its mirror. The source is left alone."""
+    import asyncio
+
     with administration() as admin:
         admin.remove_repo(name)
+    with _registered() as (repos, sources):
+        asyncio.run(sources.mirrors.prune(repos.values()))
     tell(f"{name} is removed.")
+
+
+@contextmanager
+def _registered() -> Iterator[tuple[dict[str, "Repo"], "Sources"]]:
+    from readroom_daemon.home import Home
+    from readroom_daemon.installation import opened
+    from readroom_daemon.policy_file import read_policy
+    from readroom_daemon.repos.mirrors import Mirrors, record_sync
+    from readroom_daemon.repos.sources import Sources
+
+    with opened(Home.from_environment()) as installation:
+        home, settings = installation.home, installation.settings
+        repos = dict(sorted(read_policy(home.policy)[0].repos.items()))
+        mirrors = Mirrors(home, settings.mirrors, partial(record_sync, installation.audit, repos))
+        yield repos, Sources(home, settings.limits, mirrors)
+
+
+def _print_repos(
+    repos: Mapping[str, "Repo"], statuses: Mapping[str, "SyncStatus | None"], as_json: bool
+) -> None:
+    rows = [(name, repo, statuses[repo.source]) for name, repo in repos.items()]
+    if as_json:
+        listed = [{"name": n, "source": r.source, "ref": r.ref, "sync": s} for n, r, s in rows]
+        print_json({"repos": listed})
+        return
+    print_table(
+        ("NAME", "REF", "SYNCED", "PROBLEM", "SOURCE"),
+        ((n, r.ref, s and s.age, s and s.cause, r.source) for n, r, s in rows),
+    )
+    for name, _, status in rows:
+        if status and status.problem:
+            warn(f"{name}: {status.problem}")
 
 
 @click.command()

@@ -2,11 +2,12 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+import signal
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
+from subprocess import DEVNULL, PIPE, CompletedProcess
 
 from readroom_daemon.errors import UnavailableError
 
@@ -33,9 +34,15 @@ def unreadable() -> UnavailableError:
     )
 
 
+def _words_in(file: Path) -> frozenset[str]:
+    return frozenset(file.read_text().split() if file.exists() else ())
+
+
 @dataclass(frozen=True)
 class Git:
     directory: Path
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    working_folder: Path | None = None
 
     @classmethod
     def at(cls, path: Path) -> "Git | None":
@@ -44,15 +51,35 @@ class Git:
             return cls(path / ".git")
         return cls(path) if (path / "HEAD").is_file() and (path / "objects").is_dir() else None
 
-    async def output(self, *arguments: str) -> bytes:
-        if (output := await self.attempt(*arguments)) is None:
+    async def output(self, *arguments: str, feed: bytes = b"") -> bytes:
+        if (output := await self.attempt(*arguments, feed=feed)) is None:
             raise unreadable()
         return output
 
-    async def attempt(self, *arguments: str) -> bytes | None:
-        async with self._running(arguments) as process:
-            output, _ = await process.communicate(b"")
-            return None if process.returncode else output
+    async def attempt(self, *arguments: str, feed: bytes = b"") -> bytes | None:
+        finished = await self.run(*arguments, feed=feed)
+        return None if finished.returncode else finished.stdout
+
+    async def run(self, *arguments: str, feed: bytes = b"") -> CompletedProcess[bytes]:
+        """What git writes to stderr may quote anything, so it is for no log or message."""
+        async with self._running(arguments, stderr=PIPE) as process:
+            output, complaint = await process.communicate(feed)
+            return CompletedProcess(arguments, await process.wait(), output, complaint)
+
+    async def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks."""
+        location = await self.output("rev-parse", "--git-path", "shallow")
+        return _words_in(Path(os.fsdecode(location.removesuffix(b"\n"))))
+
+    async def sizes(self, ids: Sequence[str]) -> list[int]:
+        feed = "".join(f"{each}\n" for each in ids).encode()
+        listing = await self.output(
+            "cat-file", "--batch-check=%(objectsize)", "--buffer", feed=feed
+        )
+        try:
+            return [int(line) for line in listing.splitlines()]
+        except ValueError:
+            raise unreadable() from None
 
     async def blobs(self, ids: Sequence[str]) -> AsyncGenerator[bytes, None]:
         """Unlike `git archive`, this obeys no attribute or filter of the repository."""
@@ -70,14 +97,22 @@ class Git:
                 raise unreadable() from None
 
     @asynccontextmanager
-    async def _running(self, arguments: Sequence[str]) -> AsyncIterator[asyncio.subprocess.Process]:
+    async def _running(
+        self, arguments: Sequence[str], stderr: int = DEVNULL
+    ) -> AsyncIterator[asyncio.subprocess.Process]:
         try:
             process = await asyncio.create_subprocess_exec(
                 *("git", f"--git-dir={self.directory}", *SEALED_CONFIG, *arguments),
-                env={"PATH": os.environ.get("PATH", os.defpath), **SEALED_ENVIRONMENT},
+                env={
+                    "PATH": os.environ.get("PATH", os.defpath),
+                    **SEALED_ENVIRONMENT,
+                    **self.environment,
+                },
+                cwd=self.working_folder,
                 stdin=PIPE,
                 stdout=PIPE,
-                stderr=DEVNULL,
+                stderr=stderr,
+                start_new_session=True,
                 limit=2**20,
             )
         except FileNotFoundError:
@@ -86,7 +121,8 @@ class Git:
             yield process
         except BaseException:
             if process.returncode is None:
-                process.kill()
+                with suppress(ProcessLookupError):  # Its group holds ssh and the other helpers.
+                    os.killpg(process.pid, signal.SIGKILL)
             raise
         finally:
             await process.communicate()

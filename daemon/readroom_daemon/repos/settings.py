@@ -1,5 +1,10 @@
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 
 class MirrorSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    sync_seconds: float = 300
+    sync_seconds: Annotated[float, Meta(gt=0)] = 300
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 1800
+    parallel: Annotated[int, Meta(ge=1)] = 4
+    ca_file: str | None = None

@@ -1,17 +1,23 @@
 """Finds the version of a repo that a request means, and the rules that apply to it."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from readroom_daemon.errors import NotFoundError, UnavailableError
+from readroom_daemon.errors import InvalidError, NotFoundError, UnavailableError
 from readroom_daemon.home import Home
 from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.git_source import Branches, GitSource
+from readroom_daemon.repos.mirrors import Mirrors, SyncStatus
+from readroom_daemon.repos.remote import is_url
+from readroom_daemon.repos.settings import MirrorSettings
 from readroom_daemon.repos.tree import Tree
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Repo
+
+WANTED_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,42 @@ class Version:
 
 
 class Sources:
-    def __init__(self, home: Home, limits: LimitSettings, *, working_trees: bool = False) -> None:
+    def __init__(
+        self,
+        home: Home,
+        limits: LimitSettings,
+        mirrors: Mirrors | None = None,
+        *,
+        working_trees: bool = False,
+    ) -> None:
         """With `working_trees`, a git checkout is read as a folder, uncommitted work included."""
         self._home = home
         self._limits = limits
         self._working_trees = working_trees
         self._folders: dict[Path, FolderSource] = {}
+        self._asked: dict[tuple[str, str | None, PathRules], float] = {}
+        self.mirrors = mirrors or Mirrors(home, MirrorSettings())
+
+    def status(self, repo: Repo) -> SyncStatus | None:
+        """None for a local source, which is read in place."""
+        return self.mirrors.status(repo) if is_url(repo.source) else None
+
+    async def sync(self, name: str, repo: Repo) -> SyncStatus:
+        """A sync that fails says so in the status that it returns."""
+        if not is_url(repo.source):
+            raise InvalidError("not_mirrored", f"{name} is read in place, so it needs no sync.")
+        return await self.mirrors.sync(repo)
+
+    async def wanted(self, repo: Repo) -> list[Version]:
+        """The present tips of the branches that were lately asked for, under the same rules."""
+        cutoff = time.monotonic() - WANTED_SECONDS
+        self._asked = {key: when for key, when in self._asked.items() if when > cutoff}
+        versions = []
+        for _, ref, rules in [key for key in self._asked if key[0] == repo.source]:
+            source = GitSource(await self.mirrors.open(repo), self._limits)
+            if tip := await source.tip(ref):
+                versions.append(Version(source.tree(tip[1], rules), tip[0], rules))
+        return versions
 
     async def resolve(self, repo: Repo, ref: str | None, access: Access) -> Version:
         source = await self.open(repo)
@@ -39,6 +75,8 @@ class Sources:
             return Version(await source.tree(access.rules), None, access.rules)
         wanted = repo.ref if ref is None else ref
         if tip := await source.tip(wanted):
+            if is_url(repo.source):
+                self._asked[repo.source, wanted, access.rules] = time.monotonic()
             return Version(source.tree(tip[1], access.rules), tip[0], access.rules)
         # The ref that the policy names is the repo's present, even if it is a tag.
         past = wanted != repo.ref
@@ -64,6 +102,8 @@ class Sources:
         return Branches(branches.tips, repo.ref or branches.default)
 
     async def open(self, repo: Repo) -> GitSource | FolderSource:
+        if is_url(repo.source):
+            return GitSource(await self.mirrors.open(repo), self._limits)
         path = (self._home.root / repo.source).resolve()
         if not path.is_dir():
             raise UnavailableError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.repos.mirrors import SyncStatus
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.service.gate import Gate
 
@@ -13,6 +14,8 @@ class RepoInfo(Struct, frozen=True):
     name: str
     ref: str | None
     history: bool
+    sync: SyncStatus | None
+    """Null for a source that is read in place."""
 
 
 class RepoList(Struct, frozen=True):
@@ -33,7 +36,7 @@ class Catalog:
         readable = await self.gate.readable(caller)
         return RepoList(
             [
-                RepoInfo(name, repo.ref, access.history is not None)
+                RepoInfo(name, repo.ref, access.history is not None, self.sources.status(repo))
                 for name, (repo, access) in readable.items()
             ]
         )

@@ -13,6 +13,7 @@ from readroom_daemon.errors import ConflictError, UnavailableError
 from readroom_daemon.files import locked
 from readroom_daemon.installation import Installation
 from readroom_daemon.repos.builder import Builder
+from readroom_daemon.repos.mirrors import Mirrors, record_sync
 from readroom_daemon.repos.snapshots import Snapshots
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.runtimes import create_runtime
@@ -27,7 +28,9 @@ from readroom_daemon.service.opening import Opening
 from readroom_daemon.service.pool import Pool
 from readroom_daemon.service.questions import Questions
 from readroom_daemon.service.sessions import Sessions
+from readroom_daemon.service.syncing import Syncing
 from readroom_daemon.service.tools import Tools
+from readroom_policies.policy import Repo
 from readroom_sandbox.host.runtime import Runtime
 
 REVIEW_SECONDS = 0.5
@@ -43,6 +46,7 @@ class Service:
     gate: Gate
     sources: Sources
     snapshots: Snapshots
+    syncing: Syncing
     pool: Pool
     agent: Agent
     catalog: Catalog
@@ -67,11 +71,14 @@ async def running_service(
         service = _wire(installation, working_trees)
         stack.push_async_callback(_stop, service)
         await _start(service)
+        sync_seconds = min(TIDY_SECONDS, installation.settings.mirrors.sync_seconds)
         for chore, seconds in (
             (service.sessions.review_all, REVIEW_SECONDS),
             (service.policy.current, REVIEW_SECONDS),
             (service.pool.drop_stale_spares, TIDY_SECONDS),
             (service.snapshots.trim, TIDY_SECONDS),
+            (service.syncing.start_due, sync_seconds),
+            (service.syncing.build_ahead, sync_seconds),
             (service.runtime.sweep, SWEEP_SECONDS),
             (service.conversations.expire, SWEEP_SECONDS),
         ):
@@ -85,7 +92,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     policy = LivePolicy(home.policy, audit)
     runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox)
     gate = Gate(installation.tokens, policy, audit)
-    sources = Sources(home, limits, working_trees=working_trees)
+    sources = Sources(home, limits, _mirrors(installation, policy), working_trees=working_trees)
     builder = Builder(runtime, settings.sandbox.builder_memory_mb)
     snapshots = Snapshots(home.snapshots, builder, settings)
     pool = Pool(runtime, snapshots, settings)
@@ -101,6 +108,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
         gate=gate,
         sources=sources,
         snapshots=snapshots,
+        syncing=Syncing(policy, sources, snapshots, settings.mirrors),
         pool=pool,
         agent=agent,
         catalog=Catalog(gate, sources),
@@ -116,6 +124,13 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     )
 
 
+def _mirrors(installation: Installation, policy: LivePolicy) -> Mirrors:
+    async def record(repo: Repo, outcome: str) -> None:
+        await record_sync(installation.audit, (await policy.current()).repos, repo, outcome)
+
+    return Mirrors(installation.home, installation.settings.mirrors, record)
+
+
 async def _start(service: Service) -> None:
     await service.installation.audit.record(DaemonStarted(user=None, version=version("readroom")))
     await service.policy.announce()
@@ -126,7 +141,9 @@ async def _start(service: Service) -> None:
 
 
 async def _stop(service: Service) -> None:
-    await asyncio.gather(service.sessions.end_all(), service.snapshots.close())
+    await asyncio.gather(
+        service.sessions.end_all(), service.snapshots.close(), service.syncing.close()
+    )
     await service.pool.close()
     await service.snapshots.trim()
     await asyncio.gather(service.agent.close(), service.runtime.close())

@@ -1,0 +1,102 @@
+"""Brings a bare repository level with its remote. Readers see no change until all has arrived."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.remote import Remote
+from readroom_daemon.repos.sync_faults import SyncError, classify
+
+PUBLISHED = (b"refs/heads/", b"refs/tags/")
+INCOMING = "refs/incoming/"
+SHA256_DIGITS = 64
+FETCH = (
+    *("-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"),
+    *("-c", "fetch.writeCommitGraph=true", "-c", "core.fsync=committed"),
+    *("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"),
+    *("--no-write-fetch-head", "--no-recurse-submodules"),
+)
+
+Refs = dict[bytes, bytes]
+
+
+@dataclass(frozen=True)
+class Advertised:
+    refs: Refs
+    head: bytes | None
+
+
+async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
+    """Says whether anything changed. A first clone is made in `scratch`, and moved when whole."""
+    is_new = not repository.exists()
+    target = scratch / "clone" if is_new else repository
+    git = Git(target, remote.environment(scratch), scratch)
+    advertised = _parse(await _run(git, "ls-remote", "--symref", "--", remote.url))
+    if is_new:
+        await _create(git, advertised)
+    before = await _refs(git, "refs/")
+    if not is_new and before == advertised.refs:
+        return await _point_head(git, advertised.head)
+    await _fetch(git, remote.url)
+    await _publish(git, before, await _refs(git, INCOMING), advertised.head)
+    if is_new:
+        target.rename(repository)
+    return is_new or before != await _refs(git, "refs/")
+
+
+async def _create(git: Git, advertised: Advertised) -> None:
+    is_sha256 = any(len(each) == SHA256_DIGITS for each in advertised.refs.values())
+    hashing = "sha256" if is_sha256 else "sha1"
+    await _run(git, "init", "--bare", "--template=", f"--object-format={hashing}")
+
+
+async def _fetch(git: Git, url: str) -> None:
+    # A git that was killed leaves these, and would block every later one.
+    for pattern in ("*.lock", "refs/**/*.lock", "objects/info/**/*.lock", "objects/pack/tmp_*"):
+        for leftover in git.directory.glob(pattern):
+            leftover.unlink(missing_ok=True)
+    kinds = (f"+refs/{kind}/*:{INCOMING}{kind}/*" for kind in ("heads", "tags"))
+    await _run(git, *FETCH, "--", url, *kinds)
+
+
+async def _publish(git: Git, before: Refs, after: Refs, head: bytes | None) -> None:
+    """The default branch is there at every moment, even when it is renamed."""
+    moves = b"".join(b"update %b %b\n" % ref for ref in after.items() - before.items())
+    removals = b"".join(b"delete %b\n" % name for name in before.keys() - after.keys())
+    if await git.attempt("update-ref", "--stdin", feed=moves) is None:
+        # A branch `a` has to go before `a/b` can come.
+        await _run(git, "update-ref", "--stdin", feed=removals)
+        await _run(git, "update-ref", "--stdin", feed=moves)
+    await _point_head(git, head)
+    await _run(git, "update-ref", "--stdin", feed=removals)
+
+
+async def _point_head(git: Git, head: bytes | None) -> bool:
+    if head is None or head == (await _run(git, "symbolic-ref", "HEAD")).strip():
+        return False
+    await _run(git, "symbolic-ref", "HEAD", head.decode(errors="surrogateescape"))
+    return True
+
+
+async def _refs(git: Git, prefix: str) -> Refs:
+    """The branches and tags kept under `prefix`, by their published names."""
+    shape = f"--format=%(objectname)%09refs/%(refname:strip={prefix.count('/')})"
+    return _parse(await _run(git, "for-each-ref", shape, f"{prefix}heads", f"{prefix}tags")).refs
+
+
+def _parse(listing: bytes) -> Advertised:
+    refs, head = {}, None
+    for line in listing.splitlines():
+        value, _, name = line.partition(b"\t")
+        if name == b"HEAD" and value.startswith(b"ref: refs/heads/"):
+            head = value.removeprefix(b"ref: ")
+        elif name.startswith(PUBLISHED) and not (name.endswith(b"^{}") or b" " in value):
+            refs[name] = value
+    return Advertised(refs, head)
+
+
+async def _run(git: Git, *arguments: str, feed: bytes = b"") -> bytes:
+    finished = await git.run(*arguments, feed=feed)
+    if finished.returncode:
+        raise SyncError(classify(finished.stderr))
+    return finished.stdout

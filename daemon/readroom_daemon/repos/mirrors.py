@@ -1,0 +1,207 @@
+"""Local copies of the repos whose source is a URL. The daemon and the command line share them."""
+
+import asyncio
+import hashlib
+import secrets
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from readroom_daemon.audit.events import RepoSynced
+from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.errors import UnavailableError
+from readroom_daemon.files import locked, write_atomically
+from readroom_daemon.home import Home
+from readroom_daemon.repos import fetching
+from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.remote import Remote
+from readroom_daemon.repos.settings import MirrorSettings
+from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
+from readroom_policies.policy import Repo
+
+LOCK_POLL_SECONDS = 0.1
+AGE_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+
+Observer = Callable[[Repo, str], Awaitable[None]]
+"""Is told the outcome of a sync that is news: `updated`, `recovered` or a new cause."""
+
+
+class SyncStatus(Struct, frozen=True):
+    synced: datetime | None = None
+    """When the mirror last matched its remote."""
+    problem: str | None = None
+    syncing: bool = False
+    cause: Cause | None = None
+    tried: datetime | None = None
+    updated: datetime | None = None
+    """When a sync last changed the mirror."""
+
+    @property
+    def age(self) -> str:
+        if self.synced is None:
+            return "never"
+        seconds = max(int((datetime.now(UTC) - self.synced).total_seconds()), 1)
+        count, unit = next((seconds // n, unit) for unit, n in AGE_UNITS.items() if seconds >= n)
+        return f"{count} {unit}{'s' * (count != 1)} ago"
+
+
+class Mirrors:
+    def __init__(
+        self, home: Home, settings: MirrorSettings, observer: Observer | None = None
+    ) -> None:
+        self._home = home
+        self._settings = settings
+        self._observer = observer
+        self._places = asyncio.Semaphore(settings.parallel)
+        self._running: dict[str, asyncio.Task[SyncStatus]] = {}
+
+    def status(self, repo: Repo) -> SyncStatus:
+        folder = self._folder(repo)
+        busy = repo.source in self._running or _is_locked(folder)
+        return replace(_recorded(folder), syncing=busy)
+
+    async def open(self, repo: Repo) -> Git:
+        """Only a repo's first use waits for the network."""
+        repository = self._folder(repo) / "git"
+        if not repository.exists():
+            status = await asyncio.shield(self._running.get(repo.source) or self._begin(repo))
+            if not repository.exists():
+                raise UnavailableError(
+                    "source_not_synced",
+                    f"This repo has not been fetched yet. For its operator: {status.problem}",
+                )
+        return Git(repository)
+
+    async def sync(self, repo: Repo) -> SyncStatus:
+        """A sync that is under way may have missed a push, so this waits and joins the next."""
+        if earlier := self._running.get(repo.source):
+            await asyncio.wait([earlier])
+        return await asyncio.shield(self._running.get(repo.source) or self._begin(repo))
+
+    async def sync_each(self, repos: Iterable[Repo]) -> dict[str, SyncStatus]:
+        """The statuses by source."""
+        by_source = {repo.source: repo for repo in reversed(list(repos))}
+        statuses = await asyncio.gather(*map(self.sync_in_turn, by_source.values()))
+        return dict(zip(by_source, statuses, strict=True))
+
+    async def sync_in_turn(self, repo: Repo) -> SyncStatus:
+        """For syncs in bulk, of which only `mirrors.parallel` run at once."""
+        async with self._places:
+            return await self.sync(repo)
+
+    async def prune(self, repos: Iterable[Repo]) -> None:
+        """Removes every other mirror. One that is being synced waits for the next call."""
+        wanted = {self._folder(repo) for repo in repos}
+        for folder in set(self._home.mirrors.glob("*")) - wanted:
+            with suppress(OSError), locked(folder / "lock", wait=False):
+                await _discard(folder.rename(folder.with_name(f"gone-{secrets.token_hex(8)}")))
+
+    async def close(self) -> None:
+        tasks = list(self._running.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _begin(self, repo: Repo) -> asyncio.Task[SyncStatus]:
+        task = self._running[repo.source] = asyncio.create_task(self._sync(repo))
+        task.add_done_callback(lambda _: self._running.pop(repo.source))
+        return task
+
+    async def _sync(self, repo: Repo) -> SyncStatus:
+        folder = self._folder(repo)
+        try:
+            async with _turn(folder):
+                before = _recorded(folder)
+                after = await self._attempt(repo, folder, before)
+                write_atomically(folder / "status.json", msgspec.json.encode(after))
+        except OSError:
+            before = _recorded(folder)
+            after = _failed(before, "disk")
+        if self._observer and (outcome := _news(before, after)):
+            await self._observer(repo, outcome)
+        return after
+
+    async def _attempt(self, repo: Repo, folder: Path, before: SyncStatus) -> SyncStatus:
+        remote = Remote(repo, self._home.root, self._settings.ca_file)
+        try:
+            async with _scratch(folder) as scratch, asyncio.timeout(self._settings.timeout_seconds):
+                changed = await fetching.update(folder / "git", remote, scratch)
+        except SyncError as error:
+            return _failed(before, error.cause)
+        except TimeoutError:
+            return _failed(before, "timed_out")
+        except UnavailableError:
+            return _failed(before, "program_missing")
+        now = datetime.now(UTC)
+        return SyncStatus(synced=now, tried=now, updated=now if changed else before.updated)
+
+    def _folder(self, repo: Repo) -> Path:
+        return self._home.mirrors / hashlib.sha256(repo.source.encode()).hexdigest()[:24]
+
+
+async def record_sync(audit: AuditLog, repos: Mapping[str, Repo], repo: Repo, outcome: str) -> None:
+    """A sync releases nothing, so it stands even when the log cannot be written."""
+    for name in (name for name, each in repos.items() if each.source == repo.source):
+        with suppress(UnavailableError):
+            await audit.record(RepoSynced(user=None, repo=name, outcome=outcome))
+
+
+def _failed(before: SyncStatus, cause: Cause) -> SyncStatus:
+    return replace(before, cause=cause, problem=EXPLANATIONS[cause], tried=datetime.now(UTC))
+
+
+def _news(before: SyncStatus, after: SyncStatus) -> str | None:
+    if after.updated != before.updated:
+        return "updated"
+    return None if after.cause == before.cause else after.cause or "recovered"
+
+
+def _recorded(folder: Path) -> SyncStatus:
+    try:
+        return msgspec.json.decode((folder / "status.json").read_bytes(), type=SyncStatus)
+    except (OSError, msgspec.DecodeError):
+        return SyncStatus()
+
+
+def _is_locked(folder: Path) -> bool:
+    try:
+        with locked(folder / "lock", wait=False):
+            return False
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+
+
+@asynccontextmanager
+async def _turn(folder: Path) -> AsyncIterator[None]:
+    """Waits for any other process that is syncing this mirror."""
+    with ExitStack() as stack:
+        while True:
+            await asyncio.to_thread(folder.mkdir, mode=0o700, parents=True, exist_ok=True)
+            with suppress(BlockingIOError):
+                stack.enter_context(locked(folder / "lock", wait=False))
+                break
+            await asyncio.sleep(LOCK_POLL_SECONDS)
+        yield
+
+
+@asynccontextmanager
+async def _scratch(folder: Path) -> AsyncIterator[Path]:
+    """Also clears away what a killed sync left."""
+    for leftover in await asyncio.to_thread(lambda: list(folder.glob("scratch-*"))):
+        await _discard(leftover)
+    scratch = folder / f"scratch-{secrets.token_hex(8)}"
+    scratch.mkdir(mode=0o700)
+    try:
+        yield scratch
+    finally:
+        await _discard(scratch)
+
+
+async def _discard(folder: Path) -> None:
+    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

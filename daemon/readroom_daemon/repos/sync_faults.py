@@ -1,0 +1,67 @@
+"""Why a sync failed, in our own words. Git's may quote a URL, a server or a credential."""
+
+import re
+from typing import Literal
+
+Cause = Literal[
+    "bad_url",
+    "credential_file",
+    "host_key",
+    "certificate",
+    "redirected",
+    "denied",
+    "not_found",
+    "timed_out",
+    "unreachable",
+    "disk",
+    "program_missing",
+    "failed",
+]
+
+EXPLANATIONS: dict[Cause, str] = {
+    "bad_url": "The source must be an https:// or ssh:// URL, or USER@HOST:PATH. "
+    "Plain http:// serves only for loopback.",
+    "credential_file": "The repo's token_file, ssh_key or known_hosts is missing, empty, not "
+    "text, or closed to the daemon's user.",
+    "host_key": "The server's SSH host key is unknown or has changed. Check it, then put it in "
+    "the repo's known_hosts file.",
+    "certificate": "The server's TLS certificate is not trusted. For a private authority, set "
+    "mirrors.ca_file.",
+    "redirected": "The server redirects elsewhere. Give the final URL as the source; it may "
+    "end in .git.",
+    "denied": "The server refused the credentials. Check the repo's token_file and username, or "
+    "its ssh_key, which must have no passphrase.",
+    "not_found": "The server has no such repository, or hides it from these credentials.",
+    "timed_out": "The server took too long. For a very large repository, raise "
+    "mirrors.timeout_seconds.",
+    "unreachable": "The server cannot be reached. Check the URL and the network.",
+    "disk": "The mirror cannot be written. Check the space and permissions in the daemon's home.",
+    "program_missing": "Install git, and ssh for an SSH URL, on the daemon's host.",
+    "failed": "Git could not fetch. Try `git ls-remote` on the source, as the daemon's user.",
+}
+
+# The first that matches wins.
+_SYMPTOMS: dict[Cause, str] = {
+    "program_missing": r"ssh: (command )?not found|cannot run ssh",
+    "disk": r"No space left|Disk quota|Read-only file system",
+    "host_key": r"Host key verification failed",
+    "certificate": r"certificate|CAfile|CA cert|trust anchors",
+    "redirected": r"returned error: 30\d",
+    "denied": r"Authentication failed|could not read Username|Permission denied \(|error: 40[13]",
+    "not_found": r"not found|not be found|not appear to be a git repo|is this a git repo",
+    "timed_out": r"timed out|too slow",
+    "unreachable": r"Could not resolve|connect to|Connection (refused|reset|closed)|error: 5\d\d",
+}
+
+
+class SyncError(Exception):
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+def classify(complaint: bytes) -> Cause:
+    # What is quoted is a URL or a path, whose words are no symptom.
+    text = re.sub(r"(?<=\s)'[^'\n]*'", "", complaint.decode(errors="replace"))
+    matches = (cause for cause, symptom in _SYMPTOMS.items() if re.search(symptom, text))
+    return next(matches, "failed")

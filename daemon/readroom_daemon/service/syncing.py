@@ -1,0 +1,74 @@
+"""Keeps mirrors fresh, and builds the snapshots that come next."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import structlog
+
+from readroom_daemon.errors import ReadroomError
+from readroom_daemon.repos.settings import MirrorSettings
+from readroom_daemon.repos.snapshots import Snapshots
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.service.faults import explaining_sandbox_faults
+from readroom_daemon.service.live_policy import LivePolicy
+from readroom_policies.policy import Repo
+
+log = structlog.get_logger()
+
+
+class Syncing:
+    def __init__(
+        self, policy: LivePolicy, sources: Sources, snapshots: Snapshots, settings: MirrorSettings
+    ) -> None:
+        self._policy = policy
+        self._sources = sources
+        self._snapshots = snapshots
+        self._settings = settings
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._tried: dict[str, datetime] = {}
+        self._built: dict[str, datetime | None] = {}
+
+    async def start_due(self) -> None:
+        """Waits for no sync, so a slow server delays only its own repo."""
+        repos = (await self._policy.current()).repos
+        await self._sources.mirrors.prune(repos.values())
+        for name, repo in repos.items():
+            if repo.source not in self._running and self._is_due(repo):
+                self._running[repo.source] = asyncio.create_task(self._sync(name, repo))
+
+    async def build_ahead(self) -> None:
+        """One build at a time, which leaves the other builders to those who are waiting."""
+        for name, repo in (await self._policy.current()).repos.items():
+            status = self._sources.status(repo)
+            if status and self._built.get(name) != status.updated:
+                self._built[name] = status.updated
+                with suppress(ReadroomError), explaining_sandbox_faults():
+                    for version in await self._sources.wanted(repo):
+                        tree, rules = version.tree, version.rules
+                        await self._snapshots.obtain(repo.source, rules, tree, lambda _: None)
+
+    async def close(self) -> None:
+        tasks = list(self._running.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._sources.mirrors.close()
+
+    def _is_due(self, repo: Repo) -> bool:
+        status = self._sources.status(repo)
+        if status is None or status.syncing:
+            return False
+        # On a full disk the status on file cannot tell of the last try.
+        tried = max(filter(None, (status.tried, self._tried.get(repo.source))), default=None)
+        return (
+            not tried or (datetime.now(UTC) - tried).total_seconds() >= self._settings.sync_seconds
+        )
+
+    async def _sync(self, name: str, repo: Repo) -> None:
+        try:
+            if cause := (await self._sources.mirrors.sync_in_turn(repo)).cause:
+                log.warning("repo.sync_failed", repo=name, cause=cause)
+        finally:
+            self._tried[repo.source] = datetime.now(UTC)
+            del self._running[repo.source]
