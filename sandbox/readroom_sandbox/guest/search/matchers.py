@@ -20,9 +20,11 @@ _ASCII_LOWER = bytes(range(256)).lower()
 _FOLDS_TO_ASCII = {"k": "\u212a".encode(), "s": "\u017f".encode()}
 # Ending in a literal \n would lead the engine to search backwards from every line's end.
 _REST_OF_LINE = rb"[^\n]*(?s:.)"
-_LEAST_SIEVE_CHARS = 2
 
+# The start of each text decides how the rest is scanned.
 _SAMPLE_BYTES = 2**13
+# With more of a sample's lines in a sieve, picking them out costs more than it saves.
+_MOST_SIFTED_LINES = 12
 # Comparing a sample's every byte with one of the needle's costs as much as this many matches.
 _MATCHES_PER_PASS = 12
 _MOST_DENSE_BYTES = 2**22
@@ -50,20 +52,29 @@ class RegexMatcher:
         parsed = syntax.parse(pattern)
         self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
         self._lines = _compile(parsed.pattern, case_sensitive)
-        self._sieve = _sieve(parsed)
+        self._has_boundary = syntax.WORD_BOUNDARY in parsed.pattern
+        self._sieve = _sieve(parsed, case_sensitive)
 
     def count(self, text: bytes) -> int:
-        if self._sieve:
-            text = b"".join([text[start:end] for start, end in self._sifted(text)])
-        return len(self._lines.findall(text))
+        sifted = b"".join([text[start:end] for start, end in self._sift(text)])
+        return len(self._lines.findall(sifted))
 
     def positions(self, text: bytes) -> Iterator[int]:
-        for start, end in self._sifted(text) if self._sieve else [(0, len(text))]:
+        for start, end in self._sift(text):
             yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
 
-    def _sifted(self, text: bytes) -> list[tuple[int, int]]:
+    def _sift(self, text: bytes) -> list[tuple[int, int]]:
+        """Spans of whole lines, outside which nothing matches."""
+        if not (self._sieve and self._is_worth_sifting(text)):
+            return [(0, len(text))]
         spans = map(operator.methodcaller("span"), self._sieve.finditer(text))
         return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
+
+    def _is_worth_sifting(self, text: bytes) -> bool:
+        # Outside ASCII, a word boundary puts the engine on a path that is ten times slower.
+        slowness = 10 if self._has_boundary and not text.isascii() else 1
+        sample = text[:_SAMPLE_BYTES]
+        return len(self._sieve.findall(sample)) <= slowness * _MOST_SIFTED_LINES
 
 
 def _compile(pattern: str, case_sensitive: bool) -> Any:
@@ -75,13 +86,16 @@ def _compile(pattern: str, case_sensitive: bool) -> Any:
         raise syntax.PatternError(error.msg) from None
 
 
-def _sieve(parsed: syntax.Parsed) -> Any:
-    """Finds the lines that hold a needed text. The engine skips ahead only to a leading one."""
-    clauses = [clause for clause in parsed.clauses if min(map(len, clause)) >= _LEAST_SIEVE_CHARS]
-    opening = parsed.pattern.removeprefix(r"\b")
-    if not clauses or opening.startswith(syntax.escape(clauses[0][0])):
-        return None
-    return _compile("|".join(map(syntax.escape, syntax.best(clauses))), case_sensitive=False)
+def _sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Any:
+    """A quicker pattern that finds every matching line and some others, if there is one."""
+    loose = parsed.pattern.replace(syntax.WORD_BOUNDARY, "(?:)")
+    opening = loose.removeprefix("(?:)").removeprefix("(?:")
+    texts = [text for clause in parsed.clauses for text in clause if len(text) > 1]
+    if opening.startswith(tuple(map(syntax.escape, texts))):
+        return None  # The engine skips ahead to a leading text by itself.
+    if parsed.clauses and min(map(len, clause := syntax.best(parsed.clauses))) > 1:
+        return _compile("|".join(map(syntax.escape, clause)), case_sensitive=False)
+    return None if loose == parsed.pattern else _compile(loose, case_sensitive)
 
 
 class LiteralMatcher:

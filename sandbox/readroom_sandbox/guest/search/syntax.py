@@ -6,6 +6,9 @@ from typing import NamedTuple
 Clause = tuple[str, ...]
 """A matching line holds at least one of these texts, in some letter case."""
 
+WORD_BOUNDARY = r"(?u:\b)"
+"""How a parsed pattern spells \\b. A valid set cannot hold this text."""
+
 _TOKEN = re.compile(
     r"""
       (?P<open>     \( (?: \?P?<\w+> | \?[a-zA-Z-]*: )? )
@@ -21,7 +24,8 @@ _TOKEN = re.compile(
 )
 _SET_TOKEN = re.compile(r"\[:\^?[a-z]+:\]|\[\^?\]?|\\.|.", re.DOTALL)
 _LEADING_FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
-_WITHIN_A_LINE = {
+_SPELLINGS = {
+    r"\b": WORD_BOUNDARY,
     ".": r"[^\n]",
     **dict.fromkeys(["^", r"\A"], "(?m:^)"),
     **dict.fromkeys(["$", r"\z", r"\Z"], "(?m:$)"),
@@ -111,7 +115,7 @@ class _Parser:
             return _Atom(Parsed(f"(?:{token})", []))
         if token == "\\":
             raise PatternError("it ends in a lone \\")
-        return _Atom(Parsed(_WITHIN_A_LINE.get(token, token), []))
+        return _Atom(Parsed(_SPELLINGS.get(token, token), []))
 
     def _group(self, opening: str, depth: int) -> Parsed:
         if depth > _MOST_DEPTH:
