@@ -2,6 +2,7 @@ from textwrap import dedent
 
 import pytest
 
+from readroom_sandbox.guest.symbols import parsed
 from readroom_sandbox.guest.symbols.extract import symbols_of
 
 # For each file, its text and then its outline as `kind owner.name`.
@@ -127,6 +128,18 @@ SAMPLES = {
         "function shop.first",
     ),
     "cpp.h": ("\nclass Cart {\n public:\n  void clear() {}\n};", "class Cart, method Cart.clear"),
+    "macros.hpp": (
+        """
+        SHOP_NAMESPACE_BEGIN
+        class SHOP_API Cart {
+          SHOP_PRIVATE:
+            SHOP_DEPRECATED(2.0, clear())
+            void reset() {}
+        };
+        """,
+        "class Cart, method Cart.reset",
+    ),
+    "macros.c": ("static void __init start(void)\n{\n}\n", "function start"),
     "A.cs": (
         """
         namespace Shop;
@@ -274,3 +287,9 @@ def test_a_syntax_error_hides_no_other_definition():
 
 def test_the_case_of_an_extension_does_not_matter():
     assert [each.kind for each in symbols_of("A.PY", "class A: ...")] == ["class"]
+
+
+def test_a_file_that_takes_too_long_to_parse_is_scanned_instead(monkeypatch):
+    monkeypatch.setattr(parsed, "_MAX_CPU_SECONDS", -1)
+    symbols = symbols_of("a.py", "def pay(): ...\n" + "x = 1\n" * 500)
+    assert [each.name for each in symbols] == ["pay"]

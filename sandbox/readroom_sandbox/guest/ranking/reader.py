@@ -1,10 +1,13 @@
 """Answers `find_code` and `outline` from a snapshot's ranking index."""
 
-from collections.abc import Sequence
+import os
+import sys
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
 from readroom_sandbox.guest.ranking import model
@@ -15,6 +18,7 @@ from readroom_sandbox.guest.ranking.question import Question
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.segment import Array, Candidate, open_segments
 from readroom_sandbox.guest.ranking.terms import parts_of
+from readroom_sandbox.guest.symbols.extract import MAX_SCANNED_CHARS
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
 from readroom_sandbox.guest.symbols.symbol import Symbol
 from readroom_sandbox.protocol import (
@@ -108,22 +112,17 @@ class Ranking:
         return Passages(hits, complete=max(len(spans), len(ranked.files)) <= call.max_results)
 
     def outline(self, call: Outline) -> Definitions:
+        path = self._files.resolve(call.path) if call.path else None
         if call.symbol.strip():
-            within = self._files.resolve(call.path) if call.path else None
-            found, page = locate(self._segments, call.symbol, within), SYMBOL_PAGE
-        elif call.path:
-            path = self._files.resolve(call.path)
-            found, page = ((path, each) for each in self.symbols(path)), FILE_PAGE
-        else:
-            message = (
-                "Give a path to list its definitions, or a symbol to find where it is defined."
-            )
+            return self._page(locate(self._segments, call.symbol, path), call.offset, SYMBOL_PAGE)
+        if path is None:
+            message = "Give a path to list its definitions, or a symbol to find its definition."
             raise RefusedError(Refusal("invalid_arguments", message))
-        start = min(call.offset, MAX_SYMBOLS)
-        shown = list(islice(found, start, start + page + 1))
-        next_offset = start + page if len(shown) > page else None
-        complete = next_offset is None and start + len(shown) < MAX_SYMBOLS
-        return Definitions(self._described(shown[:page]), complete, next_offset)
+        symbols = self.symbols(path)
+        page = self._page(((path, each) for each in symbols), call.offset, FILE_PAGE)
+        size = os.path.getsize(self._files.location(path))
+        is_whole = len(symbols) < MAX_SYMBOLS and size <= MAX_SCANNED_CHARS
+        return replace(page, complete=page.complete and is_whole)
 
     def rank(self, query: str) -> Ranked:
         question = Question(query)
@@ -177,6 +176,12 @@ class Ranking:
         """The first lines of a file, which may be far too large to read whole."""
         with open(self._files.location(self._files.resolve(path)), "rb") as file:
             return list(islice(file, count))
+
+    def _page(self, found: Iterable[Located], offset: int, size: int) -> Definitions:
+        start = min(offset, sys.maxsize // 2)
+        shown = list(islice(found, start, start + size + 1))
+        next_offset = start + size if len(shown) > size else None
+        return Definitions(self._described(shown[:size]), next_offset is None, next_offset)
 
     def _described(self, found: list[Located]) -> list[Definition]:
         last = {path: each.line for path, each in sorted(found, key=lambda each: each[1].line)}

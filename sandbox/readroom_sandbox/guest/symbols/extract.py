@@ -1,6 +1,7 @@
 """Picks the way to find a file's definitions."""
 
 import re
+from contextlib import suppress
 
 from readroom_sandbox.guest.symbols import plain
 from readroom_sandbox.guest.symbols.formats import Format, extension_of, format_of
@@ -8,14 +9,16 @@ from readroom_sandbox.guest.symbols.grammars import CPP, GRAMMARS
 from readroom_sandbox.guest.symbols.parsed import parsed_symbols
 from readroom_sandbox.guest.symbols.symbol import Symbol
 
-# A syntax tree takes some 40 times the memory of its text.
-MAX_PARSED_CHARS = 4 * 2**20
+# A syntax tree takes up to 300 times the memory of its text.
+MAX_PARSED_CHARS = 2**20
+MAX_SCANNED_CHARS = 32 * 2**20
 
 _CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
 
 
 def symbols_of(path: str, text: str) -> list[Symbol]:
     """The file's definitions in order of appearance, `plain.MAX_SYMBOLS` at most."""
+    text = text[:MAX_SCANNED_CHARS]
     match format_of(path, text):
         case Format.CODE:
             return _code_symbols(extension_of(path), text)[: plain.MAX_SYMBOLS]
@@ -39,7 +42,8 @@ def is_minified(text: str) -> bool:
 def _code_symbols(extension: str, text: str) -> list[Symbol]:
     if is_macro_table(text):
         return plain.plain_symbols(plain.MACROS, text)
-    if extension not in GRAMMARS or len(text) > MAX_PARSED_CHARS or is_minified(text):
-        return plain.plain_symbols(plain.CODE, text)
-    is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
-    return parsed_symbols(CPP if is_cpp_header else GRAMMARS[extension], text.encode())
+    if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
+        is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
+        with suppress(TimeoutError):
+            return parsed_symbols(CPP if is_cpp_header else GRAMMARS[extension], text.encode())
+    return plain.plain_symbols(plain.CODE, text)

@@ -4,7 +4,11 @@ Each pattern captures a `@name`, perhaps an `@owner`, and the whole definition u
 When two patterns capture the same name, the earlier one wins.
 """
 
+from collections.abc import Callable
+
 from msgspec import Struct
+
+from readroom_sandbox.guest.symbols import simplify
 
 
 class Grammar(Struct, frozen=True):
@@ -13,6 +17,7 @@ class Grammar(Struct, frozen=True):
     entry: str = "language"
     max_depth: int = 24
     """How far down the syntax tree a definition may start."""
+    simplify: Callable[[bytes], bytes] = bytes
 
 
 _PYTHON = """
@@ -199,9 +204,8 @@ _SWIFT = """
 (property_declaration name: (pattern (simple_identifier) @name)) @variable
 """
 
-C = Grammar("tree_sitter_c", _C, max_depth=8)
-CPP = Grammar("tree_sitter_cpp", _CPP)
-RUST = Grammar("tree_sitter_rust", _RUST)
+C = Grammar("tree_sitter_c", _C, max_depth=12, simplify=simplify.c)
+CPP = Grammar("tree_sitter_cpp", _CPP, simplify=simplify.cpp)
 
 GRAMMARS = {
     extension: grammar
@@ -211,7 +215,7 @@ GRAMMARS = {
         "ts mts cts": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_typescript"),
         "tsx": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_tsx"),
         "go": Grammar("tree_sitter_go", _GO, max_depth=8),
-        "rs": RUST,
+        "rs": Grammar("tree_sitter_rust", _RUST, simplify=simplify.rust),
         "java": Grammar("tree_sitter_java", _JAVA),
         "c h": C,
         "cc cpp cxx c++ hh hpp hxx h++ ipp inl tpp cu cuh": CPP,

@@ -4,33 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from time import process_time
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from readroom_sandbox.guest.symbols.grammars import CPP, RUST, C, Grammar
+from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
+_MAX_CPU_SECONDS = 3
 _QUALIFIER = re.compile(r"::|\.")
 _DECORATION = re.compile(r"(?<!operator)(?<!<)[<\[].*[>\]]|\.prototype$|^[*&:\s]+", re.DOTALL)
-# Rust's grammar sees only tokens in `cfg_io! { items }`, but sees the items in `extern { items }`.
-_RUST_ITEM_MACRO = re.compile(rb"(?m)^ *[\w:]+! ?\{$")
-# Most of a C file is function bodies and tables, which are slow to parse and define nothing.
-_C_BODY = re.compile(
-    rb"(\n(?:(?<=\)\n)|\w.*[=)] )\{\n)((?:[\t ].*\n|\n|#(?! *define).*\n|\w+:.*\n)*+)(\}?)"
-)
 
 
 def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
-    if grammar is RUST:
-        source = _RUST_ITEM_MACRO.sub(b"extern {", source)
-    elif grammar is C:
-        source = _C_BODY.sub(_emptied, source)
-    return _with_attributes_as_fields(nest(_definitions(grammar, source)))
-
-
-def _emptied(match: re.Match[bytes]) -> bytes:
-    opening, body, closing = match.groups()
-    return opening + b"\n" * body.count(b"\n") + closing if closing else match[0]
+    """Raises TimeoutError for the odd texts on which a grammar takes quadratic time."""
+    return _with_attributes_as_fields(nest(_definitions(grammar, grammar.simplify(source))))
 
 
 @cache
@@ -39,13 +27,21 @@ def _load(grammar: Grammar) -> tuple[Parser, Query]:
     return Parser(language), Query(language, grammar.patterns)
 
 
-def _definitions(grammar: Grammar, source: bytes) -> Iterator[tuple[int, int, Symbol]]:
+def _matches(grammar: Grammar, source: bytes) -> list[tuple[int, dict[str, list[Node]]]]:
     parser, query = _load(grammar)
+    deadline = process_time() + _MAX_CPU_SECONDS
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(grammar.max_depth)
+    root = parser.parse(source).root_node
+    matches = cursor.matches(root, progress_callback=lambda _: process_time() > deadline)
+    if process_time() > deadline:
+        raise TimeoutError
+    return matches
+
+
+def _definitions(grammar: Grammar, source: bytes) -> Iterator[tuple[int, int, Symbol]]:
     seen = set()
-    matches = cursor.matches(parser.parse(source).root_node)
-    for _, captures in sorted(matches, key=lambda match: match[0]):
+    for _, captures in sorted(_matches(grammar, source), key=lambda match: match[0]):
         name = captures.pop("name")[0]
         owner = _text(captures.pop("owner")[0]) if "owner" in captures else ""
         kind = next(each for each in captures if each[0] != "_")
