@@ -23,8 +23,11 @@ GRAMMARS = "c c-sharp cpp go java javascript kotlin php python ruby rust swift t
 GUEST_DISTRIBUTIONS = (
     "beautifulsoup4",
     "google-re2",
+    "markdown-it-py",
+    "mdurl",
     "msgspec",
     "numpy",
+    "pygments",
     "pyroaring",
     "rurex",
     "soupsieve",
@@ -43,6 +46,11 @@ _UNNEEDED_STDLIB = shutil.ignore_patterns(
     *("site-packages", "dist-packages", "config-*", "*.opt-?.pyc", "sitecustomize.*"),
     *("test", "_test*", "idlelib", "lib2to3", "distutils", "ensurepip", "pydoc_data", "venv"),
     *("tkinter", "_tkinter*", "turtle*", "curses", "_curses*", "readline*", "nis.*", "_*dbm.*"),
+    *("sqlite3", "_sqlite3.*", "_ssl.*", "_uuid.*", "_crypt.*", "xxlimited*"),
+)
+_UNNEEDED_PACKAGED = re.compile(
+    r"(^|/)(\.\.|__pycache__|tests)/|\.(pyi|pyx|pxd|a|c|h|cpp|hpp)$"
+    r"|^numpy/(distutils/|f2py/|testing/|_pyinstaller/|_core/_simd\.)"
 )
 
 
@@ -107,7 +115,7 @@ def _own_files() -> Iterator[tuple[Path, Path]]:
 def _distribution_files() -> Iterator[tuple[Path, Path]]:
     for name in GUEST_DISTRIBUTIONS:
         for file in metadata.files(name) or []:
-            if not {"..", "__pycache__", "tests"} & set(file.parts):
+            if not _UNNEEDED_PACKAGED.search(str(file)):
                 yield Path(file.locate()), Path(file)
 
 

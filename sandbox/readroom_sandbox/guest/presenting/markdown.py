@@ -1,0 +1,59 @@
+"""An answer's markdown as a tree of harmless elements. HTML, links and images become text."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import cast
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from readroom_sandbox.guest.presenting.budget import within_budget
+from readroom_sandbox.guest.presenting.colours import colour_snippet
+from readroom_sandbox.presentation import Documents, Element, RenderMarkdown, Tag
+
+
+def render(call: RenderMarkdown) -> Documents:
+    """A text that is too slow or too deeply nested comes back as it is."""
+    # A reference's definition would vanish from the text, and an entity would change it.
+    parser = MarkdownIt("js-default").disable(["reference", "entity", "autolink"])
+    documents = [[Element("p", [text])] for text in call.texts]
+    with within_budget():
+        for index, text in enumerate(call.texts):
+            with suppress(RecursionError):
+                documents[index] = list(map(_element, SyntaxTreeNode(parser.parse(text)).children))
+    return Documents(documents)
+
+
+def _element(node: SyntaxTreeNode) -> Element:
+    if node.type in ("fence", "code_block"):
+        code, language = node.content.removesuffix("\n"), node.info.strip().partition(" ")[0]
+        return Element("pre", [code], colours=colour_snippet(code, language))
+    if node.type == "code_inline":
+        return Element("code", [node.content])
+    start = node.attrs.get("start")
+    tag = cast(Tag, node.tag)
+    return Element(tag, _contents(node), None if start is None else int(start))
+
+
+def _contents(parent: SyntaxTreeNode) -> list[Element | str]:
+    """Joins neighbouring texts, so that a path is one string wherever it is cited."""
+    joined: list[Element | str] = []
+    for part in (part for node in parent.children for part in _parts(node)):
+        if isinstance(part, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += part
+        else:
+            joined.append(part)
+    return joined
+
+
+def _parts(node: SyntaxTreeNode) -> Iterator[Element | str]:
+    if node.type in ("text", "text_special"):
+        yield node.content
+    elif node.type == "inline" or node.hidden:
+        yield from _contents(node)
+    elif node.type in ("link", "image"):
+        yield from (*_contents(node), f" ({node.attrs.get('href', node.attrs.get('src'))})")
+    elif node.type in ("em", "strong") and "_" in node.markup:
+        yield from (node.markup, *_contents(node), node.markup)  # As in __init__.py.
+    else:
+        yield _element(node)
