@@ -73,6 +73,8 @@ def test_a_weak_password_is_masked_too(path, line, value):
         ("a.py", "from hub import hf_hub_download_with_retries"),
         ("a.py", 'HEADER = "-----BEGIN PRIV' + 'ATE KEY-----"\ndef parse_certificate_chain(): ...'),
         ("a.c", "#define SEC_E_NO_CREDENTIALS ((HRESULT)0x8009030EL)"),
+        ("a.h", "#define DMA_MAX_CRED_0 0x5A8A20"),
+        ("a.h", "struct nfp_bpf_cap_tlv_adjust_head;"),
         ("a.ts", "interface Login { password: string; token?: Uint8Array }"),
         ("a.yml", "password: ${DB_PASSWORD}"),
         ("a.yml", "token: ${{ secrets.GITHUB_TOKEN }}"),

@@ -35,8 +35,9 @@ _REFERENCE = r"""(?x)
   | (?:~|\.\.?|[A-Z]:)?(?:[/\\]+[a-z_.][a-z\d_.-]*)+/?
   | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|html?|py|js|p12|jks|conf|xml) | \[REDACTED.*
   | [A-Z][A-Z\d]*(?:_[A-Z\d]+)*_[A-Z][A-Z\d]*(?:_\d)?
-  | 0x[\dA-Fa-f]{1,16}[ULul]* | [\d.]{1,5} | --?[a-z-]+ | .*\.\.\..*
+  | [\d.]{1,5} | --?[a-z-]+ | .*\.\.\..*
 """
+_ADDRESS_OR_NUMBER = r"[a-z][a-z\d+.-]*://|arn:aws|\W*0x[\dA-Fa-f]{1,16}[ULul]*\W*$"
 _PLACEHOLDER = (
     r"[xX]{6}|\*{4}|EXAMPLE|\$\{\w[^}]*\}"
     r"|(?i:^\D*(?:example|placeholder|redacted|\byour[ _-]|[_-]here\b)\D*$)"
@@ -176,7 +177,7 @@ def is_placeholder(value: str) -> bool:
 def _grade(value: str) -> Grade:
     if is_placeholder(value) or value.rstrip(";,").lower() in _NOT_VALUES:
         return Grade.NONE
-    if re.match(r"[a-z][a-z\d+.-]*://|arn:aws", value):
+    if re.match(_ADDRESS_OR_NUMBER, value):
         return Grade.NONE
     if re.fullmatch(_REFERENCE, value) and not is_jumble(value):
         return Grade.NONE

@@ -57,9 +57,10 @@ def _prefixed(source: Source, hit: Span) -> list[Span]:
     inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", source.line_before(start))
     longest_run = max(re.findall(r"[A-Za-z0-9]+", token[2:]), key=len, default="")
     random = re.fullmatch(r"[0-9a-f]{20,}", longest_run) or oddness(token[-40:]) > 0.22
-    if is_placeholder(token) or len(longest_run) < 5 or not random or inside_a_blob:
+    is_identifier = token in (token.lower(), token.upper()) and len(longest_run) < 16
+    if is_placeholder(token) or is_identifier or inside_a_blob or len(longest_run) < 5:
         return []
-    return [(start, start + len(token))] if len(set(token)) > 10 else []
+    return [(start, start + len(token))] if random and len(set(token)) > 10 else []
 
 
 def _fashioned(source: Source, hit: Span) -> list[Span]:
