@@ -1,13 +1,11 @@
 import functools
 import os
 import shutil
-from contextlib import closing
 
-import docker
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, usual_runtime
 from tests.support.scripted_ollama import ScriptedOllama
 
 settings.register_profile(
@@ -23,12 +21,9 @@ settings.load_profile("seeded")
 @functools.cache
 def lacking(thing):
     if thing == "docker":
-        try:
-            with closing(docker.from_env()) as engine:
-                engine.ping()
-        except docker.errors.DockerException:
-            return "no Docker engine answers"
-        return None
+        return None if usual_runtime() == "docker" else "no Docker engine answers"
+    if thing == "sandbox":
+        return None if usual_runtime() else "no Docker engine answers, and bwrap is not on PATH"
     if thing == "ollama":
         from scripts.local_ollama import installed_program
 
@@ -40,7 +35,7 @@ def lacking(thing):
 
 def pytest_runtest_setup(item):
     needed = [thing for marker in item.iter_markers("needs") for thing in marker.args]
-    needed += ["docker"] if "deployment" in item.fixturenames else []
+    needed += ["sandbox"] if "deployment" in item.fixturenames else []
     if reasons := [reason for thing in needed if (reason := lacking(thing))]:
         pytest.skip("; ".join(reasons))
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+import tomlkit
+
 from readroom_daemon.administration import Actor, Administration
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Tokens
@@ -13,7 +15,7 @@ from readroom_daemon.auth.users import Users
 from readroom_daemon.database import Database
 from readroom_daemon.files import locked, write_atomically
 from readroom_daemon.home import Home
-from readroom_daemon.settings import Settings, load_settings
+from readroom_daemon.settings import RuntimeName, Settings, load_settings
 
 SETTINGS_TEMPLATE = """\
 # Readroom's settings, read when the daemon starts. Each has an environment form:
@@ -24,9 +26,6 @@ listen = "127.0.0.1:8750"
 
 [model]
 name = "qwen3"
-
-[sandbox]
-runtime = "{runtime}"
 """
 
 POLICY_TEMPLATE = """\
@@ -48,12 +47,12 @@ class Installation:
         return Administration(self.home, self.users, self.tokens, self.audit, actor, warn)
 
 
-def initialize(home: Home, runtime: str = "docker") -> None:
+def initialize(home: Home) -> None:
     """Adds whatever is missing, and changes nothing that is there."""
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     home.root.chmod(0o700)
     defaults = {
-        home.settings: SETTINGS_TEMPLATE.format(runtime=runtime),
+        home.settings: SETTINGS_TEMPLATE,
         home.policy: POLICY_TEMPLATE,
         home.instance: secrets.token_hex(8),
     }
@@ -62,6 +61,15 @@ def initialize(home: Home, runtime: str = "docker") -> None:
         for path, text in defaults.items():
             if not path.exists():
                 write_atomically(path, text.encode())
+
+
+def record_runtime(home: Home, runtime: RuntimeName) -> None:
+    """Writes the choice into the settings, unless they hold one."""
+    with locked(home.policy.with_suffix(".lock")):
+        document = tomlkit.parse(home.settings.read_text("utf-8-sig"))
+        if "runtime" not in document.setdefault("sandbox", {}):
+            document["sandbox"]["runtime"] = runtime  # type: ignore[index]
+            write_atomically(home.settings, document.as_string().encode())
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from readroom_policies.document import DocumentError, parse_toml
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Seconds = Annotated[float, Meta(gt=0)]
+RuntimeName = Literal["docker", "bubblewrap"]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -79,13 +80,21 @@ class LimitSettings(Section, frozen=True):
 
 
 class SandboxSettings(Section, frozen=True):
-    runtime: Literal["docker"] = "docker"
+    runtime: RuntimeName | None = None
     image: str | None = None
     oci_runtime: str | None = None
     memory_mb: Annotated[int, Meta(ge=64)] = 512
     builder_memory_mb: Annotated[int, Meta(ge=256)] = 2048
     cpus: Annotated[float, Meta(ge=0.01)] = 2
     spares: Count = 8
+
+    def __post_init__(self) -> None:
+        if self.runtime == "bubblewrap" and self.needs_docker:
+            raise ValueError('image and oci_runtime need runtime = "docker"')
+
+    @property
+    def needs_docker(self) -> bool:
+        return bool(self.image or self.oci_runtime)
 
 
 class SnapshotSettings(Section, frozen=True):

@@ -1,6 +1,7 @@
 """A whole Readroom for one test: a home, real sandboxes and real HTTP."""
 
 import asyncio
+import functools
 import json
 import os
 import signal
@@ -11,16 +12,25 @@ from dataclasses import dataclass
 
 import aiohttp
 import docker
+import pytest
 
 from readroom_daemon.administration import Actor
 from readroom_daemon.api.server import listening
 from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize, opened
+from readroom_daemon.installation import initialize, opened, record_runtime
+from readroom_daemon.runtimes import choose_runtime
 from readroom_daemon.service.wiring import running_service
+from readroom_daemon.settings import SandboxSettings
 from readroom_policies.policy import Repo
 from tests.support.repos import SHOP, commit
 
 READROOM = (sys.executable, "-m", "readroom_daemon")
+
+
+@functools.cache
+def usual_runtime():
+    """Docker if it answers, else bubblewrap, else None."""
+    return choose_runtime(SandboxSettings())
 
 
 async def eventually(condition, seconds=30):
@@ -93,11 +103,11 @@ class Deployment:
 
     async def __aenter__(self):
         initialize(self.home)
+        record_runtime(self.home, usual_runtime())
         self.installation = self._stack.enter_context(opened(self.home))
         self.warnings = []
         self.admin = self.installation.administration(Actor(os_user="test"), self.warnings.append)
         self.http = await self._stack.enter_async_context(aiohttp.ClientSession())
-        self.docker = self._stack.enter_context(closing(docker.from_env()))
         return self
 
     async def __aexit__(self, *_):
@@ -110,6 +120,13 @@ class Deployment:
             return self.__dict__["users"][name]
         except KeyError:
             raise AttributeError(name) from None
+
+    @functools.cached_property
+    def docker(self):
+        """Only a test that inspects containers needs the engine."""
+        if usual_runtime() != "docker":
+            pytest.skip("no Docker engine answers")
+        return self._stack.enter_context(closing(docker.from_env()))
 
     def configure(self, **settings):
         """Takes `limits__turns=2`, for the next daemon."""

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from readroom_daemon.cli.operator import tell
+from readroom_daemon.cli.operator import tell, warn
 from readroom_daemon.cli.output import json_option, print_json, visible
 
 
@@ -12,11 +12,18 @@ from readroom_daemon.cli.output import json_option, print_json, visible
 def init() -> None:
     """Create the daemon's home. Safe to repeat."""
     from readroom_daemon.home import Home
-    from readroom_daemon.installation import initialize
+    from readroom_daemon.installation import initialize, record_runtime
+    from readroom_daemon.runtimes import NO_RUNTIME, choose_runtime
+    from readroom_daemon.settings import load_settings
 
     home = Home.from_environment()
     initialize(home)
     tell(f"Readroom's home is {home.root}")
+    if runtime := choose_runtime(load_settings(home.settings, os.environ).sandbox):
+        record_runtime(home, runtime)
+        tell(f"Sandboxes run in {runtime}")
+    else:
+        warn(f"{NO_RUNTIME} Then run `readroom init` again.")
 
 
 @click.command()

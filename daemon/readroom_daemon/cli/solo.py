@@ -18,10 +18,12 @@ from readroom_daemon.administration import Actor
 from readroom_daemon.agent.answer import EVENT_NAMES
 from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.cli.display import Display
-from readroom_daemon.cli.operator import warn
+from readroom_daemon.cli.operator import tell, warn
+from readroom_daemon.errors import UnavailableError
 from readroom_daemon.files import locked, write_atomically
 from readroom_daemon.home import Home
 from readroom_daemon.installation import Installation, initialize, opened
+from readroom_daemon.runtimes import NO_RUNTIME, choose_runtime
 from readroom_daemon.service.opening import SessionRequest
 from readroom_daemon.service.wiring import running_service
 from readroom_daemon.settings import Settings, load_settings
@@ -61,10 +63,13 @@ async def _ask(installation: Installation, token: str, question: str, display: D
 def _settings(model: str | None) -> Settings:
     """The user's own settings, if they have any, less what only a team needs."""
     settings = load_settings(Home.from_environment().settings, os.environ)
+    if (runtime := choose_runtime(settings.sandbox)) is None:
+        raise UnavailableError("sandbox_unavailable", NO_RUNTIME)
+    tell(f"Sandboxes run in {runtime}")
     return replace(
         settings,
         model=replace(settings.model, name=model or settings.model.name),
-        sandbox=replace(settings.sandbox, spares=0),
+        sandbox=replace(settings.sandbox, runtime=runtime, spares=0),
         snapshots=replace(settings.snapshots, disk_mb=min(settings.snapshots.disk_mb, CACHE_MB)),
         audit=AuditSettings(retention_days=30),
     )

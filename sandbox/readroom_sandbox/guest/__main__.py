@@ -28,6 +28,8 @@ def main(role: str) -> None:
         os.close(worker_end)
         watch(worker_alive)
     os.umask(0o022)
+    # NumPy would reserve memory and start a thread for each of the host's cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     serving = importlib.import_module("readroom_sandbox.guest.serving")
     serving.serve(importlib.import_module(f"readroom_sandbox.guest.{role}").handlers())
 

@@ -7,14 +7,16 @@ import socket
 import struct
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import docker
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 
-from readroom_sandbox.host.image import provide_image
+from readroom_sandbox.host.engine_paths import EnginePaths
+from readroom_sandbox.host.image import Image, provide_image
 from readroom_sandbox.host.runtime import (
     MAX_PROCESSES,
     SCRATCH_BYTES,
@@ -23,10 +25,12 @@ from readroom_sandbox.host.runtime import (
     SandboxError,
     Spec,
     guest_ids,
+    undone_if_cancelled,
 )
 
 INSTANCE_LABEL = "readroom.instance"
 STREAM_HEADER = struct.Struct(">4xI")
+PING_SECONDS = 5
 
 T = TypeVar("T")
 
@@ -34,17 +38,27 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class _Engine:
     api: docker.APIClient
-    image: str
+    image: Image
+    paths: EnginePaths
     user: str
     cpus: int
     description: str
 
 
+def engine_answers() -> bool:
+    try:
+        with closing(docker.from_env(timeout=PING_SECONDS)) as engine:
+            return bool(engine.ping())
+    except (DockerException, OSError):
+        return False
+
+
 class DockerRuntime:
     def __init__(
-        self, instance: str, image: str | None = None, oci_runtime: str | None = None
+        self, instance: str, cache: Path, image: str | None = None, oci_runtime: str | None = None
     ) -> None:
         self._instance = instance
+        self._cache = cache
         self._prebuilt = image
         self._oci_runtime = oci_runtime
         self._engine: _Engine | None = None
@@ -62,14 +76,7 @@ class DockerRuntime:
         engine = await self._connected()
         name = f"readroom-{spec.role}-{secrets.token_hex(6)}"
         self._open.add(name)
-        starting = asyncio.ensure_future(self._attach(engine, name, spec))
-        try:
-            return await asyncio.shield(starting)
-        except asyncio.CancelledError:
-            # A thread cannot be interrupted, so let it finish and undo its work.
-            with suppress(SandboxError):
-                await (await starting).remove()
-            raise
+        return await undone_if_cancelled(self._attach(engine, name, spec))
 
     async def sweep(self) -> None:
         api = (await self._connected()).api
@@ -93,15 +100,16 @@ class DockerRuntime:
         api = docker.from_env().api
         try:
             info = api.info()
-            _check_engine(api, info)
+            _check_engine(api, info, self._oci_runtime)
+            paths = EnginePaths.discover(api)
             # Under a rootless engine, the container's root is the daemon's own unprivileged user.
             ids = (0, 0) if "name=rootless" in info["SecurityOptions"] else guest_ids()
-            image = provide_image(api, self._prebuilt)
+            image = provide_image(api, self._prebuilt, self._cache)
         except BaseException:
             api.close()
             raise
-        description = f"Docker {info['ServerVersion']}, image {image}"
-        return _Engine(api, image, "{}:{}".format(*ids), info["NCPU"], description)
+        description = f"Docker {info['ServerVersion']}, image {image.name}"
+        return _Engine(api, image, paths, "{}:{}".format(*ids), info["NCPU"], description)
 
     async def _attach(self, engine: _Engine, name: str, spec: Spec) -> Channel:
         try:
@@ -117,7 +125,7 @@ class DockerRuntime:
         try:
             engine.api.create_container_from_config(config, name)
         except ImageNotFound:  # Someone pruned it.
-            config["Image"] = provide_image(engine.api, self._prebuilt)
+            config["Image"] = provide_image(engine.api, self._prebuilt, self._cache).name
             engine.api.create_container_from_config(config, name)
         # Attach first, or early output is lost. Errors are never read: they may quote a file.
         stream: Any = engine.api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
@@ -129,7 +137,8 @@ class DockerRuntime:
 
     def _config(self, engine: _Engine, spec: Spec) -> dict[str, Any]:
         return {
-            "Image": engine.image,
+            "Image": engine.image.name,
+            "Env": engine.image.unwanted,  # A name with no value unsets it.
             "Entrypoint": spec.command,
             "Cmd": [],
             "User": engine.user,
@@ -158,7 +167,7 @@ class DockerRuntime:
                 "CpuShares": 128 if spec.role == "builder" else 1024,
                 "PidsLimit": MAX_PROCESSES,
                 "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
-                "Mounts": [_bind(mount) for mount in spec.mounts],
+                "Mounts": [_bind(mount, engine.paths) for mount in spec.mounts],
                 **_scratch(spec),
             },
         }
@@ -208,7 +217,7 @@ class _Attachment:
         await self._remove()
 
 
-def _check_engine(api: docker.APIClient, info: dict[str, Any]) -> None:
+def _check_engine(api: docker.APIClient, info: dict[str, Any], oci_runtime: str | None) -> None:
     if api.base_url.startswith(("https:", "http+docker://ssh")):
         raise SandboxError(
             "Sandboxes mount this machine's folders, so the Docker engine must be local. "
@@ -220,12 +229,18 @@ def _check_engine(api: docker.APIClient, info: dict[str, Any]) -> None:
             "This Docker engine cannot limit memory, CPU and processes. Enable those cgroup "
             "controllers; a rootless engine needs cgroup v2."
         )
+    # Containerd shims, which have dotted names, need no entry in the engine's list.
+    if oci_runtime and "." not in oci_runtime and oci_runtime not in info["Runtimes"]:
+        raise SandboxError(
+            f"Docker has no runtime {oci_runtime!r}, only {', '.join(sorted(info['Runtimes']))}. "
+            "Register it with the engine, or change sandbox.oci_runtime."
+        )
 
 
-def _bind(mount: Mount) -> dict[str, Any]:
+def _bind(mount: Mount, paths: EnginePaths) -> dict[str, Any]:
     return {
         "Type": "bind",
-        "Source": str(mount.source),
+        "Source": paths.of(mount.source),
         "Target": mount.target,
         "ReadOnly": not mount.writable,
         "BindOptions": {"NonRecursive": True},  # Sub-mounts would stay writable.

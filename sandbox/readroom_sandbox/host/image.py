@@ -5,39 +5,69 @@ import tarfile
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from docker import APIClient
 from docker.errors import APIError, ImageNotFound
 
 from readroom_sandbox.host import rootfs
+from readroom_sandbox.host.cache import assembling
 from readroom_sandbox.host.runtime import SandboxError
 
 REPOSITORY = "readroom-sandbox"
 # Another home on this engine may still run an older release, so its image is not removed at once.
 KEEP_SECONDS = 7 * 24 * 3600
+GUEST_VARIABLES = {"PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUTF8", "LD_LIBRARY_PATH"}
 
 
-def provide_image(api: APIClient, prebuilt: str | None) -> str:
-    if prebuilt is not None:
-        if not _exists(api, prebuilt):
-            raise SandboxError(
-                f"Docker has no image {prebuilt!r}. Build or pull it, or unset sandbox.image."
-            )
-        return prebuilt
+@dataclass(frozen=True)
+class Image:
+    name: str
+    unwanted: list[str]
+    """Variables that the image sets and Python does not need."""
+
+
+def provide_image(api: APIClient, prebuilt: str | None, cache: Path) -> Image:
+    name = prebuilt or _assembled(api, cache)
+    if (config := _config(api, name)) is None:
+        raise SandboxError(
+            f"Docker has no image {name!r}. Build or pull it, or unset sandbox.image."
+        )
+    if config.get("Volumes"):
+        raise SandboxError(
+            f"The image {name!r} declares a VOLUME, which sandboxes could write to. Build it "
+            "without one, or unset sandbox.image."
+        )
+    variables = {entry.partition("=")[0] for entry in config.get("Env") or []}
+    return Image(name, sorted(variables - GUEST_VARIABLES))
+
+
+def _assembled(api: APIClient, cache: Path) -> str:
     tag = rootfs.fingerprint()
-    if not _exists(api, f"{REPOSITORY}:{tag}"):
-        _remove_outdated(api)
-        _import(api, tag)
-    return f"{REPOSITORY}:{tag}"
-
-
-def _exists(api: APIClient, image: str) -> bool:
+    name = f"{REPOSITORY}:{tag}"
     try:
-        api.inspect_image(image)
+        if _config(api, name) is None:
+            with assembling(cache):
+                if _config(api, name) is None:
+                    _remove_outdated(api)
+                    _import(api, tag)
+    except OSError as error:
+        if error.filename is None:  # The engine's errors are OSErrors too.
+            raise
+        raise SandboxError(
+            f"Cannot assemble the sandbox image ({error}). Check that there is room in, and "
+            "that this user can write to, TMPDIR and XDG_CACHE_HOME."
+        ) from error
+    return name
+
+
+def _config(api: APIClient, image: str) -> dict[str, Any] | None:
+    try:
+        return api.inspect_image(image)["Config"] or {}
     except ImageNotFound:
-        return False
-    return True
+        return None
 
 
 def _import(api: APIClient, tag: str) -> None:

@@ -1,6 +1,9 @@
 """What a way of starting sandboxes must provide."""
 
+import asyncio
 import os
+from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -55,6 +58,17 @@ class Runtime(Protocol):
         """Removes this instance's sandboxes that no open channel accounts for."""
 
     async def close(self) -> None: ...
+
+
+async def undone_if_cancelled(start: Awaitable[Channel]) -> Channel:
+    """A start cannot safely be interrupted, so it finishes and is then undone."""
+    starting = asyncio.ensure_future(start)
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(SandboxError):
+            await (await starting).remove()
+        raise
 
 
 def guest_ids() -> tuple[int, int]:

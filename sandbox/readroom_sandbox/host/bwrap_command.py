@@ -1,0 +1,91 @@
+"""The command line that confines one guest with bubblewrap."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from readroom_sandbox.host.cache import Tree
+from readroom_sandbox.host.runtime import (
+    MAX_PROCESSES,
+    SCRATCH_BYTES,
+    Mount,
+    SandboxError,
+    Spec,
+    guest_ids,
+)
+
+ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+    *("--hostname", "sandbox", "--chdir", "/", "--clearenv"),
+    # The guest's watchdog is the init process: nothing inside can stop it, or outlive it.
+    *("--as-pid-1", "--die-with-parent"),
+)
+# A folder that every Linux has and bubblewrap never reads.
+HANDOVER = Path("/sys")
+BUILDER_NICENESS = 10
+
+# RLIMIT_DATA, unlike RLIMIT_AS, leaves out mapped files, and an index can run to gigabytes.
+# RLIMIT_NPROC counts this sandbox's processes alone only if it is set inside its user namespace.
+LIMITER = """\
+import posix, resource as r, sys
+for kind, most in (r.RLIMIT_DATA, {memory}), (r.RLIMIT_NPROC, {processes}), (r.RLIMIT_CORE, 0):
+    ceiling = r.getrlimit(kind)[1]
+    r.setrlimit(kind, [most if ceiling == r.RLIM_INFINITY else min(most, ceiling)] * 2)
+posix.nice({niceness})
+posix.execv(sys.executable, sys.argv[1:])
+"""
+
+
+def command(tree: Tree, spec: Spec, options: list[str]) -> list[str]:
+    mounts = [*(Mount(part, f"/{part.name}") for part in tree.root.iterdir()), *spec.mounts]
+    prefix: list[str] = []
+    if os.getuid() == 0:
+        prefix, mounts = _leaving_root(mounts)
+    return [
+        *(*prefix, program("bwrap", "bubblewrap"), *ISOLATION, *options),
+        *(word for pair in tree.environment.items() for word in ("--setenv", *pair)),
+        *(word for mount in mounts for word in _bind(mount)),
+        *("--proc", "/proc", "--dev", "/dev", *_scratch(spec)),
+        *("--remount-ro", "/dev", "--remount-ro", "/", "--", *_limited(spec)),
+    ]
+
+
+def program(name: str, package: str) -> str:
+    if (found := shutil.which(name)) is None:
+        raise SandboxError(f"The bubblewrap runtime needs `{name}`. Install the {package} package.")
+    return found
+
+
+def _leaving_root(mounts: list[Mount]) -> tuple[list[str], list[Mount]]:
+    """No process limit binds root, so a root daemon starts bubblewrap as another user.
+
+    That user cannot enter the daemon's folders. An outer bubblewrap puts the mounts within its
+    reach, in a mount namespace that no other process shares.
+    """
+    handed = [replace(mount, source=HANDOVER / str(index)) for index, mount in enumerate(mounts)]
+    outer = [program("bwrap", "bubblewrap"), "--dev-bind", "/", "/", "--tmpfs", str(HANDOVER)]
+    for mount, moved in zip(mounts, handed, strict=True):
+        outer += _bind(replace(mount, target=str(moved.source)))
+    user, group = guest_ids()
+    become = [program("setpriv", "util-linux"), f"--reuid={user}", f"--regid={group}"]
+    return [*outer, "--chdir", "/", "--", *become, "--clear-groups", "--"], handed
+
+
+def _limited(spec: Spec) -> list[str]:
+    limiter = LIMITER.format(
+        memory=spec.memory_mb * 2**20,
+        processes=MAX_PROCESSES,
+        niceness=BUILDER_NICENESS if spec.role == "builder" else 0,
+    )
+    return ["python3", "-S", "-c", limiter, *spec.command]
+
+
+def _bind(mount: Mount) -> list[str]:
+    return ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
+
+
+def _scratch(spec: Spec) -> list[str]:
+    """Only a builder has anywhere to write."""
+    places = ("/tmp", "/dev/shm") if spec.role == "builder" else ()
+    return [word for place in places for word in ("--size", str(SCRATCH_BYTES), "--tmpfs", place)]
