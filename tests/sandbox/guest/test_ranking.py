@@ -118,6 +118,12 @@ def test_a_long_line_is_clipped_around_the_match(ranking_of):
     assert len(hit.text) < LINE_CHARS + 10
 
 
+def test_lines_keep_their_numbers_after_a_line_of_megabytes(ranking_of):
+    ranking = ranking_of({"a.lua": "€" * 2**20 + "\nfunction launch()\nend\n"})
+    (found,) = ranking.definitions("launch")
+    assert (found.line, found.signature) == (2, "function launch()")
+
+
 def test_a_macro_at_the_end_of_a_huge_table_is_found(ranking_of):
     table = "".join(f"#define REGISTER_{each}_MASK {each}\n" for each in range(12_000))
     ranking = ranking_of({"registers.h": table})

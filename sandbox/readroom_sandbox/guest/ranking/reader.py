@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,6 +37,7 @@ from readroom_sandbox.protocol import (
 FILE_PAGE = 200
 SYMBOL_PAGE = 30
 _SIGNATURE_CHARS = 200
+_LINE_BYTES = 2**20
 
 
 class RankedFile(Struct, frozen=True):
@@ -131,7 +133,9 @@ class Ranking:
     def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
         """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
         lines = self._lines(span.path, span.end_line)[span.start_line - 1 :]
-        text = "\n".join(_clipped(line.decode().removesuffix("\n"), terms) for line in lines)
+        text = "\n".join(
+            _clipped(line.decode(errors="ignore").removesuffix("\n"), terms) for line in lines
+        )
         return Passage(span.path, span.start_line, span.end_line, text)
 
     def definitions(self, symbol: str, limit: int = SYMBOL_PAGE) -> list[Definition]:
@@ -175,7 +179,7 @@ class Ranking:
     def _lines(self, path: str, count: int) -> list[bytes]:
         """The first lines of a file, which may be far too large to read whole."""
         with open(self._files.location(self._files.resolve(path)), "rb") as file:
-            return list(islice(file, count))
+            return list(islice(_line_starts(file), count))
 
     def _page(self, found: Iterable[Located], offset: int, size: int) -> Definitions:
         start = min(offset, sys.maxsize // 2)
@@ -194,15 +198,25 @@ class Ranking:
                 name=each.name,
                 kind=each.kind,
                 line=each.line,
-                signature=_signature(lines[path][each.line - 1].decode().strip(), each.name),
+                signature=_signature(lines[path][each.line - 1], each.name),
                 depth=each.depth,
             )
             for path, each in found
         ]
 
 
-def _signature(line: str, name: str) -> str:
-    return clip(line, around=line.find(name), limit=_SIGNATURE_CHARS)
+def _line_starts(file: BinaryIO) -> Iterator[bytes]:
+    """Each line, or as much of it as is worth holding, which may end within a character."""
+    is_start = True
+    while piece := file.readline(_LINE_BYTES):
+        if is_start:
+            yield piece
+        is_start = piece.endswith(b"\n")
+
+
+def _signature(line: bytes, name: str) -> str:
+    text = line.decode(errors="ignore").strip()
+    return clip(text, around=text.find(name), limit=_SIGNATURE_CHARS)
 
 
 def _clipped(line: str, terms: Sequence[str]) -> str:
