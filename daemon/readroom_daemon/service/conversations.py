@@ -67,16 +67,17 @@ class Conversations:
     def enabled(self) -> bool:
         return self._retention_seconds > 0
 
-    async def save(self, session: Session) -> None:
+    async def save(self, session: Session, conversation: Conversation) -> None:
+        session.require_open()  # Deleting a conversation ends its session.
         if session.conversation_id is None:
             return
-        title = " ".join(session.conversation.exchanges[0].question.split())[:TITLE_CHARS]
+        title = " ".join(conversation.exchanges[0].question.split())[:TITLE_CHARS]
         await self._database.change_later(
             "INSERT INTO conversations (id, user, title, updated, scope, body) "
             "VALUES (?, ?, ?, ?, ?, ?) "
             "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated, body = excluded.body",
             *(session.conversation_id, session.user, title, time.time()),
-            *(msgspec.json.encode(session.scope), msgspec.json.encode(session.conversation)),
+            *(msgspec.json.encode(session.scope), msgspec.json.encode(conversation)),
         )
 
     async def headings(self, caller: Caller, offset: int = 0) -> Headings:

@@ -61,9 +61,12 @@ class Questions:
             async with session.asking if history is None else asyncio.Lock():
                 self.ledger.require_allowance(caller.name, limits.daily_tokens)
                 await self._record_asked(session, text)
-                answer = await self._answer(session, text, emit, history or session.conversation)
+                # A copy, so that an answer that is never released is not remembered either.
+                conversation = history or _copy(session.conversation)
+                answer = await self._answer(session, text, emit, conversation)
                 if history is None:
-                    await self.conversations.save(session)
+                    await self.conversations.save(session, conversation)
+                    session.conversation = conversation
         session.require_open()
         return answer
 
@@ -128,3 +131,7 @@ class Questions:
                 f"The question has {len(text):,} characters, and the limit is {limit:,}. Name "
                 "files rather than pasting them.",
             )
+
+
+def _copy(conversation: Conversation) -> Conversation:
+    return Conversation(list(conversation.exchanges), list(conversation.shown))
