@@ -173,7 +173,12 @@ def amended_snapshot(api: Api, bare: Path, path: str) -> None:
 
 def sync_milliseconds(folder: Path) -> float:
     with (folder / "sync-probe").open("wb", buffering=0) as file:
-        return milliseconds(lambda: (file.write(b"x" * 400), os.fdatasync(file)), 200)
+
+        def append() -> None:
+            file.write(b"x" * 400)
+            os.fdatasync(file)
+
+        return milliseconds(append, 200)
 
 
 def main() -> None:
