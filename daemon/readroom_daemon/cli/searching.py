@@ -14,7 +14,7 @@ from readroom_daemon.cli.output import json_option, print_json, visible
 @click.argument("repo")
 @click.argument("query")
 @click.option("--ranked", is_flag=True, help="Find the best passages for plain words or a symbol.")
-@click.option("--regex", is_flag=True, help="Read QUERY as a regular expression (RE2).")
+@click.option("--regex", is_flag=True, help="Read QUERY as a regular expression.")
 @click.option("--case-sensitive", is_flag=True, help="Match upper and lower case as given.")
 @click.option("--path", help="Search only this folder or glob.")
 @click.option("--max-results", "-n", type=int, help="How many to show.")
