@@ -11,11 +11,11 @@ from readroom_daemon.api.cookies import under_tls
 from readroom_daemon.api.failures import describe
 from readroom_daemon.api.identity import server_of
 from readroom_daemon.api.routing import json_response
+from readroom_daemon.auth.settings import LOOPBACK
 from readroom_daemon.errors import BusyError, ForbiddenError
 
 log = structlog.get_logger()
 
-LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 # Docker Desktop's containers reach the host's loopback by this name.
 LOCAL_NAMES = {*LOOPBACK, "host.docker.internal"}
 
@@ -29,11 +29,9 @@ async def reporting(request: web.Request, handler: Handler) -> web.StreamRespons
         status, failure = describe(error)
         response, code = json_response(failure, status), failure.error.code
         response.headers.update(_headers_for(error, status))
-    # The URL is the client's text, and may hold a secret. The route's pattern is ours.
-    resource = request.match_info.route.resource
     log.info(
         "request.served",
-        route=f"{request.method} {resource.canonical}" if resource else None,
+        route=route_name(request),
         status=response.status,
         code=code,
         milliseconds=round((time.monotonic() - started) * 1000, 1),
@@ -45,7 +43,7 @@ async def reporting(request: web.Request, handler: Handler) -> web.StreamRespons
 async def same_site(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Turns away other sites' pages, whether they come openly or by rebinding a name."""
     server = server_of(request)
-    if server.host in LOOPBACK and _hostname(request.host) not in {
+    if server.host in LOOPBACK and hostname(request.host) not in {
         *LOCAL_NAMES,
         server.public_host,
     }:
@@ -69,6 +67,12 @@ async def add_protective_headers(_: web.Request, response: web.StreamResponse) -
     response.headers[hdrs.SERVER] = "readroom"
 
 
+def route_name(request: web.Request) -> str | None:
+    """The URL is the client's text, and may hold a secret. The route's pattern is ours."""
+    route = request.match_info.route
+    return f"{route.method} {route.resource.canonical}" if route.resource else None
+
+
 def _headers_for(error: Exception, status: int) -> dict[str, str]:
     if isinstance(error, BusyError):
         return {hdrs.RETRY_AFTER: str(error.retry_after)}
@@ -77,7 +81,7 @@ def _headers_for(error: Exception, status: int) -> dict[str, str]:
     return {hdrs.WWW_AUTHENTICATE: "Bearer"} if status == 401 else {}
 
 
-def _hostname(authority: str) -> str | None:
+def hostname(authority: str) -> str | None:
     try:
         return urlsplit(f"//{authority}").hostname
     except ValueError:

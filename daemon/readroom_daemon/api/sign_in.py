@@ -3,6 +3,7 @@
 from aiohttp import web
 from msgspec import Struct
 
+from readroom_daemon.api import metrics
 from readroom_daemon.api.cookies import SIGNED_IN
 from readroom_daemon.api.identity import SERVICE, client_address, presented_cookie, server_of
 from readroom_daemon.api.routing import json_response, read_json
@@ -21,11 +22,17 @@ class InviteSignIn(Struct, frozen=True, forbid_unknown_fields=True):
 
 def attach(app: web.Application) -> None:
     service = app[SERVICE]
-    app[SIGN_IN] = SignIn(service.installation, service.gate)
+    app[SIGN_IN] = SignIn(service.installation, service.gate, service.policy)
     app.router.add_get("/auth/methods", _methods)
     app.router.add_post("/auth/token", _with_token)
     app.router.add_post("/auth/invite", _with_invite)
     app.router.add_post("/auth/logout", _sign_out)
+    oidc = service.installation.settings.oidc
+    if oidc.issuer and oidc.client_id:
+        from readroom_daemon.api import sign_on  # Authlib is slow to import.
+
+        sign_on.attach(app, app[SIGN_IN], oidc.issuer, oidc.client_id)
+    metrics.attach(app)
 
 
 async def _methods(request: web.Request) -> web.Response:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -37,6 +38,7 @@ class AuditLog:
         self._writer: Writer | None = None
         self._shipper: Shipper | None = None
         self._waiting: list[_Entry] = []
+        self._observers: list[Callable[[Event], None]] = []
         self._closed = False
         self._changed = threading.Condition(threading.Lock())
         self._thread = threading.Thread(target=self._run, name="audit", daemon=True)
@@ -55,6 +57,10 @@ class AuditLog:
     def append(self, event: Event) -> None:
         """Blocks until the record is on disk. It leaves stdout to the command's own output."""
         self._submit(event, shipped=False).result()
+
+    def observe(self, observer: Callable[[Event], None]) -> None:
+        """Tells it of each event that this process submits, whether or not the write succeeds."""
+        self._observers.append(observer)
 
     def digest(self, text: str) -> Digest:
         with explained("written"):
@@ -79,6 +85,8 @@ class AuditLog:
                 raise unavailable("Readroom is shutting down. Try again when it is back.")
             self._waiting.append(entry)
             self._changed.notify()
+        for observer in self._observers:
+            observer(event)
         return entry.written
 
     def _run(self) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 
-from readroom_daemon.auth.users import Account
+from readroom_daemon.auth.users import Profile
 
 SUFFIX = "@sso"
 HINT_CHARS = 24
@@ -14,8 +14,9 @@ def is_reserved(name: str) -> bool:
     return name.lower().endswith(SUFFIX)
 
 
-def name_for(account: Account, hint: str, taken: Callable[[str], bool]) -> str:
+def name_for(profile: Profile, taken: Callable[[str], bool]) -> str:
     """People often choose their own hint, so a digest of their account always goes with it."""
+    account, hint = profile.account, profile.hint
     words = re.findall("[a-z0-9]+", hint.partition("@")[0].lower()[:HINT_CHARS]) or ["user"]
     digest = hashlib.sha256(repr((account.issuer, account.subject)).encode()).hexdigest()
     while taken(name := f"{'.'.join(words)}-{digest[:8]}{SUFFIX}"):

@@ -1,5 +1,30 @@
-from msgspec import Struct
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta, Struct
+
+LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
 
 class OidcSettings(Struct, frozen=True, forbid_unknown_fields=True):
     issuer: str | None = None
+    client_id: str | None = None
+    client_secret_file: str | None = None
+    scopes: tuple[str, ...] = ("openid", "profile", "email")
+    groups_claim: str = "groups"
+    membership_hours: Annotated[float, Meta(gt=0, le=720)] = 24
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 10
+
+    def __post_init__(self) -> None:
+        if bool(self.issuer) != bool(self.client_id):
+            raise ValueError("issuer and client_id must be given together")
+        if self.issuer and not is_protected(self.issuer):
+            raise ValueError("issuer must start with https://, or http:// on this machine")
+
+
+def is_protected(url: str) -> bool:
+    """Whether what is sent there is safe from the network."""
+    parts = urlsplit(url)
+    if parts.scheme == "http":
+        return parts.hostname in LOOPBACK
+    return parts.scheme == "https" and bool(parts.hostname)

@@ -1,5 +1,6 @@
 """Limits failed sign-ins for each address."""
 
+import ipaddress
 import math
 import time
 
@@ -18,7 +19,7 @@ class Throttle:
         self._window_end = 0.0
 
     def count_failure(self, address: str | None) -> None:
-        now = time.monotonic()
+        address, now = address and _network(address), time.monotonic()
         if now >= self._window_end:
             self._failures.clear()
             self._window_end = now + WINDOW_SECONDS
@@ -30,3 +31,11 @@ class Throttle:
             raise BusyError(
                 "too_many_failures", f"Too many failed sign-ins. Try again in {wait} s.", wait
             )
+
+
+def _network(address: str) -> str:
+    """One IPv6 host commonly has a whole /64 to choose from."""
+    host = ipaddress.ip_address(address)
+    if isinstance(host, ipaddress.IPv4Address):
+        return address
+    return str(host.ipv4_mapped or ipaddress.ip_network((host, 64), strict=False))

@@ -92,6 +92,11 @@ class Tokens:
     def revoke(self, token_id: str) -> None:
         self._database.change("UPDATE tokens SET revoked = 1 WHERE id = ?", token_id)
 
+    def revoke_invites(self, user: str) -> None:
+        self._database.change(
+            "UPDATE tokens SET revoked = 1 WHERE user = ? AND kind = 'invite'", user
+        )
+
     def all(self, user: str | None = None) -> list[Token]:
         rows = self._database.read(
             "SELECT token.id, token.user, token.kind, token.label, token.created, token.expires, "

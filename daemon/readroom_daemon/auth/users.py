@@ -22,6 +22,15 @@ class Account(Struct, frozen=True):
     subject: str
 
 
+class Profile(Struct, frozen=True):
+    """What a provider has just vouched for."""
+
+    account: Account
+    hint: str
+    """What the person calls themselves, which proves nothing."""
+    groups: list[str]
+
+
 class User(Struct, frozen=True):
     name: str
     role: Role
@@ -64,7 +73,7 @@ class Users:
             *(name, role, time.time()),
         )
 
-    def sign_on(self, name: str, account: Account, groups: list[str], seconds: float) -> None:
+    def sign_on(self, name: str, profile: Profile, seconds: float) -> None:
         """Renews the groups of the account's user, who is given the name if they are new."""
         now = time.time()
         self._database.change(
@@ -72,8 +81,8 @@ class Users:
             "groups_expire) VALUES (?, 'member', ?, ?, ?, ?, ?) ON CONFLICT (issuer, subject) DO "
             "UPDATE SET provider_groups = excluded.provider_groups, "
             "groups_expire = excluded.groups_expire",
-            *(name, now, account.issuer, account.subject),
-            *(msgspec.json.encode(groups), now + seconds),
+            *(name, now, profile.account.issuer, profile.account.subject),
+            *(msgspec.json.encode(profile.groups), now + seconds),
         )
 
     def set_role(self, name: str, role: Role) -> None:

@@ -1,4 +1,11 @@
+from datetime import UTC, datetime, timedelta
+
+import aiohttp
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.daemon.auth.browser import Browser, failures, signed_in, stored_bytes
 from tests.support.deployment import eventually
@@ -115,3 +122,23 @@ async def test_behind_a_tls_proxy_the_cookie_is_secure(deployment, proxies, addr
     assert visit.cookies["__Host-readroom"]["secure"]
     assert await browser.whoami() == "alice"
     assert deployment.audit("signin.succeeded")[0]["address"] == address
+
+
+def self_signed(folder):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=readroom")
+    certificate = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1)
+    ).sign(key, hashes.SHA256())
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    (folder / "tls.pem").write_bytes(certificate.public_bytes(Encoding.PEM) + private)
+    return folder / "tls.pem", aiohttp.Fingerprint(certificate.fingerprint(hashes.SHA256()))
+
+
+async def test_under_its_own_tls_the_cookie_is_secure(deployment):
+    token = {"token": deployment.add_user("alice").token}
+    pem, pinned = self_signed(deployment.folder)
+    await deployment.start(server__tls_certificate=pem, server__tls_key=pem)
+    deployment.url = deployment.url.replace("http:", "https:")
+    visit = await Browser(deployment).visit("/auth/token", token, ssl=pinned)
+    assert visit.cookies["__Host-readroom"]["secure"]

@@ -34,6 +34,11 @@ async def test_of_simultaneous_redemptions_one_wins(shop):
     assert [each["method"] for each in shop.audit("signin.succeeded")] == ["invite"]
 
 
+async def test_using_an_invite_cancels_that_users_others(shop):
+    codes = [shop.admin.invite(name) for name in ("bob", "bob", "alice")]
+    assert [await redeem(shop, code) for code in codes] == ["bob", None, "alice"]
+
+
 async def test_expired_and_revoked_invites_and_disabled_users_stay_out(shop):
     revoked = shop.admin.invite("alice")
     shop.admin.revoke_token(shop.admin.tokens.all("alice")[-1].id)
