@@ -17,7 +17,9 @@ import httpx
 import ollama
 import tomlkit
 
+from readroom_daemon.administration import invite_link
 from readroom_daemon.agent.settings import ModelSettings
+from readroom_daemon.auth.tokens import Caller, Rejection
 from readroom_daemon.cli.client import Client, saved_login
 from readroom_daemon.cli.operator import administration
 from readroom_daemon.errors import ReadroomError
@@ -64,7 +66,8 @@ def _run(stack: ExitStack, source: Path, question: str | None) -> int:
     if question is not None:
         login = {"READROOM_URL": client.url, "READROOM_TOKEN": client.token}
         return subprocess.call([READROOM, "ask", "--", name, question], env=os.environ | login)
-    _print_next_steps(name, client)
+    with administration() as admin:
+        _print_next_steps(name, client, invite_link(settings.server, admin.invite(ADMIN)))
     return daemon.wait() if daemon else 0
 
 
@@ -113,10 +116,10 @@ def _log_in(url: str) -> Client:
     saved = saved_login()
     with administration() as admin:
         holder = admin.tokens.recognize(saved.token) if saved and saved.url == url else None
-        if saved and getattr(holder, "name", None) == ADMIN:
+        if saved and isinstance(holder, Caller) and holder.name == ADMIN:
             return saved
         client = Client(url, admin.create_token(ADMIN, "scripts/start").token)
-    if saved is None or hasattr(holder, "reason"):
+    if saved is None or isinstance(holder, Rejection):
         client.save()
     return client
 
@@ -146,9 +149,10 @@ def _daemon(url: str, question: str | None) -> Iterator["subprocess.Popen[bytes]
             daemon.terminate()
 
 
-def _print_next_steps(name: str, client: Client) -> None:
+def _print_next_steps(name: str, client: Client, link: str) -> None:
     command = shlex.quote(os.path.relpath(READROOM))
-    say(f"\nReadroom is serving {name} at {client.url}. In another terminal:\n")
+    say(f"\nReadroom is serving {name}. This link signs you in, once:\n\n  {link}\n")
+    say("Or, in another terminal:\n")
     if saved_login() != client:
         say(f"  export READROOM_URL={client.url} READROOM_TOKEN=$({command} token create {ADMIN})")
     say(f'  {command} ask {name} "What does this repo do?"\n  {command} chat {name}\n')

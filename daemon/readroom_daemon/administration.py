@@ -159,7 +159,10 @@ class Administration:
             self.record("grant", to, repo, paths=[*paths], exclude=[*exclude], history=history)
 
     def revoke(self, name: str, repo: str) -> None:
-        with editing_policy(self.home.policy, lambda text: editing.remove_grants(text, name, repo)):
+        groups = self.users.principal(name).provider_groups
+        with editing_policy(
+            self.home.policy, lambda text: editing.remove_grants(text, name, repo, groups)
+        ):
             self.record_removal("revoke", name, repo)
 
     def active_user(self, name: str) -> User:

@@ -66,14 +66,17 @@ def add_grant(
     return _save(draft, content)
 
 
-def remove_grants(content: bytes, user: str, repo: str) -> bytes:
+def remove_grants(
+    content: bytes, user: str, repo: str, provider_groups: frozenset[str] = frozenset()
+) -> bytes:
     """Ends the user's access to the repo. Other users, and the user's other repos, lose nothing."""
     file, draft = _open(content)
     check_repo_known(file, repo)
-    if groups := [route for route in Policy(file).routes(Principal(user), repo) if ":" in route]:
+    routes = Policy(file).routes(Principal(user, provider_groups), repo)
+    if groups := [route for route in routes if ":" in route]:
         raise DocumentError(
             f"{user} would keep access to {repo} through {' and '.join(groups)}; "
-            "take them out of the group in policy.toml, or change its grant"
+            "take them out of the group, or change its grant"
         )
     held = [pair for pair in _grants_on(repo, file, draft) if _mentions(pair[0], user)]
     if not held:

@@ -1,4 +1,4 @@
-"""Limits failed sign-ins for each address."""
+"""Limits how often something may happen in a minute."""
 
 import ipaddress
 import math
@@ -6,34 +6,33 @@ import time
 
 from readroom_daemon.errors import BusyError
 
-FAILURES = 20
 WINDOW_SECONDS = 60
-MAX_ADDRESSES = 10_000
+MAX_KEYS = 10_000
 
 
 class Throttle:
-    """Good credentials never come here, so no one can lock out a colleague at their address."""
-
-    def __init__(self) -> None:
-        self._failures: dict[str | None, int] = {}
+    def __init__(self, limit: int, code: str, things: str) -> None:
+        self._limit = limit
+        self._code = code
+        self._things = things
+        self._counts: dict[str | None, int] = {}
         self._window_end = 0.0
 
-    def count_failure(self, address: str | None) -> None:
-        address, now = address and _network(address), time.monotonic()
+    def count(self, key: str | None) -> None:
+        now = time.monotonic()
         if now >= self._window_end:
-            self._failures.clear()
+            self._counts.clear()
             self._window_end = now + WINDOW_SECONDS
-        if address not in self._failures and len(self._failures) >= MAX_ADDRESSES:
-            address = None
-        self._failures[address] = self._failures.get(address, 0) + 1
-        if self._failures[address] > FAILURES:
+        if key not in self._counts and len(self._counts) >= MAX_KEYS:
+            key = None
+        self._counts[key] = self._counts.get(key, 0) + 1
+        if self._counts[key] > self._limit:
             wait = math.ceil(self._window_end - now)
-            raise BusyError(
-                "too_many_failures", f"Too many failed sign-ins. Try again in {wait} s.", wait
-            )
+            message = f"Over {self._limit:,} {self._things} in a minute. Try again in {wait} s."
+            raise BusyError(self._code, message, wait)
 
 
-def _network(address: str) -> str:
+def network_of(address: str) -> str:
     """One IPv6 host commonly has a whole /64 to choose from."""
     host = ipaddress.ip_address(address)
     if isinstance(host, ipaddress.IPv4Address):

@@ -6,13 +6,17 @@ from msgspec import Struct
 
 from readroom_daemon.audit.events import AccessDenied, Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.auth.throttle import Throttle
+from readroom_daemon.auth.throttle import Throttle, network_of
 from readroom_daemon.auth.tokens import Caller, Kind, Rejection, Tokens
 from readroom_daemon.auth.users import Role
 from readroom_daemon.errors import ForbiddenError, NotFoundError, UnauthenticatedError
 from readroom_daemon.service.live_policy import LivePolicy
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Policy, Repo
+
+FAILURES_A_MINUTE = 20
+# Far above any real use. It keeps one runaway script from filling the audit log's disk in an hour.
+REQUESTS_A_MINUTE = 12_000
 
 TOKEN_REMEDY = (
     "Send `Authorization: Bearer TOKEN`; an admin can make one with `readroom token create USER`."
@@ -50,7 +54,9 @@ class Gate:
         self._tokens = tokens
         self._policy = policy
         self._audit = audit
-        self._throttle = Throttle()
+        # Good credentials are not counted by address, so no one can lock out a colleague.
+        self._failures = Throttle(FAILURES_A_MINUTE, "too_many_failures", "failed sign-ins")
+        self._requests = Throttle(REQUESTS_A_MINUTE, "too_many_requests", "requests")
 
     async def authenticate(
         self, secret: str | None, address: str | None, kind: Kind = "bearer"
@@ -59,6 +65,7 @@ class Gate:
             raise UnauthenticatedError("unauthenticated", f"Sign in first. {TOKEN_REMEDY}")
         found = self._tokens.recognize(secret, kind)
         if isinstance(found, Caller):
+            self._requests.count(found.name)
             return found
         await self.sign_in_failed(kind, found.reason, address, found.user)
         raise UnauthenticatedError("unauthenticated", REFUSALS[kind])
@@ -66,7 +73,7 @@ class Gate:
     async def sign_in_failed(
         self, credential: Credential, reason: str, address: str | None, user: str | None = None
     ) -> None:
-        self._throttle.count_failure(address)
+        self._failures.count(address and network_of(address))
         await self._audit.record(
             SignInFailed(user=user, credential=credential, reason=reason, address=address)
         )

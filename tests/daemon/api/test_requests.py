@@ -1,4 +1,5 @@
 import codecs
+import io
 import ssl
 import subprocess
 
@@ -34,7 +35,7 @@ async def test_bad_requests_name_their_cause(shop):
         ("nowhere", b"", 404, "path"),
         ("repos", b"", 405, "method"),
     ]:
-        response = await shop.alice.request("POST", path, data=memoryview(body))
+        response = await shop.alice.request("POST", path, data=io.BytesIO(body))
         assert response.status == status, (path, body[:60], response.body)
         assert words in response.body["error"]["message"], response.body
 
@@ -57,7 +58,7 @@ async def test_pages_of_other_sites_are_turned_away(shop):
 @pytest.mark.parametrize(("trusted", "address"), [("", "127.0.0.1"), ("127.0.0.0/8", "192.0.2.7")])
 async def test_only_a_trusted_proxy_may_say_who_the_client_is(deployment, trusted, address):
     await deployment.start(server__trusted_proxies=trusted)
-    headers = {"Authorization": "", "X-Forwarded-For": "198.51.100.1, 192.0.2.7"}
+    headers = {"Authorization": "Bearer wrong", "X-Forwarded-For": "198.51.100.1, 192.0.2.7"}
     await deployment.add_user("alice").request("GET", "repos", headers=headers)
     assert deployment.audit("signin.failed")[0]["address"] == address
 

@@ -17,10 +17,6 @@ from tests.support.deployment import User, eventually
 
 @pytest.fixture
 async def independent_issuer():
-    """On Python 3.11 the mock needs an older Authlib than ours, so it is installed apart:
-
-    uv tool install oidc-provider-mock==0.3.4 --with "authlib<1.7"
-    """
     erin = json.dumps({"sub": "e-1", "email": "erin@example.com", "groups": ["staff"]})
     process = await asyncio.create_subprocess_exec(
         *("oidc-provider-mock", "--port", "0", "--require-nonce", "true", "--user-claims", erin),
@@ -116,6 +112,13 @@ async def test_each_sign_on_replaces_the_groups_from_token_or_user_info(sso, pro
         provider.claims["groups"], provider.userinfo["groups"] = in_token, in_user_info
         await sign_on(sso)
         assert await repos(first) == readable
+
+
+async def test_revoke_fails_while_a_group_of_the_provider_gives_access(sso):
+    name = await (await sign_on(sso))[0].whoami()
+    sso.grant(name)
+    with pytest.raises(InvalidError, match="oidc:staff"):
+        sso.admin.revoke(name, "shop")
 
 
 async def test_a_disabled_user_stays_out(sso):

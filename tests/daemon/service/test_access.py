@@ -124,7 +124,6 @@ async def test_wrong_expired_and_revoked_tokens_are_refused_alike_and_recorded(s
     ]
     assert {each.refusal for each in responses} == {(401, "unauthenticated")}
     assert [(each["reason"], each["user"]) for each in shop.audit("signin.failed")] == [
-        ("token_missing", None),
         ("token_unknown", None),
         ("token_expired", "alice"),
         ("token_revoked", "bob"),

@@ -1,5 +1,6 @@
 import asyncio
 
+from readroom_daemon.service import gate
 from tests.support.scripted_ollama import Model, Reply
 
 QUESTION = "What is the tax rate?"
@@ -74,3 +75,11 @@ async def test_a_session_may_choose_only_among_the_allowed_models(deployment, ol
     assert refused.refusal == (400, "model_not_allowed")
     await alice.ask(await alice.open(model="gemma"), QUESTION)
     assert ollama.requests[0]["model"].startswith("gemma")
+
+
+async def test_a_flood_of_requests_is_refused_for_its_user_only(deployment, monkeypatch):
+    monkeypatch.setattr(gate, "REQUESTS_A_MINUTE", 2)
+    deployment.stock()
+    await deployment.start()
+    users = [deployment.alice] * 3 + [deployment.bob]
+    assert [(await user.request("GET", "me")).status for user in users] == [200, 200, 429, 200]
