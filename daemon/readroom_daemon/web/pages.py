@@ -1,5 +1,58 @@
-from aiohttp import web
+"""Serves the app's files, under a policy that lets a page load and reach nothing else."""
+
+from pathlib import Path
+
+from aiohttp import hdrs, web
+
+from readroom_daemon.api.identity import SERVICE, presented_cookie
+from readroom_daemon.api.routing import json_response
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.web import presentation
+
+STATIC = Path(__file__).with_name("static")
+
+CONTENT_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    # With no policy allowed, the browser refuses every way of turning a string into markup.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+HEADERS = {
+    "Content-Security-Policy": "; ".join(CONTENT_POLICY),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+}
 
 
 def attach(app: web.Application) -> None:
-    pass
+    app.router.add_get("/", _index)
+    app.router.add_get("/visitor", _visitor)
+    app.router.add_static("/static", STATIC)
+    for route in presentation.routes:
+        app.router.add_route(route.method, route.path, route.serve)
+    app.on_response_prepare.append(_add_headers)
+
+
+async def _index(_: web.Request) -> web.FileResponse:
+    return web.FileResponse(STATIC / "index.html")
+
+
+async def _visitor(request: web.Request) -> web.Response:
+    """Lets the page choose its first screen. Merely visiting is not a failed sign-in."""
+    cookie = presented_cookie(request)
+    found = cookie and request.app[SERVICE].installation.tokens.recognize(cookie, "browser")
+    return json_response({"signed_in": isinstance(found, Caller)})
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)
+    if request.path.startswith("/static/"):
+        response.headers[hdrs.CACHE_CONTROL] = "no-cache"  # Kept, but checked before each use.

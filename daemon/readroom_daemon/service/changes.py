@@ -1,0 +1,24 @@
+"""Administrative changes that a signed-in user makes, in a thread since they wait on the disk."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+import structlog
+
+from readroom_daemon.administration import Actor, Administration
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.installation import Installation
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+
+
+async def change_as(
+    caller: Caller, installation: Installation, change: Callable[[Administration], T]
+) -> T:
+    def warn(_: str) -> None:
+        log.error("audit.unwritten", lost="admin.acted")
+
+    return await asyncio.to_thread(change, installation.administration(Actor(caller.name), warn))

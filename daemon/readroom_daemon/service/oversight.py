@@ -1,0 +1,178 @@
+"""What admins and auditors see: the daemon's state and its log, but never code or answers."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from msgspec import Struct
+
+from readroom_daemon.agent.queue import QueueStatus
+from readroom_daemon.audit import query
+from readroom_daemon.audit.verify import Verification, verify
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.auth.users import Role
+from readroom_daemon.repos.mirrors import SyncStatus
+from readroom_daemon.repos.snapshot import Progress
+from readroom_daemon.service.account import live_tokens
+from readroom_daemon.service.wiring import Service
+from readroom_policies.policy import Policy, Principal
+from readroom_sandbox.host.runtime import SandboxError
+
+CHECK_SECONDS = 10
+
+
+class Check(Struct, frozen=True):
+    ok: bool
+    detail: str
+
+
+class Checks(Struct, frozen=True):
+    model: Check
+    sandbox: Check
+    policy: Check
+
+
+class OpenSession(Struct, frozen=True):
+    user: str
+    repo: str
+    ref: str | None
+    commit: str
+    asking: bool
+    idle_seconds: float
+
+
+class Activity(Struct, frozen=True):
+    queue: QueueStatus
+    sessions: list[OpenSession]
+
+
+class RepoState(Struct, frozen=True):
+    name: str
+    source: str
+    ref: str | None
+    sync: SyncStatus | None
+    """None for a source that is read in place."""
+    builds: list[Progress]
+
+
+class RepoStates(Struct, frozen=True):
+    repos: list[RepoState]
+
+
+class Readable(Struct, frozen=True):
+    repo: str
+    paths: tuple[str, ...]
+    exclude: tuple[str, ...]
+    history: bool
+    through: list[str]
+    """The users and groups to which the grants are made."""
+
+
+class Person(Struct, frozen=True):
+    name: str
+    role: Role
+    disabled: bool
+    invites: list[str]
+    """The ids of their unused invites."""
+    reads: list[Readable]
+
+
+class People(Struct, frozen=True):
+    users: list[Person]
+
+
+class UsageRows(Struct, frozen=True):
+    usage: list[query.Usage]
+
+
+@dataclass(frozen=True)
+class Oversight:
+    _service: Service
+
+    @classmethod
+    async def of(cls, service: Service, caller: Caller) -> Self:
+        await service.gate.require_role(caller, "admin", "auditor")
+        return cls(service)
+
+    async def checks(self) -> Checks:
+        model, sandbox, _ = await asyncio.gather(
+            self._service.agent.health(), self._sandbox(), self._service.policy.current()
+        )
+        name, problem = self._service.installation.settings.model.name, self._service.policy.problem
+        return Checks(
+            Check(model.ready, model.problem or f"Ollama has {name}."),
+            sandbox,
+            Check(problem is None, problem or "policy.toml is in force."),
+        )
+
+    def activity(self) -> Activity:
+        sessions = [
+            OpenSession(
+                *(each.user, each.scope.repo, each.scope.ref, each.scope.commit),
+                asking=each.asking.locked(),
+                idle_seconds=each.idle_seconds,
+            )
+            for each in self._service.sessions
+        ]
+        return Activity(self._service.agent.queue.status(), sessions)
+
+    async def repos(self) -> RepoStates:
+        policy = await self._service.policy.current()
+        pending = self._service.snapshots.pending.values()
+        return RepoStates(
+            [
+                RepoState(
+                    *(name, repo.source, repo.ref, self._service.sources.status(repo)),
+                    builds=[each.progress for each in pending if each.source == repo.source],
+                )
+                for name, repo in sorted(policy.repos.items())
+            ]
+        )
+
+    async def people(self) -> People:
+        return await asyncio.to_thread(self._people, await self._service.policy.current())
+
+    async def search(self, wanted: query.Filter, limit: int) -> query.Matches:
+        return await asyncio.to_thread(query.search, self._service.installation.home, wanted, limit)
+
+    async def verification(self) -> Verification:
+        return await asyncio.to_thread(verify, self._service.installation.home)
+
+    async def usage(self, since: datetime) -> UsageRows:
+        home = self._service.installation.home
+        return UsageRows(await asyncio.to_thread(query.usage, home, since))
+
+    async def _sandbox(self) -> Check:
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                return Check(True, await self._service.runtime.prepare())
+        except SandboxError as error:
+            return Check(False, str(error))
+        except TimeoutError:
+            return Check(False, f"The runtime did not answer within {CHECK_SECONDS} seconds.")
+
+    def _people(self, policy: Policy) -> People:
+        invites = [token for token in live_tokens(self._service) if token.kind == "invite"]
+        return People(
+            [
+                Person(
+                    *(user.name, user.role, user.disabled),
+                    invites=[token.id for token in invites if token.user == user.name],
+                    reads=_reads(policy, Principal(user.name, frozenset(user.provider_groups))),
+                )
+                for user in self._service.installation.users.all()
+            ]
+        )
+
+
+def _reads(policy: Policy, principal: Principal) -> list[Readable]:
+    return [
+        Readable(
+            *(repo, access.rules.paths, access.rules.exclude),
+            history=access.history is not None,
+            through=policy.routes(principal, repo),
+        )
+        for repo in sorted(policy.repos)
+        if (access := policy.access(principal, repo))
+    ]

@@ -1,0 +1,96 @@
+import { get, request } from "../common/api.js";
+import { action, confirmed, dialog, field, formValues, select, snippet } from "../common/controls.js";
+import { h } from "../common/dom.js";
+import { badge, section, table } from "../common/layout.js";
+import { loaded } from "../common/states.js";
+
+const ROLES = ["member", "auditor", "admin"];
+const EVERYTHING = "**";
+
+function userRoute(name, part) {
+  return `admin/users/${encodeURIComponent(name)}/${part}`;
+}
+
+async function invite(name) {
+  const { link, hours } = await request("POST", userRoute(name, "invites"));
+  const advice = `Send this link to ${name} privately. It works once, within ${hours} hours.`;
+  await dialog(`Invite for ${name}`, [h("p", advice), snippet(link, link, "Copy link")]);
+}
+
+async function disable(name) {
+  const consequence = "Their sessions end, and their tokens stop working until you enable them again.";
+  if (await confirmed(`Disable ${name}?`, consequence, "Disable")) {
+    await request("PUT", userRoute(name, "standing"), { disabled: true });
+  }
+}
+
+function reading({ repo, paths, exclude, history, through }) {
+  const groups = through.filter((entry) => entry.includes(":"));
+  const terms = [
+    paths.includes(EVERYTHING) ? "everything" : paths.join(", "),
+    exclude.length > 0 && `except ${exclude.join(", ")}`,
+    history && "with history",
+    groups.length > 0 && `through ${groups.join(", ")}`,
+  ];
+  return h("p", h("strong", repo), " ", h("span.muted", terms.filter(Boolean).join(" · ")));
+}
+
+function standing({ disabled, invites }) {
+  if (disabled) return badge("bad", "Disabled");
+  return invites.length ? badge("plain", "Invited") : badge("good", "Enabled");
+}
+
+function controls({ name, disabled, invites }, change) {
+  const button = (label, work) => h("button", { "aria-label": `${label}: ${name}`, onclick: change(work) }, label);
+  if (disabled) return button("Enable", () => request("PUT", userRoute(name, "standing"), { disabled: false }));
+  const invitation = invites.length
+    ? button("Withdraw invite", () => request("DELETE", userRoute(name, "invites")))
+    : button("Invite", () => invite(name));
+  return h("div.actions", invitation, button("Disable", () => disable(name)));
+}
+
+function roleChoice({ name, role }, change) {
+  const setRole = async ({ value }) => {
+    if (await confirmed(`Change the role of ${name}?`, `It goes from ${role} to ${value}.`, "Change")) {
+      await request("PUT", userRoute(name, "role"), { role: value });
+    }
+  };
+  return select({ "aria-label": `Role of ${name}`, onchange: change(setRole) }, ROLES, role);
+}
+
+function newUserForm(change) {
+  const create = async (form) => {
+    const { name, role } = formValues(form);
+    const user = await request("POST", "admin/users", { name: name.trim(), role });
+    form.reset();
+    await invite(user.name);
+  };
+  return h(
+    "form.fields",
+    { onsubmit: change(create) },
+    field("Name", h("input", { name: "name", required: true, autocomplete: "off", autocapitalize: "none" })),
+    field("Role", select({ name: "role" }, ROLES)),
+    h("button.primary", "Add and invite"),
+  );
+}
+
+export function users(me) {
+  let reload;
+  const change = (work) => action((control) => work(control).finally(reload));
+  const row = (user) => {
+    const editable = me.role === "admin" && user.name !== me.name;
+    return [
+      h("strong", user.name),
+      editable ? roleChoice(user, change) : user.role,
+      standing(user),
+      user.reads.length ? user.reads.map(reading) : h("span.muted", "Nothing"),
+      editable && controls(user, change),
+    ];
+  };
+  const list = loaded(async (again) => {
+    reload = again;
+    return table(["Name", "Role", "State", "May read", ""], (await get("admin/users")).users.map(row));
+  });
+  const description = ["No role gives access to code. Invite a user first, then grant it on Readroom’s host with ", h("code", "readroom grant"), "."];
+  return section("Users and what they may read", description, me.role === "admin" && newUserForm(change), list);
+}

@@ -1,0 +1,95 @@
+// Search as you type: exact text, a regular expression, or the best passages for some words.
+
+import { formValues, select } from "../common/controls.js";
+import { add, h } from "../common/dom.js";
+import { count } from "../common/format.js";
+import { icon } from "../common/icons.js";
+import { empty, load } from "../common/states.js";
+import { paged } from "./paged.js";
+
+const MODES = [["text", "Exact text"], ["regex", "Regex"], ["words", "Best passages"]];
+const PAUSE_MILLISECONDS = 120;
+const HITS = 50;
+const PASSAGE_LINES = 4;
+const CHARACTERS_BEFORE = 30;
+
+/** A regular expression is not marked: the browser's engine differs, and could hang. */
+function marked(line, wanted, exactCase) {
+  const text = line.trim();
+  const found = wanted && new RegExp(wanted.replace(/\W/g, "\\$&"), exactCase ? "" : "i").exec(text);
+  if (!found) return text;
+  const from = Math.max(found.index - CHARACTERS_BEFORE, 0);
+  const rest = text.slice(found.index + found[0].length);
+  return [from > 0 && "…", text.slice(from, found.index), h("mark", found[0]), rest];
+}
+
+function byFile(hits, row) {
+  return [...Map.groupBy(hits, (hit) => hit.path)].map(([path, found]) =>
+    h("section.hits", h("h3", icon("file"), h("span.clip", { title: path }, path)), found.map(row)),
+  );
+}
+
+export class Search {
+  #input = h("input", { type: "search", name: "query", placeholder: "Search the code", "aria-label": "Search the code", maxlength: 2000, spellcheck: "false" });
+  #filters = h(
+    "fieldset",
+    h("input", { name: "path", placeholder: "Folder or glob", "aria-label": "Folder or glob" }),
+    h("label", h("input", { type: "checkbox", name: "exactCase" }), "Match case"),
+  );
+  #form = h(
+    "form",
+    { role: "search", autocomplete: "off", oninput: () => this.#soon(), onsubmit: (event) => event.preventDefault() },
+    this.#input,
+    h("div", select({ name: "mode", "aria-label": "Kind of search" }, MODES), this.#filters),
+  );
+  #results = h("div.results");
+  element = h("div.search", this.#form, this.#results);
+  #cancel = new AbortController();
+  #timer;
+  #session;
+  #link;
+
+  constructor(session, link) {
+    this.#session = session;
+    this.#link = link;
+    this.run();
+  }
+
+  run() {
+    const values = formValues(this.#form);
+    this.#filters.disabled = values.mode === "words";
+    this.#cancel.abort();
+    const { signal } = (this.#cancel = new AbortController());
+    load(this.#results, async () => {
+      if (!values.query.trim()) return empty("Type to search every file that you may read.");
+      return values.mode === "words" ? this.#passages(values, signal) : this.#lines(values, signal);
+    });
+  }
+
+  #soon() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.run(), PAUSE_MILLISECONDS);
+  }
+
+  #lines({ query, mode, path, exactCase }, signal) {
+    const wanted = { query, path, regex: mode === "regex", case_sensitive: Boolean(exactCase), max_results: HITS };
+    const row = (hit) => {
+      const text = h("code.clip", marked(hit.text, !wanted.regex && query, exactCase));
+      return add(this.#link({ path: hit.path, start_line: hit.line }), h("small", hit.line), text);
+    };
+    const rows = ({ hits, total }, offset) => {
+      if (!total) return empty("No lines match.");
+      return [!offset && h("p.total", { role: "status" }, count(total, "matching line")), byFile(hits, row)];
+    };
+    return paged((offset) => this.#session.tool("search_code", { ...wanted, offset }, signal), rows);
+  }
+
+  async #passages({ query }, signal) {
+    const { hits } = await this.#session.tool("find_code", { query }, signal);
+    const row = (hit) => {
+      const opening = hit.text.split("\n", PASSAGE_LINES).join("\n");
+      return add(this.#link(hit), h("small", hit.start_line), h("code.clip", opening));
+    };
+    return hits.length ? byFile(hits, row) : empty("No passages match.");
+  }
+}

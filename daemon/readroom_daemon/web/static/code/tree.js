@@ -1,0 +1,30 @@
+import { add, h } from "../common/dom.js";
+import { baseName } from "../common/format.js";
+import { icon } from "../common/icons.js";
+import { empty, loaded } from "../common/states.js";
+import { paged } from "./paged.js";
+
+/** A folder's entries. Those on the way to `shown()`, the open file's path, start unfolded. */
+export function fileTree(session, link, shown, path = "") {
+  const file = (entry) => add(link({ path: entry.path }), icon("file"), h("span.clip", baseName(entry.path)));
+  const folder = (entry) => {
+    const label = h("summary", icon("chevron"), icon("folder"), h("span.clip", baseName(entry.path)));
+    const element = h("details", { open: shown()?.startsWith(`${entry.path}/`), onkeydown: fold }, label);
+    const list = () => add(element, fileTree(session, link, shown, entry.path));
+    element.addEventListener("toggle", list, { once: true });
+    return element;
+  };
+  const rows = ({ entries }) =>
+    entries.length
+      ? entries.map((entry) => (entry.kind === "folder" ? folder : file)(entry))
+      : empty("There are no files here that you may read.");
+  return loaded(() => paged((offset) => session.tool("list_files", { path, offset }), rows));
+}
+
+function fold(event) {
+  const open = { ArrowRight: true, ArrowLeft: false }[event.key];
+  if (open === undefined) return;
+  event.stopPropagation();
+  event.currentTarget.open = open;
+  if (!open) event.currentTarget.firstChild.focus();
+}
