@@ -56,7 +56,9 @@ def _checked_source(source: str, options: set[str]) -> str:
     from readroom_daemon.repos.sync_faults import EXPLANATIONS, SyncError
 
     if os.path.isdir(source) or not is_url(source):
-        source, kind = os.path.realpath(click.Path(exists=True, file_okay=False)(source)), "local"
+        if not os.path.isdir(source):
+            raise click.UsageError("The source is neither a folder nor a git URL.")
+        source, kind = os.path.realpath(source), "local"
     else:
         try:
             kind = transport_of(source)

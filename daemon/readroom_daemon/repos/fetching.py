@@ -1,5 +1,6 @@
 """Brings a bare repository level with its remote. Readers see no change until all has arrived."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +29,7 @@ class Advertised:
 
 async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
     """Says whether anything changed. A first clone is made in `scratch`, and moved when whole."""
-    is_new = not repository.exists()
+    is_new = not await asyncio.to_thread(repository.exists)
     target = scratch / "clone" if is_new else repository
     git = Git(target, remote.environment(scratch), scratch)
     advertised = _parse(await _run(git, "ls-remote", "--symref", "--", remote.url))
@@ -40,7 +41,7 @@ async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
     await _fetch(git, remote.url)
     await _publish(git, before, await _refs(git, INCOMING), advertised.head)
     if is_new:
-        target.rename(repository)
+        await asyncio.to_thread(target.rename, repository)
     return is_new or before != await _refs(git, "refs/")
 
 
@@ -67,6 +68,7 @@ async def _publish(git: Git, before: Refs, after: Refs, head: bytes | None) -> N
         # A branch `a` has to go before `a/b` can come.
         await _run(git, "update-ref", "--stdin", feed=removals)
         await _run(git, "update-ref", "--stdin", feed=moves)
+        removals = b""
     await _point_head(git, head)
     await _run(git, "update-ref", "--stdin", feed=removals)
 

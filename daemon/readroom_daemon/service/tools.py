@@ -2,24 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
+from readroom_daemon.agent import history_rendering  # noqa: F401 (it registers itself)
 from readroom_daemon.audit.events import ToolCalled
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.errors import InvalidError, NotFoundError
 from readroom_daemon.service.faults import explaining_sandbox_faults
+from readroom_daemon.service.history import Histories
 from readroom_daemon.service.session import Session
 from readroom_daemon.service.sessions import Sessions
+from readroom_sandbox.history import History, HistoryResult
 from readroom_sandbox.host.runtime import SandboxError
-from readroom_sandbox.protocol import TOOLS, Call, R, RefusedError, Result
+from readroom_sandbox.protocol import TOOLS, Call, R, RefusedError, Result, Span
+
+# History comes last, so that prompts with and without it start alike.
+ALL_TOOLS: Mapping[str, type[Call[Any]]] = {**TOOLS, History.tool_name(): History}
 
 
 @dataclass(frozen=True)
 class Tools:
     sessions: Sessions
+    histories: Histories
     audit: AuditLog
     seconds: float
 
@@ -45,13 +52,13 @@ class SessionToolbox:
 
     @property
     def tools(self) -> Mapping[str, type[Call[Any]]]:
-        return TOOLS
+        return TOOLS if self._session.scope.access.history is None else ALL_TOOLS
 
     async def run(self, call: Call[R]) -> R:
         await self._owner.sessions.review(self._session)
         self._session.require_open()
         try:
-            result = await self._session.sandbox.call(call, self._owner.seconds)
+            result = await self._execute(call)
         except RefusedError as refused:
             await self._record(call.tool_name(), call, refused.refusal.code)
             raise
@@ -67,6 +74,13 @@ class SessionToolbox:
         else:  # An invented name is free text too.
             await self._record("unknown", (tool, arguments), "unknown_tool")
 
+    async def _execute(self, call: Call[R]) -> R:
+        if isinstance(call, History):
+            return cast(
+                R, await self._owner.histories.run(self._session, call, self._owner.seconds)
+            )
+        return await self._session.sandbox.call(call, self._owner.seconds)
+
     async def _record(
         self, tool: str, arguments: object, outcome: str, result: Result | None = None
     ) -> None:
@@ -78,10 +92,14 @@ class SessionToolbox:
                 caller=self._caller,
                 arguments=audit.digest(repr(arguments)),
                 outcome=outcome,
-                released=result.spans() if result else [],
+                released=_released(result) if result else [],
                 listed=result.names() if result else [],
             )
         )
+
+
+def _released(result: Result) -> list[Span]:
+    return result.versions() if isinstance(result, HistoryResult) else result.spans()
 
 
 async def _validated(toolbox: SessionToolbox, tool: str, arguments: object) -> Call[Any]:

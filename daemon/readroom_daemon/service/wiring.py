@@ -22,6 +22,8 @@ from readroom_daemon.service.chores import repeating
 from readroom_daemon.service.conversations import Conversations
 from readroom_daemon.service.faults import explaining_sandbox_faults
 from readroom_daemon.service.gate import Gate
+from readroom_daemon.service.historians import Historians
+from readroom_daemon.service.history import Histories
 from readroom_daemon.service.ledger import Ledger
 from readroom_daemon.service.live_policy import LivePolicy
 from readroom_daemon.service.opening import Opening
@@ -48,6 +50,7 @@ class Service:
     snapshots: Snapshots
     syncing: Syncing
     pool: Pool
+    historians: Historians
     agent: Agent
     catalog: Catalog
     sessions: Sessions
@@ -76,6 +79,7 @@ async def running_service(
             (service.sessions.review_all, REVIEW_SECONDS),
             (service.policy.current, REVIEW_SECONDS),
             (service.pool.drop_stale_spares, TIDY_SECONDS),
+            (service.historians.drop_idle, TIDY_SECONDS),
             (service.snapshots.trim, TIDY_SECONDS),
             (service.syncing.start_due, sync_seconds),
             (service.syncing.build_ahead, sync_seconds),
@@ -98,7 +102,8 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     pool = Pool(runtime, snapshots, settings)
     agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
     sessions = Sessions(gate, audit, limits.idle_seconds)
-    tools = Tools(sessions, audit, limits.tool_seconds)
+    historians = Historians(runtime, settings.sandbox)
+    tools = Tools(sessions, Histories(policy, sources, historians), audit, limits.tool_seconds)
     retention_days = settings.conversations.retention_days
     conversations = Conversations(database, gate, policy, sessions, audit, retention_days)
     return Service(
@@ -110,6 +115,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
         snapshots=snapshots,
         syncing=Syncing(policy, sources, snapshots, settings.mirrors),
         pool=pool,
+        historians=historians,
         agent=agent,
         catalog=Catalog(gate, sources),
         sessions=sessions,
@@ -144,7 +150,7 @@ async def _stop(service: Service) -> None:
     await asyncio.gather(
         service.sessions.end_all(), service.snapshots.close(), service.syncing.close()
     )
-    await service.pool.close()
+    await asyncio.gather(service.pool.close(), service.historians.close())
     await service.snapshots.trim()
     await asyncio.gather(service.agent.close(), service.runtime.close())
     with suppress(UnavailableError):

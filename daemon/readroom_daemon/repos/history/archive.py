@@ -1,0 +1,118 @@
+"""Passes permitted versions and commits to a historian, as bytes that the daemon never reads."""
+
+import posixpath
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from readroom_daemon.repos.history.commits import Blob, Change, Commits, Revision
+from readroom_sandbox.history import (
+    Commit,
+    DescribeCommits,
+    FileVersion,
+    FindRenames,
+    RawCommit,
+)
+from readroom_sandbox.host.sandbox import Sandbox
+from readroom_sandbox.protocol import Call, R, Refusal, RefusedError
+
+VERSION_BYTES = 4 * 2**20
+BATCH_BYTES = 2**20
+RENAME_FILES = 200
+RENAME_BYTES = 8 * 2**20
+SHALLOW = "This repo's source is a shallow clone, so its older history is missing."
+
+
+def no_history() -> RefusedError:
+    """One answer for what is denied and for what never was."""
+    advice = "Check the path, and give a commit id from this session's log."
+    return RefusedError(Refusal("not_found", f"There is no such history. {advice}"))
+
+
+@dataclass(frozen=True)
+class Archive:
+    commits: Commits
+    shallow: frozenset[str]
+    """Where a shallow clone stops. Such a commit seems to add every file, so it is never shown."""
+    historian: Sandbox
+    seconds: float
+
+    async def ask(self, call: Call[R]) -> R:
+        return await self.historian.call(call, self.seconds)
+
+    async def describe(self, revisions: Sequence[tuple[Revision, str]], chars: int) -> list[Commit]:
+        """Takes each commit with the path in question, and cuts messages to `chars`."""
+        async with aclosing(self.commits.git.blobs([each.id for each, _ in revisions])) as contents:
+            raw = [
+                RawCommit(
+                    revision.id,
+                    await anext(contents),
+                    [change.path for change in revision.within(path)],
+                    self.commits.denied_names(revision),
+                )
+                for revision, path in revisions
+            ]
+        return (await self.ask(DescribeCommits(raw, self.commits.rules, chars))).commits
+
+    async def batches(
+        self, groups: Sequence[Sequence[Blob]]
+    ) -> AsyncGenerator[dict[int, list[FileVersion]], None]:
+        """Yields the groups' versions by index, a few at a time, so a reader can stop early."""
+        blobs = [blob for group in groups for blob in group if not blob.flaw]
+        ids = [blob.id for blob in blobs]
+        limit = min(VERSION_BYTES, self.commits.limits.file_bytes)
+        sizes = dict(zip(ids, await self.commits.git.sizes(ids), strict=True))
+        batch, size = {}, 0
+        async with aclosing(self.commits.git.blobs([i for i in ids if sizes[i] <= limit])) as read:
+            for index, group in enumerate(groups):
+                flaws = [b.flaw or ("too_large" if sizes[b.id] > limit else None) for b in group]
+                batch[index] = [
+                    FileVersion(blob.path, b"" if flaw else await anext(read), flaw)
+                    for blob, flaw in zip(group, flaws, strict=True)
+                ]
+                size += sum(len(version.content) for version in batch[index])
+                if size >= BATCH_BYTES or index == len(groups) - 1:
+                    yield batch
+                    batch, size = {}, 0
+
+    async def versions(self, blobs: Sequence[Blob]) -> list[FileVersion]:
+        """The first of them, up to a bound on their number and size."""
+        versions: list[FileVersion] = []
+        async with aclosing(self.batches([[blob] for blob in blobs[:RENAME_FILES]])) as batches:
+            async for batch in batches:
+                versions += [version for (version,) in batch.values()]
+                if sum(len(version.content) for version in versions) > RENAME_BYTES:
+                    break
+        return versions
+
+    async def renames(self, added: Sequence[Blob], changes: Iterable[Change]) -> dict[str, Blob]:
+        """Which permitted file, of those that `changes` delete, each added one was."""
+        deleted = {c.path: gone for c in changes if c.new is None and (gone := c.old[0])}
+        names = {posixpath.basename(blob.path) for blob in added}
+        likeliest = sorted(deleted.values(), key=lambda b: posixpath.basename(b.path) not in names)
+        found = _identical(added, likeliest)
+        taken = set(found.values())
+        new = [blob for blob in added if blob.path not in found]
+        old = [blob for blob in likeliest if blob not in taken]
+        if new and old:
+            alike = await self.ask(FindRenames(await self.versions(new), await self.versions(old)))
+            pairs = alike.old_paths.items()
+            found |= {path: deleted[former] for path, former in pairs if former in deleted}
+        return found
+
+    async def former_names(self, revision: Revision, change: Change) -> dict[str, Blob]:
+        """For each parent that lacks the file: the file that it was renamed from, if any."""
+        found = {}
+        for parent, old in zip(revision.parents, change.old, strict=False):
+            if old is None and change.new:
+                (whole,) = await self.commits.revisions([f"{revision.id} {parent}"])
+                if former := (await self.renames([change.new], whole.changes)).get(change.path):
+                    found[parent] = former
+        return found
+
+
+def _identical(added: Sequence[Blob], deleted: Sequence[Blob]) -> dict[str, Blob]:
+    by_content: dict[str, list[Blob]] = {}
+    for blob in reversed(deleted):
+        by_content.setdefault(blob.id, []).append(blob)
+    return {blob.path: by_content[blob.id].pop() for blob in added if by_content.get(blob.id)}

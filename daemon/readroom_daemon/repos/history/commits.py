@@ -1,0 +1,148 @@
+"""Lists what commits changed, through one user's path rules. It reads no file and no message."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.git_source import COMMIT_ID, FLAWS_BY_MODE
+from readroom_daemon.repos.tree import Inventory
+from readroom_daemon.settings import LimitSettings
+from readroom_policies.paths import PathRules
+from readroom_sandbox.history import name_digests
+
+FIRST_BATCH = 32
+LARGEST_BATCH = 4096
+# Git finds renames by reading files, denied ones too, so that is left to the historian.
+DIFF_TREE = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "--parents", "--always")
+DIFF_TREE_OPTIONS = ("--no-renames", "--no-abbrev", "--ignore-submodules=none")
+NO_FILE = (b"000000", b"040000")
+
+
+@dataclass(frozen=True)
+class Blob:
+    path: str
+    id: str
+    flaw: str | None
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    old: list[Blob | None]
+    """One for each parent."""
+    new: Blob | None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """For a merge, the changes are the files that differ from every parent."""
+
+    id: str
+    parents: list[str]
+    changes: list[Change] = field(default_factory=list)
+    denied: list[str] = field(default_factory=list)
+
+    def within(self, path: str) -> list[Change]:
+        return [c for c in self.changes if path in ("", c.path) or c.path.startswith(f"{path}/")]
+
+
+@dataclass(frozen=True)
+class Commits:
+    git: Git
+    head: str
+    rules: list[PathRules]
+    """A path must pass them all."""
+    limits: LimitSettings
+
+    def permits(self, path: str) -> bool:
+        return all(Inventory(rules, self.limits).admits(path, 0) for rules in self.rules)
+
+    async def ancestor(self, name: str) -> str | None:
+        """The full id of a commit that leads to the head."""
+        if name.upper() in ("", "HEAD"):
+            return self.head
+        if not COMMIT_ID.fullmatch(name := name.lower()):
+            return None
+        found = await self.git.attempt("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        # A branch or tag may have a name that looks like an id.
+        if not (commit := (found or b"").decode().strip()).startswith(name):
+            return None
+        leads = await self.git.attempt("merge-base", "--is-ancestor", commit, self.head)
+        return None if leads is None else commit
+
+    async def file(self, commit: str, path: str) -> Blob | None:
+        listing = await self.git.output("ls-tree", "-z", commit, "--", path)
+        if not (listing and self.permits(path)):
+            return None
+        mode, _, blob = listing.partition(b"\t")[0].split()
+        return _blob(path, mode, blob)
+
+    async def touching(self, start: str, path: str) -> AsyncGenerator[Revision, None]:
+        """The commits that `git log` lists for a path, newest first, denied changes or not."""
+        skip, size = 0, FIRST_BATCH
+        while True:
+            window = f"--skip={skip}", f"--max-count={size}"
+            ids = await self.git.output("rev-list", *window, start, "--", *_pathspec(path))
+            for revision in await self.revisions(ids.decode().split()):
+                yield revision
+            if ids.count(b"\n") < size:
+                return
+            skip, size = skip + size, min(size * 4, LARGEST_BATCH)
+
+    async def lineage(self, start: str, path: str) -> dict[str, list[str]]:
+        """Each commit that changed a path, before the ones that it builds on, and with them."""
+        listing = await self.git.output("rev-list", "--topo-order", "--parents", start, "--", path)
+        return {ids[0]: ids[1:] for ids in map(str.split, listing.decode().splitlines())}
+
+    async def revisions(self, requests: Sequence[str], path: str = "") -> list[Revision]:
+        """A request is a commit's id, or that and the one parent to compare it with."""
+        if not requests:
+            return []
+        feed = "".join(f"{request}\n" for request in requests).encode()
+        arguments = *DIFF_TREE, *DIFF_TREE_OPTIONS, "--", *_pathspec(path)
+        return await asyncio.to_thread(self._parse, await self.git.output(*arguments, feed=feed))
+
+    def denied_names(self, revision: Revision) -> list[bytes]:
+        """The words that only the names of its denied files and folders hold."""
+        denied = (name for path in revision.denied for name in self._denied_parts(path))
+        permitted = (name for change in revision.changes for name in change.path.split("/"))
+        digests = name_digests(set(denied))
+        return list(digests and digests - name_digests(set(permitted)))
+
+    def _denied_parts(self, path: str) -> Iterator[str]:
+        *folders, name = path.split("/")
+        yield name
+        for folder, prefix in zip(folders, accumulate(f"{f}/" for f in folders), strict=True):
+            if not self.permits(f"{prefix}_"):
+                yield folder
+
+    def _parse(self, listing: bytes) -> list[Revision]:
+        revisions: list[Revision] = []
+        fields = iter(listing.split(b"\0")[:-1])
+        for entry in fields:
+            if not entry.startswith(b":"):
+                commit, *parents = entry.decode().split()
+                revisions.append(Revision(commit, parents))
+            elif self.permits(path := next(fields).decode(errors="surrogateescape")):
+                revisions[-1].changes.append(_change(path, entry))
+            else:
+                revisions[-1].denied.append(path)
+        return revisions
+
+
+def _change(path: str, entry: bytes) -> Change:
+    """An entry is the mode on each side, then the object on each side, then a status."""
+    *words, _ = entry.lstrip(b":").split()
+    sides = len(words) // 2
+    *old, new = (_blob(path, *side) for side in zip(words[:sides], words[sides:], strict=True))
+    return Change(path, old, new)
+
+
+def _blob(path: str, mode: bytes, blob: bytes) -> Blob | None:
+    return None if mode in NO_FILE else Blob(path, blob.decode(), FLAWS_BY_MODE.get(mode))
+
+
+def _pathspec(path: str) -> list[str]:
+    return [path] if path else []
