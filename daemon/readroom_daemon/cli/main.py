@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from readroom_daemon.cli import asking, audit, daemon, people, policy, searching
+from readroom_daemon.cli import asking, audit, backup, completion, daemon, people, policy, searching
 from readroom_daemon.cli.output import visible
 from readroom_daemon.errors import ReadroomError
 
@@ -32,6 +32,7 @@ for command in (
     *(daemon.init, daemon.serve, daemon.doctor),
     *(people.user, people.token),
     *(policy.repo, policy.grant, policy.revoke, policy.policy),
+    *(backup.backup, backup.restore, completion.completion),
     audit.audit,
     *(asking.login, asking.ask, asking.chat, asking.conversation, searching.search),
 ):

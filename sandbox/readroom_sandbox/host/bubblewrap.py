@@ -70,7 +70,7 @@ class BubblewrapRuntime:
             return hold_tree(self._cache, self._holder)
         except OSError as error:
             raise SandboxError(
-                f"Cannot assemble the sandbox's files in {self._cache} ({error.strerror}). Make "
+                f"Cannot assemble the sandbox's files in {self._cache} ({error}). Make "
                 "room there, or set XDG_CACHE_HOME to a folder that this user can write."
             ) from error
 
