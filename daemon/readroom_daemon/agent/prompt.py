@@ -24,7 +24,7 @@ SYSTEM = (
     "cite path:line. When the code given lacks the answer, look for it with any tools you have. "
     "If it cannot be found, say what is missing."
 )
-ASK = "If the code above shows the answer, give it now."
+ASK = "If the code above shows the answer, give it now and quote the line that shows it."
 
 MESSAGE_BYTES = 24  # What a template puts around each message.
 OLD_TEXT_CHARS = 600

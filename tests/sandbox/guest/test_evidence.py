@@ -15,10 +15,7 @@ FILES = {
     "parcelo/limits.py": f"{filler('early')}HEAVIEST = 31_500\n",
     "parcelo/booking.py": (
         f"from parcelo.limits import HEAVIEST\n\n{filler('before')}"
-        "def book_courier(parcel):\n"
-        + "    prepare(parcel)\n"
-        * 30
-        + "    if parcel.grams > HEAVIEST:\n"
+        "def book_courier(parcel):\n" + "    prepare()\n" * 30 + "    if parcel.grams > HEAVIEST:\n"
         '        raise OverweightError("the courier refuses this weight")\n\n\n'
         f"{filler('after')}"
     ),
@@ -52,8 +49,11 @@ def test_a_passage_is_tight_and_comes_with_its_function_and_constant(gather):
     evidence = gather("How many grams may a parcel weigh before the courier refuses it?")
     for line in ("parcel.grams > HEAVIEST", "def book_courier", "HEAVIEST = 31_500"):
         assert line in text_of(evidence)
-    assert text_of(evidence).count("prepare(parcel)") < 10
-    assert evidence.passages[0].path == "parcelo/booking.py"
+    assert text_of(evidence).count("prepare()") < 10
+    assert [each.path for each in evidence.passages[:2]] == [
+        "parcelo/limits.py",
+        "parcelo/booking.py",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,12 @@ def test_passages_are_the_files_own_lines_within_the_budget(gather, question, ch
 
 
 def test_spare_room_goes_to_whole_functions_when_the_question_is_open(gather):
-    assert text_of(gather("How is a courier booked?", 5000)).count("prepare(parcel)") == 30
+    assert text_of(gather("How is a courier booked?", 5000)).count("prepare()") == 30
+
+
+def test_a_question_that_merely_mentions_a_request_or_a_limit_stays_open(gather):
+    evidence = gather("What happens to a request over the limit in book_courier?")
+    assert text_of(evidence).count("prepare()") == 30
 
 
 def test_a_very_long_line_is_cut_with_a_mark(gather):

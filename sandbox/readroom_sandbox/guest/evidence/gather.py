@@ -13,10 +13,12 @@ from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.protocol import Evidence, GatherEvidence
 
 SPOTS = 12
-SPOTS_FOR_A_FACT = 7  # More only distract a small model.
-LEAST_COVERAGE = 0.1
+SPARING_SPOTS = 8
+ROOMY_BUDGET = 5_000
+LEAST_COVERAGE = 0.05
 SCORE_RANGE = 0.5
 MARGIN = 1
+STATEMENT_LINES = 2
 BODY_REACH = 40
 SHORT_BODY = 15
 CONSTANTS_PER_SPOT = 1
@@ -43,22 +45,22 @@ class _Search:
         self, query: str, ranking: Ranking, sources: Sources, selection: Selection
     ) -> None:
         ranked = ranking.rank(query)
-        self._wording = Wording(query, ranked.terms())
+        terms = ranked.terms()
+        self._wording = Wording(query, terms)
         self._constants = Constants(ranking, sources, self._wording)
         self._selection = selection
-        spots = (
-            [] if is_foreign(query, ranked.terms()) else best_spots(ranked, self._wording, sources)
-        )
+        # A small budget means a slow model, whose time a search for one fact should spare.
+        self._is_sparing = self._wording.seeks_one_line and selection.budget < ROOMY_BUDGET
+        spots = [] if is_foreign(query, terms) else best_spots(ranked, self._wording, sources)
         self.spots = [
             spot
-            for spot in spots[: SPOTS_FOR_A_FACT if self._wording.seeks_one_line else SPOTS]
+            for spot in spots[: SPARING_SPOTS if self._is_sparing else SPOTS]
             if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - SCORE_RANGE
         ]
 
     def add(self, spot: Spot) -> None:
         """Adds the spot, the line that names its function, and the constants that it uses."""
-        lines = _lines_of(spot)
-        is_best = spot is self.spots[0]
+        lines, is_best = _lines_of(spot), spot is self.spots[0]
         if is_best and self._wording.seeks_value:  # Then the constant is the likelier answer.
             self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
         if not self._selection.add(spot.source, lines):
@@ -72,35 +74,34 @@ class _Search:
                 self._add_from_body(spot)
 
     def widen(self, spot: Spot) -> None:
-        """Spends spare room on the rest of the function, unless one line is all that is sought."""
+        """Spends spare room on the rest of the spot's function."""
         body = _body(spot)
-        is_wanted = not self._wording.seeks_one_line or (
-            spot is self.spots[0] and len(body) <= SHORT_BODY
-        )
+        is_wanted = not self._is_sparing or (spot is self.spots[0] and len(body) <= SHORT_BODY)
         if is_wanted and self._selection.holds(spot.source, spot.line):
             self._selection.add(spot.source, body)
 
     def _add_from_body(self, spot: Spot) -> None:
-        """The answer is often elsewhere in the best spot's function."""
+        """The answer is often elsewhere in the function."""
         body = sorted(_body(spot), key=lambda line: abs(line - spot.line))
         shaped = (line for line in body if self._wording.has_shape(spot.source.line(line)))
-        for line in islice(shaped, 1):
-            self._selection.add(spot.source, [line - 1, line])
+        if nearest := next(shaped, None):
+            self._selection.add(spot.source, [nearest - 1, nearest])
         self._add_constants(spot, _body(spot), CONSTANTS_IN_BODY)
 
     def _add_constants(self, spot: Spot, lines: range, most: int) -> None:
-        for source, definition in islice(
-            self._constants.used_in(spot.source, lines, spot.line), most
-        ):
+        found = self._constants.used_in(spot.source, lines, spot.line)
+        for source, definition in islice(found, most):
             self._selection.add(source, definition)
 
 
 def _lines_of(spot: Spot) -> range:
-    """The spot with a margin, which ends at a blank line."""
-    start, end = spot.start, spot.end
-    while start > max(spot.line - MARGIN, 1) and spot.source.line(start - 1).strip():
+    """The spot with a margin that ends at a blank line, and the rest of an open statement."""
+    line, start, end = spot.source.line, spot.start, spot.end
+    while start > max(spot.line - MARGIN, 1) and line(start - 1).strip():
         start -= 1
-    while end < spot.line + MARGIN and spot.source.line(end + 1).strip():
+    while end < spot.line + MARGIN and line(end + 1).strip():
+        end += 1
+    while end < spot.end + STATEMENT_LINES and line(end).rstrip().endswith((",", "(", "=")):
         end += 1
     return range(start, end + 1)
 

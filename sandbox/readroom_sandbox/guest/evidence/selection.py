@@ -13,7 +13,7 @@ BRIDGED_LINES = 2
 
 class Selection:
     def __init__(self, budget: int) -> None:
-        self._room = budget
+        self.budget = self._room = budget
         self._additions = 0
         self._lines: dict[Source, dict[int, int]] = {}
         """Each line, with the number of the addition that brought it."""

@@ -23,7 +23,7 @@ IN_PATH = 0.6
 
 # What adds to a spot's score, beside the share of the question that is found near it.
 ON_THE_LINE = 0.1
-FILE_ODDS = 0.02
+FILE_ODDS = 0.03
 PASSAGE_SCORE = 0.15
 RIGHT_SHAPE = 0.2
 RIGHT_KIND = 0.15

@@ -60,11 +60,13 @@ _KINDS = (
     ),
     Kind(
         r"\b(?:what|which) (?:exception|error)|\b(?:raise|throw)",
-        shape=r"(?i)\braise |throw(?!s)|\bErr\(",
+        shape=r"\braise [\w.:]*[A-Z]|\bthrow (?:new |[\w:]+[({])|THROW\w*\("
+        r"|\bErr\(|(?:Error|errors\.New|Errorf)\(",
     ),
     Kind(
-        r"\bhow (?:many|much|long|old|big|large|deep|often)\b|\b(?:what|which)\b.{0,30}"
-        r"(?:size|limit|threshold|timeout|length|\b(?:cap|port|max\w*|min\w*|\w+est))\b",
+        r"\bhow (?:many|much|long|old|big|large|deep|often)\b|\b(?:what|which)\b(?! happens)"
+        r".{0,30}(?:size|limit|threshold|timeout|length|\b(?:cap|port|max\w*|min(?:imum)?"
+        r"|(?:larg|long|high|bigg|small|short|low)est))\b",
         shape=r"(?:[=:(,<>]|define\s+\w+)\s*\(?(?:[2-9]|\d[\d_]|\d\.\d)|MAX|LIMIT",
         defines=VALUES,
     ),
