@@ -5,6 +5,7 @@ import operator
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
@@ -26,6 +27,7 @@ Handlers = Mapping[type[Call[Any]], Callable[[Any], Result]]
 # The host gives up far sooner. This ends a guest that hangs with its input pipe full, where the
 # watchdog cannot see that the host has gone.
 CALL_SECONDS = 1800
+HEAVY_CALL_SECONDS = 0.05
 
 
 def serve(handlers: Handlers) -> None:
@@ -37,9 +39,19 @@ def serve(handlers: Handlers) -> None:
         while header := calls.read(FRAME_HEADER.size):
             call = decoder.decode(calls.read(*FRAME_HEADER.unpack(header)))
             signal.alarm(CALL_SECONDS)
+            started = time.thread_time()
             replies.write(frame(_reply(handlers[type(call)], call)))
             replies.flush()
             signal.alarm(0)
+            if time.thread_time() - started > HEAVY_CALL_SECONDS:
+                _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep a heavy call's memory for as long as the session idles."""
+    import ctypes  # Few sessions get here, and all of them start without it.
+
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def _claim_stdout() -> BinaryIO:
