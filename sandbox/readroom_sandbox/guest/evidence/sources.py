@@ -1,17 +1,16 @@
-"""Files as lines and definitions, each read at most once for a question."""
+"""Files as lines and definitions, read only as far as a question needs them."""
 
 from functools import cached_property
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.ranking.reader import Ranking
-from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symbol
+from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, VALUES, Symbol
 from readroom_sandbox.protocol import Span
 
 LINE_CHARS = 300
-BLOCK_LINES = 400
+BLOCK_LINES = 128
 COMMENT_LINES = 12
 
-_SCOPES = FUNCTIONS | TYPES
 _COMMENT = ("# ", "//", "/*", "* ", "*/", "-- ")
 _ANNOTATION = ("@", "#[")
 
@@ -44,16 +43,12 @@ class Source:
         lines = self._blocks[block]
         return clip(lines[index], limit=LINE_CHARS) if index < len(lines) else ""
 
-    def scopes(self, start: int, end: int) -> list[Symbol]:
-        """The functions and types that overlap these lines, outermost first."""
-        return [
-            each
-            for each in self.symbols
-            if each.start_line <= end and start <= each.end_line and each.kind in _SCOPES
-        ]
+    def overlapping(self, start: int, end: int) -> list[Symbol]:
+        """Outermost first."""
+        return [each for each in self.symbols if each.start_line <= end and start <= each.end_line]
 
     def function_at(self, line: int) -> Symbol | None:
-        functions = [each for each in self.scopes(line, line) if each.kind in FUNCTIONS]
+        functions = [each for each in self.overlapping(line, line) if each.kind in FUNCTIONS]
         return functions[-1] if functions else None
 
     def comment_start(self, line: int) -> int:

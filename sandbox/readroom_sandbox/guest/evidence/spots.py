@@ -9,6 +9,7 @@ import numpy as np
 from readroom_sandbox.guest.evidence.sources import Source, Sources
 from readroom_sandbox.guest.evidence.wording import Shares, Wording
 from readroom_sandbox.guest.ranking.reader import Ranked, RankedFile, ScoredSpan
+from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES
 
 FILES = 10
 PASSAGES = 24
@@ -33,6 +34,8 @@ SAME_FILE = -0.03
 # How the passages to look into are chosen.
 SHORTLIST_SCORE = 0.4
 SHORTLIST_SAME_FILE = -0.01
+
+_SCOPES = FUNCTIONS | TYPES
 
 
 class Spot(NamedTuple):
@@ -86,7 +89,8 @@ class _Stretch:
         self._wording = wording
         self._numbers = range(max(span.start_line - 2, 1), span.end_line + 3)
         self._lines = [source.line(number) for number in self._numbers]
-        self._scopes = source.scopes(self._numbers[0], self._numbers[-1])
+        self._symbols = source.overlapping(self._numbers[0], self._numbers[-1])
+        self._scopes = [each for each in self._symbols if each.kind in _SCOPES]
         self._own = wording.matches(self._lines)
 
     def spots(self) -> Iterator[Spot]:
@@ -129,8 +133,7 @@ class _Stretch:
 
     def _fitness(self) -> Shares:
         """Favours the lines that look like the kind of thing asked for."""
-        kinds = self._wording.kinds
-        defining = {each.line for each in self._source.symbols if each.kind in kinds}
+        defining = {each.line for each in self._symbols if each.kind in self._wording.kinds}
         return np.array(
             [
                 RIGHT_SHAPE * self._wording.has_shape(line) + RIGHT_KIND * (number in defining)

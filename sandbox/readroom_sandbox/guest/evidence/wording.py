@@ -33,6 +33,9 @@ _SPELLINGS = {
     "deep": "depth",
 }
 _SPELLING_SHARE = 0.7
+# Words that frame a question, and say nothing of its subject.
+_FRAMING = "variable function method helper many much use before after above below give get"
+_FRAMING_SHARE = 0.3
 FOREIGN_SHARE = 0.65
 _ABOUT_TESTS = re.compile(r"\b(?:which|what|a|any|the) (?:unit )?tests?\b|\btested\b|test_", re.I)
 
@@ -78,9 +81,7 @@ Shares = NDArray[np.float64]
 
 class Wording:
     def __init__(self, question: str, terms: list[Term]) -> None:
-        rarities = np.array(
-            [term.rarity * (term.files > 0 or term.text in _spellings()) for term in terms]
-        )
+        rarities = np.array([_worth(term) for term in terms])
         self.weights: Shares = rarities / (rarities.sum() or 1)
         """How much each term tells. They add up to 1."""
         kind = next(kind for kind in _KINDS if re.search(kind.asked, question, re.IGNORECASE))
@@ -116,6 +117,12 @@ class Wording:
         return bool(self._shape.search(line)) and not is_comment(line)
 
 
+def _worth(term: Term) -> float:
+    if not term.files and term.text not in _spellings():
+        return 0
+    return term.rarity * (_FRAMING_SHARE if term.text in _framing() else 1)
+
+
 def is_foreign(question: str, terms: list[Term]) -> bool:
     """Whether what sets the question apart is nowhere in the repository.
 
@@ -131,6 +138,11 @@ def is_foreign(question: str, terms: list[Term]) -> bool:
 
 
 _terms_of = lru_cache(maxsize=2**15)(terms_of)
+
+
+@cache
+def _framing() -> frozenset[str]:
+    return frozenset(terms_in(_FRAMING))
 
 
 @cache
