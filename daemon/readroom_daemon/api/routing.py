@@ -46,6 +46,10 @@ class Route:
     events: Mapping[type, str] = field(default_factory=dict)
     """With `Accept: text/event-stream`, the name of each type of event, the reply's included."""
 
+    @property
+    def has_body(self) -> bool:
+        return self.method not in ("GET", "DELETE")
+
     async def serve(self, request: web.Request) -> web.StreamResponse:
         caller = await identify(request)
         given = await self._input(request)
@@ -61,7 +65,7 @@ class Route:
     async def _input(self, request: web.Request) -> Any:
         if self.takes is None:
             return None
-        if self.method not in ("GET", "DELETE"):
+        if self.has_body:
             return await read_json(request, self.takes)
         try:
             return msgspec.convert(dict(request.query), self.takes, strict=False)
@@ -76,6 +80,11 @@ class Routes(list[Route]):
             return handler
 
         return declare
+
+
+def declared_routes(app: web.Application) -> list[Route]:
+    owners = (getattr(each.handler, "__self__", None) for each in app.router.routes())
+    return [owner for owner in owners if isinstance(owner, Route)]
 
 
 def json_response(value: object, status: int = 200) -> web.Response:

@@ -24,10 +24,20 @@ def wants_events(request: web.Request) -> bool:
 async def stream_events(
     request: web.Request, work: Work, names: Mapping[type, str], status: int
 ) -> web.StreamResponse:
-    def render(event: object) -> bytes:
-        name = "error" if isinstance(event, Failure) else names[type(event)]
-        return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(event))
+    def render(item: object) -> bytes:
+        return event(item, "error" if isinstance(item, Failure) else names[type(item)])
 
+    return await stream_sse(request, work, render, status)
+
+
+def event(data: object, name: str = "") -> bytes:
+    heading = f"event: {name}\n".encode() if name else b""
+    return b"%sdata: %s\n\n" % (heading, msgspec.json.encode(data))
+
+
+async def stream_sse(
+    request: web.Request, work: Work, render: Callable[[object], bytes], status: int = 200
+) -> web.StreamResponse:
     response = web.StreamResponse(status=status, headers={hdrs.CONTENT_TYPE: EVENT_STREAM})
     return await stream(request, response, work, render, heartbeat=b": waiting\n\n")
 
@@ -37,7 +47,7 @@ async def stream(
     response: web.StreamResponse,
     work: Work,
     render: Callable[[object], bytes],
-    heartbeat: bytes = b"",
+    heartbeat: bytes,
 ) -> web.StreamResponse:
     """Renders what `work` emits, then its result or a `Failure`.
 
@@ -48,8 +58,8 @@ async def stream(
     task.add_done_callback(events.put_nowait)
     response.headers["X-Accel-Buffering"] = "no"
     try:
-        while (event := await _next(events)) is not task:
-            await _send(request, response, heartbeat if event is None else render(event))
+        while (item := await _next(events)) is not task:
+            await _send(request, response, heartbeat if item is None else render(item))
         failure = task.exception() if response.prepared else None
         await _send(request, response, render(describe(failure)[1] if failure else task.result()))
     except (ConnectionError, TimeoutError):

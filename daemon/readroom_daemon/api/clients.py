@@ -1,5 +1,0 @@
-from aiohttp import web
-
-
-def attach(app: web.Application) -> None:
-    pass

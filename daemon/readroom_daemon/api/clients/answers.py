@@ -1,0 +1,76 @@
+"""Questions from clients that have no session and cannot take text back."""
+
+import re
+from collections.abc import Callable
+
+from aiohttp import web
+from msgspec.structs import replace
+
+from readroom_daemon.agent.answer import Answer, Citation, Queued, Text, ToolStep
+from readroom_daemon.agent.conversation import Conversation, Exchange
+from readroom_daemon.agent.rendering import label
+from readroom_daemon.api.clients.markdown import inert
+from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.repos.snapshot import Progress
+from readroom_daemon.service.borrowing import Borrowing
+from readroom_daemon.service.gate import Scope
+
+BORROWING = web.AppKey("borrowing", Borrowing)
+SOURCES_HEADING = re.compile(r"\*\*Sources\*\* \(\S+ at [0-9a-f]{12}\)")
+
+
+class Narrator:
+    """Tells of progress in lines of Markdown. Drafts are held back, as they may be discarded."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
+        self._last = ""
+
+    def __call__(self, event: object) -> None:
+        if (line := _line_for(event)) and line != self._last:
+            self._last = line
+            self._tell(inert(" ".join(line.split())))
+
+
+async def ask(
+    app: web.Application,
+    caller: Caller,
+    place: tuple[str, str | None],
+    question: str,
+    narrator: Narrator,
+    earlier: list[Exchange],
+    notes: tuple[str, ...] = (),
+) -> Answer:
+    """`place` is a repo and a ref. The answer's text is inert, and ends with its sources."""
+    async with app[BORROWING].session(caller, *place, narrator) as session:
+        # Nothing counts as shown, so no earlier exchange can verify a citation.
+        history = Conversation(list(earlier))
+        answer = await app[SERVICE].questions.ask(caller, session.id, question, narrator, history)
+    sections = [inert(answer.answer), *notes, _sources(session.scope, answer.citations)]
+    return replace(answer, answer="\n\n".join(filter(None, sections)))
+
+
+def _sources(scope: Scope, citations: list[Citation]) -> str:
+    rows = [f"- `{' '.join(label(each).splitlines())}`{_remark(each)}" for each in citations]
+    heading = f"**Sources** ({scope.repo} at {scope.commit[:12]})"
+    return inert("\n".join([heading, "", *rows])) if rows else ""
+
+
+def _remark(citation: Citation) -> str:
+    if not citation.verified:
+        return " (unverified: the model was not shown these lines)"
+    return "" if citation.cited else " (given to the model, not cited)"
+
+
+def _line_for(event: object) -> str | None:
+    match event:
+        case Progress():
+            return "Building the snapshot."
+        case Queued():
+            return f"Waiting for the model: number {event.position} in line."
+        case ToolStep():
+            return f"{event.tool}: {event.error or event.summary}"
+        case Text():
+            return "The model is writing."
+    return None

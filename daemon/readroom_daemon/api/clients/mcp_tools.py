@@ -1,0 +1,104 @@
+"""The tools of the MCP server: the session's own, each with a repo to work on, and two more."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from readroom_daemon.agent.answer import Answer
+from readroom_daemon.agent.rendering import render
+from readroom_daemon.api.clients.answers import BORROWING, Narrator, ask
+from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.api.schemas import standalone_schema
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import InvalidError, ReadroomError
+from readroom_daemon.service.catalog import RepoList
+from readroom_daemon.service.opening import Name
+from readroom_daemon.service.tools import ALL_TOOLS
+from readroom_sandbox.protocol import TOOLS
+
+HINTS = {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": False}
+NAMES = ("list_repos", *ALL_TOOLS, "ask")
+
+
+class ListRepos(Struct, frozen=True):
+    """List the repos that you may read."""
+
+
+class Place(Struct, frozen=True):
+    repo: Annotated[Name, Meta(description="A name from list_repos")]
+    ref: Annotated[str, Meta(max_length=255, description="A branch, if not the default")] = ""
+
+
+class Ask(Place, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Have the team's own model answer a question, with sources. Far slower than searching."""
+
+    question: str
+
+
+@dataclass(frozen=True)
+class McpTools:
+    app: web.Application
+    caller: Caller
+
+    async def described(self) -> list[object]:
+        readable = await self.app[SERVICE].gate.readable(self.caller)
+        has_history = any(access.history is not None for _, access in readable.values())
+        offered = ALL_TOOLS if has_history else TOOLS
+        return [
+            _described("list_repos", ListRepos, RepoList),
+            *(_described(name, tool, tool.result, Place) for name, tool in offered.items()),
+            _described("ask", Ask, Answer),
+        ]
+
+    async def call(self, name: str, given: dict[str, Any], narrator: Narrator) -> dict[str, Any]:
+        """A refusal is a result too, so that the editor's model can read it and try again."""
+        arguments = {key: value for key, value in given.items() if value is not None}
+        try:
+            text, result = await self._run(name, arguments, narrator)
+        except ReadroomError as error:
+            return {"content": [{"type": "text", "text": error.message}], "isError": True}
+        return {"content": [{"type": "text", "text": text}], "structuredContent": result}
+
+    async def _run(
+        self, name: str, arguments: dict[str, Any], narrator: Narrator
+    ) -> tuple[str, object]:
+        service = self.app[SERVICE]
+        if name == "list_repos":
+            listed = await service.catalog.repos(self.caller)
+            return "\n".join(each.name for each in listed.repos) or "You have no repos.", listed
+        place = _checked(arguments, Ask if name == "ask" else Place)
+        where = place.repo, place.ref or None
+        if isinstance(place, Ask):
+            answer = await ask(self.app, self.caller, where, place.question, narrator, [])
+            return answer.answer, answer
+        rest = {key: each for key, each in arguments.items() if key not in Place.__struct_fields__}
+        async with self.app[BORROWING].session(self.caller, *where, narrator) as session:
+            result = await service.tools.call(self.caller, session.id, name, rest)
+        return render(result).text, result
+
+
+def _checked(arguments: dict[str, Any], kind: type[Place]) -> Place:
+    try:
+        return msgspec.convert(arguments, kind)
+    except msgspec.ValidationError as error:
+        raise InvalidError("invalid_arguments", f"{error}.") from None
+
+
+@cache
+def _described(name: str, takes: type, gives: type, also: type | None = None) -> object:
+    schema = standalone_schema(takes)
+    if also:
+        extra = standalone_schema(also)
+        schema["properties"] = extra["properties"] | schema["properties"]
+        schema["required"] = [*extra["required"], *schema["required"]]
+    return {
+        "name": name,
+        "description": schema.pop("description"),
+        "inputSchema": schema,
+        "outputSchema": standalone_schema(gives),
+        "annotations": HINTS,
+    }

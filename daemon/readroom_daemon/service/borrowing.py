@@ -1,0 +1,159 @@
+"""Lends sessions to clients that open none, reusing each for a short while."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.errors import BusyError, ReadroomError
+from readroom_daemon.repos.snapshots import Listener
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.service.gate import Gate, Scope
+from readroom_daemon.service.opening import Opening, SessionRequest
+from readroom_daemon.service.session import Session
+from readroom_daemon.service.sessions import Sessions
+from readroom_policies.paths import PathRules
+from readroom_policies.policy import Access, Repo
+
+REVIEW_SECONDS = 0.5
+KEEP_SECONDS = 60
+KEEP_FOR_EACH_USER = 8
+RECHECK_SECONDS = 1
+# A large folder is slow to walk, so it is walked for at most this share of the time.
+RECHECK_SHARE = 0.1
+# If `review` falls further behind than this, a call looks at the source for itself.
+GRACE_SECONDS = 1
+
+
+class Wish(NamedTuple):
+    """What a call asks for. Users with equal access share the work of following it."""
+
+    name: str
+    repo: Repo
+    ref: str | None
+    access: Access
+
+
+class View(NamedTuple):
+    """What a wish comes to at one moment."""
+
+    name: str
+    source: str
+    commit: str
+    rules: PathRules
+    access: Access
+
+    @classmethod
+    def of(cls, scope: Scope) -> "View":
+        return cls(scope.repo, scope.source, scope.commit, scope.rules, scope.access)
+
+
+class Sighting(NamedTuple):
+    view: View
+    recheck_at: float
+
+
+@dataclass(eq=False)
+class Loan:
+    session: Session
+    view: View
+    borrowers: int = 0
+    returned: float = field(default_factory=time.monotonic)
+
+
+class Borrowing:
+    def __init__(self, gate: Gate, sources: Sources, opening: Opening, sessions: Sessions) -> None:
+        self._gate = gate
+        self._sources = sources
+        self._opening = opening
+        self._sessions = sessions
+        self._loans: list[Loan] = []
+        self._sightings: dict[Wish, Sighting] = {}
+        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def session(
+        self, caller: Caller, name: str, ref: str | None, tell: Listener
+    ) -> AsyncIterator[Session]:
+        repo, access = await self._gate.authorize(caller, name)
+        wish = Wish(name, repo, ref, access)
+        loan = await self._reusable(caller, wish) or await self._arrange(caller, wish, tell)
+        loan.borrowers += 1
+        try:
+            yield loan.session
+        finally:
+            loan.borrowers -= 1
+            loan.returned = time.monotonic()
+            for surplus in self._unused(caller.name)[:-KEEP_FOR_EACH_USER]:
+                self._sessions.end(surplus.session, "displaced")
+
+    async def review(self) -> None:
+        """Ends unused sessions, and looks for new commits so that no call has to."""
+        for loan in self._unused():
+            if time.monotonic() - loan.returned > KEEP_SECONDS:
+                self._sessions.end(loan.session, "idle")
+        self._loans = [loan for loan in self._loans if not loan.session.end_reason]
+        for wish, sighting in list(self._sightings.items()):
+            if not any(loan.view == sighting.view for loan in self._loans):
+                self._sightings.pop(wish, None)
+            elif sighting.recheck_at <= time.monotonic():
+                await self._look(wish)
+
+    async def _reusable(self, caller: Caller, wish: Wish) -> Loan | None:
+        sighting = self._sightings.get(wish)
+        if sighting is None or time.monotonic() > sighting.recheck_at + GRACE_SECONDS:
+            return None
+        for loan in self._loans:
+            if loan.session.user == caller.name and loan.view == sighting.view:
+                await self._sessions.review(loan.session)
+                if not loan.session.end_reason:
+                    return loan
+        return None
+
+    async def _arrange(self, caller: Caller, wish: Wish, tell: Listener) -> Loan:
+        """Calls take turns here, so that those behind the first find its session."""
+        async with self._turns.setdefault((caller.name, wish.name), asyncio.Lock()):
+            if loan := await self._reusable(caller, wish):
+                return loan
+            await self._look(wish)
+            if loan := await self._reusable(caller, wish):
+                return loan
+            session = await self._open(caller, wish, tell)
+            self._loans.append(loan := Loan(session, View.of(session.scope)))
+            return loan
+
+    async def _open(self, caller: Caller, wish: Wish, tell: Listener) -> Session:
+        request = SessionRequest(wish.name, wish.ref, save=False)
+        while True:
+            try:
+                return await self._opening.open(caller, request, tell)
+            except BusyError as busy:
+                unused = self._unused(None if busy.code == "too_many_sandboxes" else caller.name)
+                if not unused:
+                    raise
+                await asyncio.shield(self._sessions.end(unused[0].session, "displaced"))
+
+    async def _look(self, wish: Wish) -> None:
+        started = time.monotonic()
+        try:
+            version = await self._sources.resolve(wish.repo, wish.ref, wish.access)
+        except ReadroomError:  # Opening a session meets the same fault, and records it.
+            self._sightings.pop(wish, None)
+            return
+        now = time.monotonic()
+        view = View(wish.name, wish.repo.source, version.tree.commit, version.rules, wish.access)
+        pause = max(RECHECK_SECONDS, (now - started) / RECHECK_SHARE)
+        self._sightings[wish] = Sighting(view, now + pause)
+
+    def _unused(self, user: str | None = None) -> list[Loan]:
+        """The longest unused first."""
+        loans = (
+            loan
+            for loan in self._loans
+            if not (loan.borrowers or loan.session.end_reason) and user in (None, loan.session.user)
+        )
+        return sorted(loans, key=lambda loan: loan.returned)
