@@ -11,7 +11,7 @@ Runs = list[tuple[Colour, int]]
 """One line's colours, each with its length in UTF-16 units, which is how browsers count."""
 
 Tag = Literal[
-    "span", "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "hr", "br",
+    "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "hr", "br",
     "ul", "ol", "li", "em", "strong", "s", "code", "pre",
     "table", "thead", "tbody", "tr", "th", "td",
 ]  # fmt: skip
@@ -47,10 +47,10 @@ class Element(Struct, frozen=True, omit_defaults=True):
     """For each line of a `pre`."""
 
 
-class Documents(Result, frozen=True):
-    documents: list[list[Element]]
+class Document(Result, frozen=True):
+    blocks: list[Element]
 
 
-class RenderMarkdown(Call[Documents], frozen=True, tag="markdown"):
-    result = Documents
-    texts: Annotated[list[Annotated[str, Meta(max_length=100_000)]], Meta(max_length=100)]
+class RenderMarkdown(Call[Document], frozen=True, tag="markdown"):
+    result = Document
+    text: Annotated[str, Meta(max_length=100_000)]

@@ -11,7 +11,7 @@ from playwright.async_api import async_playwright, expect
 IN_BROWSER = [pytest.mark.needs("chromium", "docker"), pytest.mark.asyncio(loop_scope="module")]
 
 # The first session of a test waits for a snapshot to be built.
-PATIENCE_MILLISECONDS = 60_000
+PATIENCE_MILLISECONDS = 15_000
 
 
 @asynccontextmanager

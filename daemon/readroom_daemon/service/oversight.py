@@ -73,6 +73,7 @@ class Person(Struct, frozen=True):
     name: str
     role: Role
     disabled: bool
+    can_sign_in: bool
     invites: list[str]
     """The ids of their unused invites."""
     reads: list[Readable]
@@ -153,11 +154,14 @@ class Oversight:
             return Check(False, f"The runtime did not answer within {CHECK_SECONDS} seconds.")
 
     def _people(self, policy: Policy) -> People:
-        invites = [token for token in live_tokens(self._service) if token.kind == "invite"]
+        tokens = live_tokens(self._service)
+        invites = [token for token in tokens if token.kind == "invite"]
+        holders = {token.user for token in tokens if token.kind != "invite"}
         return People(
             [
                 Person(
                     *(user.name, user.role, user.disabled),
+                    can_sign_in=user.name in holders or user.account is not None,
                     invites=[token.id for token in invites if token.user == user.name],
                     reads=_reads(policy, Principal(user.name, frozenset(user.provider_groups))),
                 )

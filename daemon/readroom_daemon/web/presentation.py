@@ -2,7 +2,7 @@
 
 from readroom_daemon.api.routing import Context, Routes
 from readroom_daemon.service.presenting import present
-from readroom_sandbox.presentation import Colours, Documents, Highlight, RenderMarkdown
+from readroom_sandbox.presentation import Colours, Document, Highlight, RenderMarkdown
 
 routes = Routes()
 
@@ -13,7 +13,7 @@ async def highlight(context: Context[Highlight]) -> Colours:
     return await present(context.service, context.caller, context["id"], context.input)
 
 
-@routes.on("POST", "/api/v1/sessions/{id}/markdown", takes=RenderMarkdown, gives=Documents)
-async def markdown(context: Context[RenderMarkdown]) -> Documents:
+@routes.on("POST", "/api/v1/sessions/{id}/markdown", takes=RenderMarkdown, gives=Document)
+async def markdown(context: Context[RenderMarkdown]) -> Document:
     """Parse markdown into elements that hold no link, image or HTML."""
     return await present(context.service, context.caller, context["id"], context.input)

@@ -18,5 +18,6 @@ async function start() {
 }
 
 applyTheme();
+addEventListener("pageshow", (event) => event.persisted && restart()); // Its sessions have closed.
 addEventListener("hashchange", () => isSignInLink() && restart());
 start().catch((error) => fill(document.body, h("main.doorway", failure(error, restart))));

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.presentation import Colours, Documents, Highlight, RenderMarkdown
+from readroom_sandbox.presentation import Colours, Document, Highlight, RenderMarkdown
 
 
 def handlers(files: Files) -> Handlers:
@@ -18,7 +18,7 @@ def handlers(files: Files) -> Handlers:
     return {Highlight: lambda call: highlighter()(call), RenderMarkdown: _render}
 
 
-def _render(call: RenderMarkdown) -> Documents:
+def _render(call: RenderMarkdown) -> Document:
     from readroom_sandbox.guest.presenting.markdown import render
 
     return render(call)

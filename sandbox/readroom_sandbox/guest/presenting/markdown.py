@@ -9,19 +9,17 @@ from markdown_it.tree import SyntaxTreeNode
 
 from readroom_sandbox.guest.presenting.budget import within_budget
 from readroom_sandbox.guest.presenting.colours import colour_snippet
-from readroom_sandbox.presentation import Documents, Element, RenderMarkdown, Tag
+from readroom_sandbox.presentation import Document, Element, RenderMarkdown, Tag
 
 
-def render(call: RenderMarkdown) -> Documents:
+def render(call: RenderMarkdown) -> Document:
     """A text that is too slow or too deeply nested comes back as it is."""
     # A reference's definition would vanish from the text, and an entity would change it.
     parser = MarkdownIt("js-default").disable(["reference", "entity", "autolink"])
-    documents = [[Element("p", [text])] for text in call.texts]
-    with within_budget():
-        for index, text in enumerate(call.texts):
-            with suppress(RecursionError):
-                documents[index] = list(map(_element, SyntaxTreeNode(parser.parse(text)).children))
-    return Documents(documents)
+    blocks = [Element("p", [call.text])]
+    with within_budget(), suppress(RecursionError):
+        blocks = list(map(_element, SyntaxTreeNode(parser.parse(call.text)).children))
+    return Document(blocks)
 
 
 def _element(node: SyntaxTreeNode) -> Element:

@@ -8,7 +8,8 @@ import { tokens } from "./tokens.js";
 
 async function signOut() {
   await request("POST", "/auth/logout");
-  location.replace("/");
+  history.replaceState(null, "", "/");
+  dispatchEvent(new Event("signedout"));
 }
 
 function trail() {

@@ -35,17 +35,18 @@ function reading({ repo, paths, exclude, history, through }) {
   return h("p", h("strong", repo), " ", h("span.muted", terms.filter(Boolean).join(" · ")));
 }
 
-function standing({ disabled, invites }) {
+function standing({ disabled, invites, can_sign_in: canSignIn }) {
   if (disabled) return badge("bad", "Disabled");
-  return invites.length ? badge("plain", "Invited") : badge("good", "Enabled");
+  if (canSignIn) return badge("good", "Active");
+  return badge("plain", invites.length ? "Invited" : "No sign-in");
 }
 
-function controls({ name, disabled, invites }, change) {
+function controls({ name, disabled, invites, can_sign_in: canSignIn }, change) {
   const button = (label, work) => h("button", { "aria-label": `${label}: ${name}`, onclick: change(work) }, label);
   if (disabled) return button("Enable", () => request("PUT", userRoute(name, "standing"), { disabled: false }));
   const invitation = invites.length
     ? button("Withdraw invite", () => request("DELETE", userRoute(name, "invites")))
-    : button("Invite", () => invite(name));
+    : !canSignIn && button("Invite", () => invite(name));
   return h("div.actions", invitation, button("Disable", () => disable(name)));
 }
 

@@ -67,9 +67,9 @@ export class AnswerText {
   async #parse(linkMentions) {
     const text = this.text;
     const edition = ++this.#edition;
-    const parsed = text && (await this.#session.call("markdown", { texts: [text] }).catch(() => null));
+    const parsed = text && (await this.#session.call("markdown", { text }).catch(() => null));
     if (!parsed || edition !== this.#edition) return;
-    fill(this.element, parsed.documents[0].map((node) => build(node, linkMentions)));
+    fill(this.element, parsed.blocks.map((node) => build(node, linkMentions)));
     const unparsed = this.text.slice(text.trimEnd().length);
     add(lastBlock(this.element), fill(this.#tail, unparsed.trim() && unparsed));
   }

@@ -62,17 +62,26 @@ export class AskPage {
   enter({ values: { path, lines } }) {
     setTitle(this.#title ?? "Ask");
     history.replaceState({ page: this.#key }, "");
-    if (path) return this.#panel.show({ path, ...parseLineRange(lines) });
+    if (path && this.#panel.element.isConnected) return this.#panel.show({ path, ...parseLineRange(lines) });
     this.#panel.hide();
     this.#composer.focus();
   }
 
   release() {
-    this.#thread.stop();
     this.#session.close();
   }
 
+  /** The daemon has ended the session, along with the right to see what it showed. */
+  withdraw(reason) {
+    const start = h("a.button", { href: "#/ask" }, "Start a new conversation");
+    this.#session.abandon();
+    this.#title = null;
+    if (!this.element.hidden) setTitle("Ask");
+    this.#showOnly(h("div.welcome", notice(reason), start));
+  }
+
   obey(command) {
+    if (!this.#panel.element.isConnected) return;
     const inPanel = this.#panel.element.contains(document.activeElement);
     if (command === "compose") this.#composer.focus();
     else if (command !== "escape") this.#panel.showTab(command);
@@ -88,6 +97,7 @@ export class AskPage {
   }
 
   failed(error) {
+    if (error.code === "conversation_blocked") this.#app.changed();
     fill(this.#banner, !this.busy && failure(error, () => this.#open()));
   }
 
@@ -146,8 +156,8 @@ export class AskPage {
       this.#open();
       this.#thread.restore(transcript.exchanges);
     } catch (error) {
-      const start = h("a.button", { href: "#/ask" }, "Start a new conversation");
-      this.#showOnly(h("div.welcome", failure(error), start));
+      if (error.code.startsWith("conversation_")) this.withdraw(error.message);
+      else this.#thread.show(failure(error, () => this.#resume()));
     }
   }
 

@@ -8,7 +8,7 @@ export class Session {
   #target;
   #listener;
   #opening = null;
-  #cancel = null;
+  #lifetime = new AbortController();
   #id = null;
 
   /** `listener` has `progressed(progress)`, `opened(info, earlier)` and `failed(error)`. */
@@ -23,44 +23,53 @@ export class Session {
   }
 
   close() {
-    this.#cancel?.abort();
     if (this.#id) {
       // If this fails, the session has already ended or soon idles out.
-      request("DELETE", `sessions/${this.#id}?wait=false`, undefined, { keepalive: true }).catch(() => {});
+      const path = `sessions/${this.#id}?wait=false`;
+      request("DELETE", path, undefined, { keepalive: true }).catch(() => {});
     }
-    this.#opening = this.#id = null;
+    this.abandon();
+  }
+
+  /** Stops every call, so that a late one cannot open a session that nobody would close. */
+  abandon() {
+    this.#lifetime.abort();
+    this.#id = null;
   }
 
   tool(name, values, signal) {
     return this.call(`tools/${name}`, values, signal);
   }
 
-  call(route, values, signal) {
-    return this.#use((path) => request("POST", `${path}/${route}`, values, { signal }), signal);
+  call(route, values, cancel) {
+    const work = (path, signal) => request("POST", `${path}/${route}`, values, { signal });
+    return this.#use(work, cancel);
   }
 
-  async ask(question, listen, signal) {
-    const options = { last: "answer", listen, signal };
-    const answer = await this.#use((path) => stream(`${path}/questions`, { question }, options), signal);
+  async ask(question, listen, cancel) {
+    const work = (path, signal) =>
+      stream(`${path}/questions`, { question }, { last: "answer", listen, signal });
+    const answer = await this.#use(work, cancel);
     const { conversation, model } = this.info;
     if (conversation) this.#target = { conversation, model };
     return answer;
   }
 
-  async #use(work, signal) {
+  async #use(work, cancel = this.#lifetime.signal) {
+    const signal = AbortSignal.any([this.#lifetime.signal, cancel]);
+    const attempt = async (opening) => work(`sessions/${await unlessAborted(opening, signal)}`, signal);
     const opening = this.open();
-    const id = await unlessAborted(opening, signal);
     try {
-      return await work(`sessions/${id}`);
+      return await attempt(opening);
     } catch (error) {
       if (error.code !== "session_not_found") throw error;
       if (this.#opening === opening) this.#opening = this.#id = null;
-      return work(`sessions/${await unlessAborted(this.open(), signal)}`);
+      return attempt(this.open());
     }
   }
 
   async #open() {
-    const { signal } = (this.#cancel = new AbortController());
+    const { signal } = this.#lifetime;
     const listen = (_, progress) => this.#listener.progressed(progress);
     const earlier = this.info;
     try {
@@ -80,7 +89,7 @@ export class Session {
 
 function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
-    signal?.addEventListener("abort", () => reject(signal.reason));
+    signal.addEventListener("abort", () => reject(signal.reason));
     promise.then(resolve, reject);
   });
 }

@@ -7,7 +7,7 @@ import { icon } from "../common/icons.js";
 import { empty, notice } from "../common/states.js";
 import { outline } from "./outline.js";
 import { Search } from "./search.js";
-import { fileTree } from "./tree.js";
+import { fileTree, markInTree } from "./tree.js";
 import { Viewer } from "./viewer.js";
 
 const TABS = [
@@ -58,6 +58,7 @@ export class CodePanel {
     if (!this.#span) fill(this.#source, this.#fileBar(), this.#caution, this.#viewer.element);
     this.#describe(span);
     if (otherFile) fill(this.#panes.outline);
+    markInTree(this.#panes.files, span.path);
     this.showTab("source");
     this.#viewer.show(span);
   }
@@ -73,7 +74,7 @@ export class CodePanel {
     if (tab !== "source" || this.element.classList.contains("wide")) this.#showPane();
     if (wanted === "line") this.#lines.select();
     else if (tab === "source") this.#viewer.element.focus({ preventScroll: true });
-    else (this.#panes[tab].querySelector("input, summary, a") ?? this.#browser).focus();
+    else (this.#panes[tab].querySelector("input, [aria-current=true]") ?? this.#browser).focus();
   }
 
   hide() {

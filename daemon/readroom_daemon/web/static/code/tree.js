@@ -6,7 +6,12 @@ import { paged } from "./paged.js";
 
 /** A folder's entries. Those on the way to `shown()`, the open file's path, start unfolded. */
 export function fileTree(session, link, shown, path = "") {
-  const file = (entry) => add(link({ path: entry.path }), icon("file"), h("span.clip", baseName(entry.path)));
+  const file = ({ path }) => {
+    const element = add(link({ path }), icon("file"), h("span.clip", baseName(path)));
+    element.dataset.path = path;
+    element.ariaCurrent = String(path === shown());
+    return element;
+  };
   const folder = (entry) => {
     const label = h("summary", icon("chevron"), icon("folder"), h("span.clip", baseName(entry.path)));
     const element = h("details", { open: shown()?.startsWith(`${entry.path}/`), onkeydown: fold }, label);
@@ -19,6 +24,10 @@ export function fileTree(session, link, shown, path = "") {
       ? entries.map((entry) => (entry.kind === "folder" ? folder : file)(entry))
       : empty("There are no files here that you may read.");
   return loaded(() => paged((offset) => session.tool("list_files", { path, offset }), rows));
+}
+
+export function markInTree(tree, path) {
+  for (const row of tree.querySelectorAll("a")) row.ariaCurrent = String(row.dataset.path === path);
 }
 
 function fold(event) {

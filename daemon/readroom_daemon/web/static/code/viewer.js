@@ -3,7 +3,7 @@
 
 import { isAbort } from "../common/api.js";
 import { add, fill, h, spelled } from "../common/dom.js";
-import { empty, failure, loading } from "../common/states.js";
+import { empty, failure, loading, notice } from "../common/states.js";
 import { colouredLines } from "./colours.js";
 
 const LINE_PIXELS = 20; // As in code.css.
@@ -11,6 +11,7 @@ const BLOCK_LINES = 200;
 const WINDOW_LINES = 20_000;
 const LINES_ABOVE = 5;
 const SETTLE_MILLISECONDS = 40;
+const MISSING = "There is no such file in this version, among those that you may read.";
 
 /** At least the line's width in characters: a block's own layout cannot widen the page. */
 function columns(line) {
@@ -73,7 +74,7 @@ export class Viewer {
     } catch (error) {
       if (isAbort(error)) return;
       this.#last = 0;
-      fill(this.element, failure(error, () => this.#load(1)));
+      fill(this.element, error.code === "not_found" ? notice(MISSING) : failure(error, () => this.#load(1)));
     }
   }
 

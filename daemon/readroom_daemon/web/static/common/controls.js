@@ -84,7 +84,7 @@ export function arrowKeys(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const all = event.currentTarget.querySelectorAll("input[type=search], summary, a");
   const rows = step ? [...all].filter((row) => row.checkVisibility()) : [];
-  if (!rows.includes(event.target)) return;
+  if (!rows.length || ![...rows, event.currentTarget].includes(event.target)) return;
   event.preventDefault();
   rows[rows.indexOf(event.target) + step]?.focus();
 }

@@ -34,6 +34,7 @@ export class App {
     addEventListener("keydown", (event) => this.#obey(event));
     addEventListener("focus", () => this.#sidebar.refresh());
     addEventListener("pagehide", () => this.#open.forEach((page) => page.release()));
+    addEventListener("signedout", () => this.#open.forEach((page) => page.withdraw("You are signed out.")));
     this.#route();
     this.#sidebar.refresh();
   }
@@ -48,9 +49,18 @@ export class App {
     return [...this.#open].filter((page) => page.busy && page.heading.id).map((page) => page.heading);
   }
 
+  blocked(id) {
+    this.#showing(id)?.withdraw("Your access has narrowed since this conversation, so it is closed to you.");
+  }
+
   deleted(id) {
-    for (const page of this.#open) if (page.heading.id === id) this.#close(page);
+    this.#showing(id)?.withdraw("This conversation has been deleted.");
+    if (this.#current?.heading.id === id) this.#current = null;
     if (currentRoute().id === id) navigate("#/ask");
+  }
+
+  #showing(id) {
+    return [...this.#open].find((page) => page.heading.id === id);
   }
 
   #route() {

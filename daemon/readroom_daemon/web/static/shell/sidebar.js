@@ -13,7 +13,7 @@ export class Sidebar {
   #pages = 1;
   #app;
 
-  /** `app` has `me`, `unsaved()` and `deleted(id)`. */
+  /** `app` has `me`, `unsaved()`, `blocked(id)` and `deleted(id)`. */
   constructor(app) {
     this.#app = app;
     const { name, role } = app.me;
@@ -56,6 +56,7 @@ export class Sidebar {
       saved.push(...listed.conversations);
       offset = listed.next_offset;
     }
+    for (const { id, blocked } of saved) if (blocked) this.#app.blocked(id);
     const unsaved = this.#app.unsaved().filter(({ id }) => !saved.some((each) => each.id === id));
     const rows = [...unsaved, ...saved].map((each) => this.#row(each));
     if (!rows.length) return empty("Your conversations will appear here. Only you can see them.");

@@ -1,0 +1,53 @@
+import json
+
+
+async def trail(user, query=""):
+    return (await user.request("GET", f"me/audit{query}")).body["records"]
+
+
+async def test_a_user_creates_lists_and_revokes_only_their_own_tokens(shop):
+    new = (await shop.alice.request("POST", "me/tokens", {"label": "Laptop", "days": 7})).body
+    as_laptop = {"Authorization": f"Bearer {new['token']}"}
+    listed = (await shop.alice.request("GET", "me/tokens", headers=as_laptop)).body
+
+    assert [token["label"] for token in listed["tokens"]] == ["", "Laptop"]
+    assert listed["current"] == new["id"]
+    assert new["token"] not in json.dumps([listed, shop.audit()])
+    refused = await shop.bob.request("DELETE", f"me/tokens/{new['id']}")
+    assert refused.refusal == (404, "token_not_found")
+    assert (await shop.alice.request("DELETE", f"me/tokens/{new['id']}")).status == 204
+    assert (await shop.alice.request("GET", "me", headers=as_laptop)).status == 401
+    assert len((await shop.alice.request("GET", "me/tokens")).body["tokens"]) == 1
+    refused = await shop.alice.request("POST", "me/tokens", {"days": 0})
+    assert refused.refusal == (400, "invalid_token_request")
+
+
+async def test_the_trail_is_ones_own_and_never_tells_denied_from_missing(shop):
+    await shop.alice.request("GET", "repos/other/branches")
+    for repo in ("shop", "no-such-repo"):
+        await shop.bob.request("GET", f"repos/{repo}/branches")
+
+    records = [{**record, "time": None} for record in await trail(shop.bob)]
+
+    assert records == [{"time": None, "user": "bob", "event": "access.denied"}] * 2
+    for query in ("user=alice", "repo=shop"):
+        assert (await shop.bob.request("GET", f"me/audit?{query}")).status == 400
+
+
+async def test_the_trail_follows_present_grants(shop):
+    session = await shop.alice.open()
+    await shop.alice.tool(session, "read_file", path="web/app.py")
+    await shop.alice.tool(session, "list_files", path="billing")
+    await shop.alice.ask(session, "What is the TAX_RATE?")
+    words = ("web/app.py", "billing/tax.py", "TAX_RATE", "shop")
+
+    async def shown():
+        text = json.dumps(await trail(shop.alice))
+        return [word for word in words if word in text]
+
+    assert await shown() == list(words)
+    shop.grant("alice", exclude=["billing/"])
+    assert await shown() == ["web/app.py", "shop"]
+    shop.admin.revoke("alice", "shop")
+    assert await shown() == []
+    assert len(await trail(shop.alice, "?event=question.asked")) == 1

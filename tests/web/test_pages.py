@@ -1,0 +1,142 @@
+import pytest
+from playwright.async_api import Error, expect
+
+from tests.support.deployment import eventually
+from tests.web.browsing import IN_BROWSER, ask, button, clipboard, link, question_box
+
+pytestmark = IN_BROWSER
+
+ADMIN_PAGES = {
+    "Status": "The model is idle.",
+    "Repositories": "Read in place",
+    "Users": "shop everything",
+    "Audit log": "Intact",
+    "Usage": "Questions a day",
+}
+
+
+async def test_an_invite_lands_ready_for_a_question_and_works_once(site, visitor):
+    fragment = f"#invite={site.admin.invite('alice')}"
+    page = await visitor.open(fragment)
+
+    await expect(question_box(page)).to_be_focused()
+    assert page.url == f"{site.url}/"
+    assert await page.evaluate("document.cookie") == ""
+    await link(page, "Account").click()
+    await button(page, "Sign out").click()
+    await expect(page.get_by_label("Access token")).to_be_visible()
+    assert site.audit("signin.failed") == []
+
+    visitor.expect_status(401)
+    await page.goto(f"{site.url}/{fragment}")
+    await expect(page.get_by_role("alert")).to_contain_text("invite")
+    page = await visitor.open("#sign-in-error=state_mismatch")
+    await expect(page.get_by_role("alert")).to_contain_text("state mismatch")
+
+
+async def test_a_token_signs_in_at_the_address_wanted_until_it_is_revoked(site, visitor):
+    visitor.expect_status(401)
+    page = await visitor.open("#/account")
+    for token in ("not a token", f" {site.alice.token} "):
+        await page.get_by_label("Access token").fill(token)
+        await button(page, "Sign in").click()
+        await expect(page.get_by_role("alert").or_(button(page, "Sign out"))).to_be_visible()
+
+    await page.get_by_label("Label").fill("Laptop")
+    await button(page, "Create token").click()
+    await button(page, "Copy token").click()
+    laptop = {"Authorization": f"Bearer {await clipboard(page)}"}
+    assert (await site.bob.request("GET", "me", headers=laptop)).body["name"] == "alice"
+    await button(page, "Close").click()
+    await button(page, "Revoke Laptop").click()
+    await button(page, "Revoke").click()
+    await expect(button(page, "Revoke Laptop")).to_have_count(0)
+    assert (await site.bob.request("GET", "me", headers=laptop)).status == 401
+
+    await page.get_by_label("Client", exact=True).select_option("MCP")
+    await expect(page.locator(".snippet")).to_contain_text(f"{site.url}/mcp")
+    await page.get_by_label("Event").select_option("admin.acted")
+    await expect(page.locator(".record summary").first).to_have_text("token revoke · alice")
+    site.admin.revoke_token(site.alice.token_id)
+    await page.get_by_label("Event").select_option("signin")
+    await expect(page.get_by_label("Access token")).to_be_visible()
+
+
+async def test_an_admin_invites_disables_and_searches_the_log(site, visitor):
+    await site.alice.ask(await site.alice.open(), "What is the TAX_RATE?")
+    page = await visitor.open(user=site.add_user("root", "admin"))
+    await expect(page.get_by_text("readroom grant root NAME")).to_be_visible()
+    await link(page, "Admin").click()
+    await expect(page.locator(".cards .badge")).to_have_text(["Working"] * 3)
+    await expect(page.get_by_role("row", name="alice shop")).to_be_visible()
+
+    await link(page, "Users").click()
+    await page.get_by_label("Name").fill("carol")
+    await button(page, "Add and invite").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("/#invite=")
+    await button(page, "Close").click()
+    await expect(page.get_by_role("row", name="carol")).to_contain_text("Invited")
+    await button(page, "Disable: alice").click()
+    await button(page, "Disable").click()
+    await expect(button(page, "Enable: alice")).to_be_visible()
+    await eventually(lambda: not list(site.service.sessions))
+
+    await link(page, "Audit log").click()
+    await page.get_by_label("Question holds").fill("tax_rate")
+    await button(page, "Search").click()
+    await expect(page.locator(".record summary")).to_have_text(["What is the TAX_RATE?"])
+    log = next(site.home.audit.glob("*.jsonl"))
+    log.write_bytes(log.read_bytes().replace(b"TAX_RATE", b"VAT_RATE"))
+    await button(page, "Verify again").click()
+    await expect(page.locator(".verdict")).to_contain_text("Tampered")
+
+
+async def test_every_page_fits_a_phone_and_offers_an_auditor_no_change(site, visitor):
+    auditor = site.add_user("carol", "auditor")
+    site.grant("carol")
+    page = await visitor.open(user=auditor)
+    await page.set_viewport_size({"width": 360, "height": 720})
+
+    async def assert_fits():
+        panes = page.locator("html, main, .page, .thread, .bar")
+        assert await panes.evaluate_all("all => all.every((e) => e.scrollWidth <= e.clientWidth)")
+
+    await (await ask(page, "What is the TAX_RATE?")).locator(".sources a").first.click()
+    await expect(page.locator(".band")).to_be_in_viewport()
+    await assert_fits()
+    await button(page, "Menu").click()
+    await link(page, "Oversight").click()
+    for name, text in ADMIN_PAGES.items():
+        await link(page, name).click()
+        await expect(page.locator(".page")).to_contain_text(text)
+        await assert_fits()
+        assert set(await page.locator(".page button").all_inner_texts()) <= {
+            "Verify again",
+            "Search",
+        }
+    await button(page, "Menu").click()
+    await link(page, "Account").click()
+    await expect(page.locator(".record").first).to_be_visible()
+    await assert_fits()
+
+
+async def test_the_theme_follows_the_system_until_it_is_switched(site, visitor):
+    page = await visitor.open(user=site.bob)
+    await page.emulate_media(color_scheme="dark")
+    await expect(page.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+
+    await button(page, "Switch between light and dark").click()
+    await page.reload()
+
+    await expect(page.get_by_text("Ask an admin for access")).to_be_visible()
+    await expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+async def test_the_browser_refuses_to_turn_text_into_markup(site, visitor):
+    page = await visitor.open()
+
+    with pytest.raises(Error, match="TrustedHTML"):
+        await page.evaluate("document.body.innerHTML = '<b>text</b>'")
+
+    await eventually(lambda: visitor.faults)  # So the other tests would notice a violation too.
+    visitor.faults.clear()
