@@ -68,6 +68,8 @@ class Git:
 
     async def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks."""
+        if (self.directory / "objects").is_dir():  # Only git knows where a worktree's are.
+            return _words_in(self.directory / "shallow")
         location = await self.output("rev-parse", "--git-path", "shallow")
         return _words_in(Path(os.fsdecode(location.removesuffix(b"\n"))))
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from readroom_daemon.service.session import Session
+from readroom_daemon.service.sessions import Sessions
 from readroom_daemon.settings import SandboxSettings
 from readroom_sandbox.host.runtime import Runtime, SandboxError, Spec
 from readroom_sandbox.host.sandbox import Sandbox
@@ -28,7 +29,8 @@ class _Idle:
 
 
 class Historians:
-    def __init__(self, runtime: Runtime, settings: SandboxSettings) -> None:
+    def __init__(self, runtime: Runtime, sessions: Sessions, settings: SandboxSettings) -> None:
+        self._sessions = sessions
         self._runtime = runtime
         self._spec = Spec("historian", (), settings.memory_mb, settings.cpus)
         self._keeps_spare = settings.spares > 0
@@ -56,7 +58,10 @@ class Historians:
             finally:
                 self._busy -= 1
 
-    async def drop_idle(self) -> None:
+    async def tend(self) -> None:
+        """Has a spare ready once any session may ask for one, and removes the idle."""
+        if any(session.scope.access.history is not None for session in self._sessions):
+            self._start_spare()
         cutoff = time.monotonic() - IDLE_SECONDS
         for session in [each for each, idle in self._idle.items() if idle.since < cutoff]:
             await self._drop(session)
@@ -81,9 +86,12 @@ class Historians:
         return await self._take_spare() or await Sandbox.start(self._runtime, self._spec)
 
     async def _take_spare(self) -> Sandbox | None:
-        if self._spare is None or not self._spare.done():
+        if (spare := self._spare) is None:
             return None
-        spare, self._spare = self._spare, None
+        await asyncio.wait([spare])  # It stays the spare until then, in case we are cancelled.
+        if spare is not self._spare:
+            return None
+        self._spare = None
         with suppress(SandboxError):
             if (sandbox := spare.result()).alive:
                 return sandbox
@@ -95,6 +103,8 @@ class Historians:
             await sandbox.remove()
             return
         self._idle[session] = _Idle(sandbox)
+
+    def _start_spare(self) -> None:
         if self._keeps_spare and self._spare is None:
             self._spare = asyncio.create_task(Sandbox.start(self._runtime, self._spec))
 

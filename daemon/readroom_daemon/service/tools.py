@@ -76,9 +76,8 @@ class SessionToolbox:
 
     async def _execute(self, call: Call[R]) -> R:
         if isinstance(call, History):
-            return cast(
-                R, await self._owner.histories.run(self._session, call, self._owner.seconds)
-            )
+            result = await self._owner.histories.run(self._session, call, self._owner.seconds)
+            return cast(R, result)
         return await self._session.sandbox.call(call, self._owner.seconds)
 
     async def _record(

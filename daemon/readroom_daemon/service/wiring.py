@@ -79,7 +79,7 @@ async def running_service(
             (service.sessions.review_all, REVIEW_SECONDS),
             (service.policy.current, REVIEW_SECONDS),
             (service.pool.drop_stale_spares, TIDY_SECONDS),
-            (service.historians.drop_idle, TIDY_SECONDS),
+            (service.historians.tend, REVIEW_SECONDS),
             (service.snapshots.trim, TIDY_SECONDS),
             (service.syncing.start_due, sync_seconds),
             (service.syncing.build_ahead, sync_seconds),
@@ -102,7 +102,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     pool = Pool(runtime, snapshots, settings)
     agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
     sessions = Sessions(gate, audit, limits.idle_seconds)
-    historians = Historians(runtime, settings.sandbox)
+    historians = Historians(runtime, sessions, settings.sandbox)
     tools = Tools(sessions, Histories(policy, sources, historians), audit, limits.tool_seconds)
     retention_days = settings.conversations.retention_days
     conversations = Conversations(database, gate, policy, sessions, audit, retention_days)

@@ -1,10 +1,13 @@
 """Real git and the historian's real handlers. `test_history_served` adds the sandbox wall."""
 
+import functools
 import random
 import re
 import secrets
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from readroom_daemon.agent import history_rendering  # noqa: F401 (it registers itself)
 from readroom_daemon.agent.rendering import render
@@ -17,6 +20,7 @@ from readroom_daemon.repos.history.log import log
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.historian import handlers
+from readroom_sandbox.guest.past.alignment import Alignment
 from readroom_sandbox.protocol import RefusedError, Span, frame
 from tests.support.repos import commit, git
 
@@ -65,6 +69,20 @@ async def refusal(awaitable):
     with pytest.raises(RefusedError) as caught:
         await awaitable
     return caught.value.refusal
+
+
+@given(*[st.lists(st.sampled_from("abc"), max_size=12)] * 2)
+def test_an_alignment_keeps_as_many_lines_as_can_be_kept(old, new):
+    @functools.cache
+    def most(i, j):
+        if i == len(old) or j == len(new):
+            return 0
+        return 1 + most(i + 1, j + 1) if old[i] == new[j] else max(most(i + 1, j), most(i, j + 1))
+
+    steps = Alignment(old, new).get_opcodes()
+    rebuilt = [old[a:b] if kind == "equal" else new[c:d] for kind, a, b, c, d in steps]
+    assert [line for part in rebuilt for line in part] == new
+    assert sum(b - a for kind, a, b, _, _ in steps if kind == "equal") == most(0, 0)
 
 
 async def test_a_log_gives_author_date_message_and_paths(tmp_path):

@@ -57,12 +57,14 @@ async def test_the_model_gets_history_and_the_audit_log_gets_what_was_released(s
         ("web/app.py", 1, 5, shop.first),
         ("web/app.py", 1, 1, shop.second),
     ]
+    shown = await shop.cli("audit", "show", "--path", "web/", "--json")
+    assert shop.first in shown.stdout
     assert "Shorten" not in str(shop.audit())
 
 
 async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop, monkeypatch):
     def running():
-        return [each for each in shop.containers() if "historian" in each.attrs["Config"]["Cmd"]]
+        return [each for each in shop.containers() if "historian" in each.name]
 
     monkeypatch.setattr(historians, "MOST_HISTORIANS", 1)
     alice, first, second = shop.alice, await shop.alice.open(), await shop.alice.open()
@@ -78,6 +80,32 @@ async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop
     assert (await alice.tool(second, "history")).status == 200
     shop.admin.revoke("alice", "shop")
     await eventually(lambda: not running())
+
+
+async def test_a_spare_historian_waits_and_goes_with_the_daemon(deployment):
+    def names():
+        return {each.name for each in deployment.containers() if "historian" in each.name}
+
+    deployment.stock()
+    deployment.grant("alice", history=True)
+    await deployment.start(sandbox__spares=1)
+    session = await deployment.alice.open()
+    spare = await eventually(names)
+    assert (await deployment.alice.tool(session, "history")).status == 200
+    await deployment.alice.request("DELETE", f"sessions/{session}")
+    assert not spare & names()
+    await deployment.stop()
+    assert deployment.containers() == []
+
+
+async def test_a_call_that_runs_out_of_time_leaves_the_session_open(deployment):
+    deployment.stock()
+    deployment.grant("alice", history=True)
+    await deployment.start(limits__tool_seconds=0.001)
+    session = await deployment.alice.open()
+    for _ in range(2):
+        refused = await deployment.alice.tool(session, "history")
+        assert "took over 0.001 seconds" in refused.body["error"]["message"]
 
 
 async def test_a_plain_folder_has_no_history(shop):

@@ -1,7 +1,10 @@
 import json
+import os
+from contextlib import aclosing
 
 import pytest
 
+from readroom_daemon.doctor import examine
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Repo
 from tests.support.deployment import eventually
@@ -55,6 +58,10 @@ async def test_an_operator_manages_a_mirror_with_no_daemon(deployment, server, m
     assert " ago  denied" in listed.stdout
     assert "refused the credentials" in listed.stderr
     assert [each["outcome"] for each in deployment.audit("repo.synced")] == ["updated", "denied"]
+    async with aclosing(examine(deployment.home, os.environ)) as findings:
+        finding = await anext(each async for each in findings if each.subject == "repo shop")
+    assert finding.verdict == "problem"
+    assert " ago. The server refused the credentials" in finding.detail
     await deployment.cli("repo", "remove", "shop")
     assert not list(deployment.home.mirrors.iterdir())
 

@@ -48,7 +48,7 @@ class Archive:
                     revision.id,
                     await anext(contents),
                     [change.path for change in revision.within(path)],
-                    self.commits.denied_names(revision),
+                    await self.commits.denied_names(revision),
                 )
                 for revision, path in revisions
             ]

@@ -104,12 +104,14 @@ class Commits:
         arguments = *DIFF_TREE, *DIFF_TREE_OPTIONS, "--", *_pathspec(path)
         return await asyncio.to_thread(self._parse, await self.git.output(*arguments, feed=feed))
 
-    def denied_names(self, revision: Revision) -> list[bytes]:
+    async def denied_names(self, revision: Revision) -> list[bytes]:
         """The words that only the names of its denied files and folders hold."""
+        return await asyncio.to_thread(self._denied_names, revision) if revision.denied else []
+
+    def _denied_names(self, revision: Revision) -> list[bytes]:
         denied = (name for path in revision.denied for name in self._denied_parts(path))
         permitted = (name for change in revision.changes for name in change.path.split("/"))
-        digests = name_digests(set(denied))
-        return list(digests and digests - name_digests(set(permitted)))
+        return list(name_digests(set(denied)) - name_digests(set(permitted)))
 
     def _denied_parts(self, path: str) -> Iterator[str]:
         *folders, name = path.split("/")

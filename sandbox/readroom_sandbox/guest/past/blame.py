@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError
-from readroom_sandbox.guest.past.versions import Alignment, Versions
+from readroom_sandbox.guest.past.alignment import Alignment
+from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.history import (
     Blame,
     BlamedLine,

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError
-from readroom_sandbox.guest.past.versions import Alignment, Versions
+from readroom_sandbox.guest.past.alignment import Alignment
+from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.history import (
     CompareFiles,
     FilePair,
