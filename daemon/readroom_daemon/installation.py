@@ -68,7 +68,7 @@ def record_runtime(home: Home, runtime: RuntimeName) -> None:
     with locked(home.policy.with_suffix(".lock")):
         document = tomlkit.parse(home.settings.read_text("utf-8-sig"))
         if "runtime" not in document.setdefault("sandbox", {}):
-            document["sandbox"]["runtime"] = runtime  # type: ignore[index]
+            document["sandbox"]["runtime"] = runtime
             write_atomically(home.settings, document.as_string().encode())
 
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import functools
+import gc
 import json
 import os
 import signal
 import subprocess
 import sys
+import warnings
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 
@@ -30,7 +32,11 @@ READROOM = (sys.executable, "-m", "readroom_daemon")
 @functools.cache
 def usual_runtime():
     """Docker if it answers, else bubblewrap, else None."""
-    return choose_runtime(SandboxSettings())
+    # The Docker SDK leaves its socket to the collector when it cannot connect.
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        chosen = choose_runtime(SandboxSettings())
+        gc.collect()
+    return chosen
 
 
 async def eventually(condition, seconds=30):
