@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.rig import read_questions, rigged
-from benchmarks.scoring import ndcg_at_10
+from benchmarks.scoring import in_top_5, ndcg_at_10
 
 
 def main() -> None:
@@ -29,8 +29,8 @@ def main() -> None:
                 for name, row in (each for each in rows if each[1]["repo"] == repo):
                     hits = api.tool(session, "find_code", query=row["question"])["hits"]
                     ranked = list(dict.fromkeys(hit["path"] for hit in hits))
-                    in_top_five = any(path in row["files"] for path in ranked[:5])
-                    scores[name].append((ndcg_at_10(ranked, row["files"]), in_top_five))
+                    right = row["files"]
+                    scores[name].append((ndcg_at_10(ranked, right), in_top_5(ranked, right)))
     for name, results in scores.items():
         ndcg, top_five = map(statistics.mean, zip(*results, strict=True))
         print(f"{name}: {len(results)} questions, NDCG@10 {ndcg:.3f}, top 5 {top_five:.0%}")

@@ -171,6 +171,13 @@ def amended_snapshot(api: Api, bare: Path, path: str) -> None:
     print(f"snapshot after a one-file commit, and its session: {statistics.median(times):.2f} s")
 
 
+def warm(folder: Path) -> None:
+    """Both sides are measured on a warm cache, and the builder's memory limit evicts its output."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            path.read_bytes()
+
+
 def sync_milliseconds(folder: Path) -> float:
     with (folder / "sync-probe").open("wb", buffering=0) as file:
 
@@ -195,6 +202,7 @@ def main() -> None:
             api = rig.add_user("reader", REPO)
             session = first_snapshot(rig, api)
             (tree,) = rig.home.snapshots.glob("*/repo")
+            warm(tree.parent)
             sources = sample_sources(tree, rng)
             text = "\n".join(path.read_text()[:20_000] for path in sources)
             paths = [str(path.relative_to(tree)) for path in sources]

@@ -199,10 +199,11 @@ def check(file: Path | None, as_json: bool) -> None:
 def explain(user: str, name: str, path: str | None, as_json: bool) -> None:
     """Say whether a user may read a repo or a path, and why."""
     from readroom_daemon.policy_file import read_policy
-    from readroom_policies.policy import Principal
 
     with administration() as admin:
-        decision = read_policy(admin.home.policy)[0].explain(Principal(user), name, path)
+        decision = read_policy(admin.home.policy)[0].explain(
+            admin.users.principal(user), name, path
+        )
         if (known := admin.users.find(user)) is None or known.disabled:
             warn(f"{user} cannot sign in: {'disabled' if known else 'there is no such user'}.")
     if as_json:
