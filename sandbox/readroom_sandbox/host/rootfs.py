@@ -56,6 +56,11 @@ _UNNEEDED_PACKAGED = re.compile(
 
 def fingerprint() -> str:
     """Changes whenever `assemble` would make something else."""
+    if sys.platform != "linux":
+        raise SandboxError(
+            "A sandbox image can be assembled only on Linux. Build one with "
+            "`docker build -t readroom .` and set sandbox.image to `readroom`."
+        )
     interpreter = _interpreter()
     digest = hashlib.sha256(f"{interpreter} {sys.version}".encode() + Path(__file__).read_bytes())
     for name in GUEST_DISTRIBUTIONS:
@@ -67,11 +72,6 @@ def fingerprint() -> str:
 
 def assemble(root: Path) -> dict[str, str]:
     """Fills `root`, and returns the environment that the guest needs there."""
-    if sys.platform != "linux":
-        raise SandboxError(
-            "A sandbox image can be assembled only on Linux. Build one with "
-            "`docker build -t readroom .` and set sandbox.image to `readroom`."
-        )
     stdlib = Path(sysconfig.get_path("stdlib")).resolve()
     shutil.copytree(
         stdlib, _moved(root, stdlib), ignore=_UNNEEDED_STDLIB, ignore_dangling_symlinks=True
