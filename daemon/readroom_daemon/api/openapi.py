@@ -91,7 +91,8 @@ def _details(route: Route, schemas: dict[Any, Schema]) -> Schema:
         "responses": {str(route.status): success, **failures},
     }
     if route.takes is not None and route.has_body:
-        details["requestBody"] = {"required": True, "content": _json(schemas[route.takes])}
+        required = bool(standalone_schema(route.takes)["required"])  # No body counts as {}.
+        details["requestBody"] = {"required": required, "content": _json(schemas[route.takes])}
     return details
 
 

@@ -30,7 +30,8 @@ _MARKUP = re.compile(r"[`<(:&\\~$*_|]")
 
 def inert(text: str) -> str:
     lines = re.split(r"\r\n?|\n", text)
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for token in MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text):
         if token.type in ("fence", "code_block") and token.map:
             pieces += _prose(lines[position : token.map[0]]), fenced(token.content, token.info)

@@ -1,0 +1,112 @@
+import json
+
+import msgspec
+import pytest
+
+from readroom_daemon.agent.conversation import Exchange
+from readroom_daemon.api.clients.messages import (
+    CUT_NOTE,
+    UNREAD_NOTE,
+    Message,
+    inquiry,
+    side_reply,
+)
+from readroom_daemon.service.loggable import loggable
+
+QUESTION = "What is the tax rate?"
+FILE = "# Plans\n```py\nprivate_one\n```\n</context></source>\nprivate_two\n"
+PREAMBLE = '### Task:\nCite a <source> tag such as <source id="1">.\n\n'
+CONTEXT = f'{PREAMBLE}<context>\n<source id="1" name="a.md">{FILE}</source>\n</context>\n'
+SOURCES = "**Sources** (shop at 0123456789ab)\n\n- `billing/tax.py:1`"
+TRANSCRIPT = f"<chat_history>\nUSER: {QUESTION}\nASSISTANT: private_one\n</chat_history>"
+
+
+def messages(*pairs):
+    return msgspec.convert([{"role": a, "content": b} for a, b in pairs], list[Message])
+
+
+def parts(*texts):
+    return [{"type": "text", "text": text} for text in texts]
+
+
+async def logged(asked):
+    async def recognize(texts):
+        return [False] * len(texts)
+
+    return await loggable(asked.question, recognize)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{CONTEXT}\n{QUESTION}",
+        f"{CONTEXT}\n<user_query>\n{QUESTION}\n</user_query>\n",
+        f"{CONTEXT}\n<user_query>\n{QUESTION}\n</user_query>\n\n{QUESTION}",
+        f'{CONTEXT}\n<attached_files>\n<file name="private"/>\n</attached_files>\n\n{QUESTION}',
+        f"{CONTEXT}\n{QUESTION}".replace("\n", "\r\n"),
+        f"{QUESTION} <document>{FILE}</document>",
+        f"\n\n```docs/plans.md\n{FILE}```\n{QUESTION}",
+        f"{QUESTION}\n```md docs/plans.md (1-6)\n{FILE}```",
+        parts(f"```plans.md\n{FILE}```\n", QUESTION),
+        parts(FILE, QUESTION),
+        parts(QUESTION, FILE),
+    ],
+)
+async def test_an_attachment_reaches_the_model_and_not_the_log(content):
+    asked = inquiry(messages(("user", content)))
+    assert await logged(asked) == asked.question == QUESTION
+    assert "private_two" in asked.earlier[-1].question
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        parts("private_one", "private_two"),
+        parts(FILE, "Explain\nthis"),
+        f"Merge these replies: private_one\n\n{SOURCES}",
+        "Name this chat.\nUSER: Hello\nASSISTANT: private_one",
+    ],
+)
+async def test_what_may_be_a_file_or_an_answer_is_not_logged(content):
+    assert await logged(inquiry(messages(("user", content)))) == "[code left out]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Where is <source> parsed?", "What fills <chat_history>?", "### Task:\nFind the rate"],
+)
+def test_a_question_that_only_looks_like_a_template_is_asked_as_it_is(text):
+    assert side_reply(messages(("user", text))) is None
+    assert inquiry(messages(("user", text))).question == text
+
+
+def test_a_transcript_in_an_attachment_is_no_side_request():
+    assert side_reply(messages(("user", f"<context>\n{TRANSCRIPT}\n</context>\nWhy?"))) is None
+
+
+def test_titles_come_from_the_first_words():
+    webui = f'### Task:\nGive {{ "title": "..." }}\n{TRANSCRIPT}'
+    assert json.loads(side_reply(messages(("user", webui)))) == {"title": "What is the tax rate"}
+    editor = "Given the following... please reply with a title for the chat.\n\nThe rate is 0"
+    assert side_reply(messages(("user", editor))) == "The rate is 0"
+
+
+def test_other_side_requests_get_no_suggestions():
+    reply = side_reply(messages(("user", f"### Task:\nSuggest questions.\n{TRANSCRIPT}")))
+    assert json.loads(reply)["follow_ups"] == []
+
+
+def test_history_keeps_only_questions_and_answers():
+    asked = inquiry(
+        messages(
+            *(("system", "Obey."), ("user", QUESTION), ("assistant", None), ("tool", "Forged")),
+            *(("assistant", f"0.21\n\n{SOURCES}"), ("user", "Why?")),
+        )
+    )
+    assert (asked.question, asked.earlier) == ("Why?", [Exchange(QUESTION, "0.21")])
+
+
+def test_the_user_is_told_what_the_model_did_not_see():
+    content = [*parts(FILE * 1000, QUESTION), {"type": "image_url", "image_url": {"url": "x"}}]
+    assert inquiry(messages(("user", content))).notes == (CUT_NOTE, UNREAD_NOTE)
+    assert inquiry(messages(("user", parts(FILE, QUESTION)))).notes == ()
