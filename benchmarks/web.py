@@ -31,18 +31,22 @@ LINES = 10_000
 MARKER = "last_line_of_the_file"
 
 # Each moment is taken after the frame that shows it has been painted.
-TIMED_CLICK = """async (hit) => {
+TIMED_CLICK = """async (hit, total) => {
     const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    const when = async (selector) => {
-        while (!document.querySelector(selector)) await frame();
+    const shows = (selector) => () => document.querySelector(selector);
+    const lines = () => [...document.querySelectorAll(".numbers")]
+        .reduce((sum, block) => sum + block.textContent.split("\\n").length, 0);
+    const when = async (reached) => {
+        while (!reached()) await frame();
         await frame();
         return performance.now() - started;
     };
     const started = performance.now();
     hit.click();
-    return Promise.all([".block", ".band:not([hidden])", ".block:last-child span"].map(when));
+    const moments = [shows(".band:not([hidden])"), () => lines() === total, shows(".text span")];
+    return Promise.all(moments.map(when));
 }"""
-MOMENTS = ("First text", "All text, at the marked line", "Colours there")
+MOMENTS = ("Text, at the marked line", "All the text", "Colours at the marked line")
 
 
 async def open_once(context: BrowserContext, url: str) -> list[float]:
@@ -50,7 +54,7 @@ async def open_once(context: BrowserContext, url: str) -> list[float]:
         await page.goto(url)
         await page.get_by_role("button", name="Search code").click()
         await page.get_by_role("searchbox").fill(MARKER)
-        moments: list[float] = await page.locator(".hits a").evaluate(TIMED_CLICK)
+        moments: list[float] = await page.locator(".hits a").evaluate(TIMED_CLICK, LINES)
         return moments
 
 

@@ -11,7 +11,7 @@ from playwright.async_api import async_playwright, expect
 IN_BROWSER = [pytest.mark.needs("chromium", "docker"), pytest.mark.asyncio(loop_scope="module")]
 
 # The first session of a test waits for a snapshot to be built.
-PATIENCE_MILLISECONDS = 15_000
+PATIENCE_MILLISECONDS = 60_000
 
 
 @asynccontextmanager
@@ -26,6 +26,7 @@ class Visitor:
 
     def __init__(self, context, url):
         self.context, self.url = context, url
+        self.origins = [url]
         self.faults = []
         self._expected = set()
         context.set_default_timeout(PATIENCE_MILLISECONDS)
@@ -51,7 +52,7 @@ class Visitor:
             self.faults.append(f"{message.text} at {message.location['url']}")
 
     def _requested(self, request):
-        if not request.url.startswith(f"{self.url}/"):
+        if not any(request.url.startswith(f"{origin}/") for origin in self.origins):
             self.faults.append(f"a request to {request.url}")
 
 

@@ -73,6 +73,9 @@ async def test_a_long_file_is_coloured_only_where_it_is_seen(site, visitor):
     spans = [span for record in tool_calls(site, "highlight") for span in record["released"]]
     assert sum(span["end_line"] - span["start_line"] + 1 for span in spans) <= 1000
     await expect(page.locator(".partial")).to_contain_text("Lines 1 to 20,000 of 30,000")
+    await expect(page.locator(".text", has_text="x = 8900")).to_be_attached()
+    shown = await page.locator(".text").all_text_contents()
+    assert "".join(shown) == "".join(f"x = {line}\n" for line in range(1, 20_001))
     await button(page, "Later").click()
     await expect(page.locator(".text").last).to_contain_text("x = 30000")
 

@@ -1,7 +1,11 @@
 import pytest
 from playwright.async_api import Error, expect
 
+from readroom_policies.policy import Repo
+from tests.daemon.auth.provider import CLIENT, Provider
 from tests.support.deployment import eventually
+from tests.support.git_server import web_server
+from tests.support.repos import write_files
 from tests.web.browsing import IN_BROWSER, ask, button, clipboard, link, question_box
 
 pytestmark = IN_BROWSER
@@ -30,8 +34,23 @@ async def test_an_invite_lands_ready_for_a_question_and_works_once(site, visitor
     visitor.expect_status(401)
     await page.goto(f"{site.url}/{fragment}")
     await expect(page.get_by_role("alert")).to_contain_text("invite")
-    page = await visitor.open("#sign-in-error=state_mismatch")
-    await expect(page.get_by_role("alert")).to_contain_text("state mismatch")
+    page = await visitor.open("#sign-in-error=stale_attempt")
+    await expect(page.get_by_role("alert")).to_contain_text("stale attempt")
+
+
+async def test_single_sign_on_returns_to_the_address_wanted(site, visitor, monkeypatch):
+    async with Provider() as provider:
+        visitor.origins.append(provider.url)
+        monkeypatch.setenv("READROOM_OIDC_CLIENT_SECRET", provider.secret)
+        site.grant("oidc:staff")
+        await site.stop()
+        listen = site.url.removeprefix("http://")
+        await site.start(server__listen=listen, oidc__issuer=provider.url, oidc__client_id=CLIENT)
+        page = await visitor.open("#/ask?repo=shop&path=README.md")
+
+        await link(page, "Continue with single sign-on").click()
+
+        await expect(page.locator(".text")).to_contain_text("sells teapots")
 
 
 async def test_a_token_signs_in_at_the_address_wanted_until_it_is_revoked(site, visitor):
@@ -89,6 +108,22 @@ async def test_an_admin_invites_disables_and_searches_the_log(site, visitor):
     log.write_bytes(log.read_bytes().replace(b"TAX_RATE", b"VAT_RATE"))
     await button(page, "Verify again").click()
     await expect(page.locator(".verdict")).to_contain_text("Tampered")
+
+
+async def test_an_admin_sees_why_a_sync_fails_and_syncs_again(site, visitor):
+    async with web_server(site.folder, tls=False) as server:
+        token_file = write_files(site.folder, {"token": "outdated"}) / "token"
+        site.admin.add_repo(
+            "far", Repo(f"{server.url}/shop", None, str(token_file), server.username)
+        )
+        page = await visitor.open("#/admin/repos", site.add_user("root", "admin"))
+
+        await button(page, "Sync far now").click()
+        await expect(page.get_by_role("row", name="far")).to_contain_text("Failing")
+        token_file.write_text(server.token)
+        await button(page, "Sync far now").click()
+
+        await expect(page.get_by_role("row", name="far")).to_contain_text("Synced")
 
 
 async def test_every_page_fits_a_phone_and_offers_an_auditor_no_change(site, visitor):

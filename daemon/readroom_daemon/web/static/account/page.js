@@ -14,15 +14,28 @@ async function signOut() {
 
 function trail() {
   const records = h("div");
-  const show = (event) => fill(records, recordTable((limit) => get("me/audit", { event, limit })));
-  const filter = select({ "aria-label": "Event", onchange: () => show(filter.value) }, EVENT_CHOICES);
+  const show = (event) =>
+    fill(
+      records,
+      recordTable((limit) => get("me/audit", { event, limit })),
+    );
+  const filter = select(
+    { "aria-label": "Event", onchange: () => show(filter.value) },
+    EVENT_CHOICES,
+  );
   show("");
-  const description = "What the audit log says about you, as far as your grants now reach. It holds no code and no answers.";
+  const description =
+    "What the audit log says about you, as far as your grants now reach. It holds no code and no answers.";
   return section("Your audit trail", description, h("div.fields", filter), records);
 }
 
 export function accountPage({ name, role }) {
   setTitle("Account");
   const leave = h("button", { onclick: action(signOut) }, "Sign out");
-  return [h("header", h("h1", name), badge("plain", role), leave), tokens(), clientSettings(), trail()];
+  return [
+    h("header", h("h1", name), badge("plain", role), leave),
+    tokens(),
+    clientSettings(),
+    trail(),
+  ];
 }

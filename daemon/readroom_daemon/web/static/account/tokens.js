@@ -1,11 +1,24 @@
 import { get, request } from "../common/api.js";
-import { action, confirmed, dialog, field, formValues, select, snippet } from "../common/controls.js";
+import {
+  action,
+  confirmed,
+  dialog,
+  field,
+  formValues,
+  select,
+  snippet,
+} from "../common/controls.js";
 import { h } from "../common/dom.js";
 import { day } from "../common/format.js";
 import { badge, section, table } from "../common/layout.js";
 import { loaded } from "../common/states.js";
 
-const LIFETIMES = [["7", "7 days"], ["30", "30 days"], ["90", "90 days"], ["365", "1 year"]];
+const LIFETIMES = [
+  ["7", "7 days"],
+  ["30", "30 days"],
+  ["90", "90 days"],
+  ["365", "1 year"],
+];
 const KINDS = { bearer: "Token", browser: "Browser", invite: "Invite" };
 
 function creationForm(reload) {
@@ -14,12 +27,18 @@ function creationForm(reload) {
     const { token } = await request("POST", "me/tokens", { label, days: Number(days) });
     form.reset();
     reload();
-    dialog("Your new token", [h("p", "Copy it now. It is not shown again."), snippet(token, token, "Copy token")]);
+    dialog("Your new token", [
+      h("p", "Copy it now. It is not shown again."),
+      snippet(token, token, "Copy token"),
+    ]);
   };
   return h(
     "form.fields",
     { onsubmit: action(create) },
-    field("Label", h("input", { name: "label", maxlength: 100, placeholder: "Laptop", autocomplete: "off" })),
+    field(
+      "Label",
+      h("input", { name: "label", maxlength: 100, placeholder: "Laptop", autocomplete: "off" }),
+    ),
     field("Expires in", select({ name: "days" }, LIFETIMES, "90")),
     h("button.primary", "Create token"),
   );
@@ -33,9 +52,18 @@ function row(token, current, reload) {
     await request("DELETE", `me/tokens/${token.id}`);
     await reload();
   };
-  const control = h("button", { "aria-label": `Revoke ${name}`, onclick: action(revoke) }, "Revoke");
+  const control = h(
+    "button",
+    { "aria-label": `Revoke ${name}`, onclick: action(revoke) },
+    "Revoke",
+  );
   const dates = [day(token.created), day(token.expires)];
-  return [name, KINDS[token.kind], ...dates, token.id === current ? badge("good", "This browser") : control];
+  return [
+    name,
+    KINDS[token.kind],
+    ...dates,
+    token.id === current ? badge("good", "This browser") : control,
+  ];
 }
 
 export function tokens() {

@@ -6,18 +6,32 @@ import { badge, section, table } from "../common/layout.js";
 import { EVENT_CHOICES, recordTable } from "../common/records.js";
 import { loaded } from "../common/states.js";
 
-const TEXT_FILTERS = { text: "Question holds", user: "User", repo: "Repository", path: "File or folder" };
+const TEXT_FILTERS = {
+  text: "Question holds",
+  user: "User",
+  repo: "Repository",
+  path: "File or folder",
+};
 
 function verification() {
   return loaded(async (reload) => {
     const { ok, records, problems } = await get("admin/audit/verification");
-    const rows = problems.map(({ kind, file, line, message }) => [kind, [file, line].filter(Boolean).join(":"), message]);
+    const rows = problems.map(({ kind, file, line, message }) => [
+      kind,
+      [file, line].filter(Boolean).join(":"),
+      message,
+    ]);
     const text = ok
       ? `${count(records, "record")} checked against the log’s key and chain.`
       : "The log is not as Readroom wrote it. Keep a copy of the home as evidence.";
     const again = h("button", { onclick: action(reload) }, "Verify again");
     return [
-      h("div.verdict", ok ? badge("good", "Intact") : badge("bad", "Tampered"), h("p", text), again),
+      h(
+        "div.verdict",
+        ok ? badge("good", "Intact") : badge("bad", "Tampered"),
+        h("p", text),
+        again,
+      ),
       rows.length > 0 && table(["Problem", "Place", "Details"], rows),
     ];
   });
@@ -28,7 +42,10 @@ export function auditLog() {
   const search = (event) => {
     event?.preventDefault();
     const filters = formValues(form);
-    fill(results, recordTable((limit) => get("admin/audit", { ...filters, limit })));
+    fill(
+      results,
+      recordTable((limit) => get("admin/audit", { ...filters, limit })),
+    );
   };
   const form = h(
     "form.fields.filters",

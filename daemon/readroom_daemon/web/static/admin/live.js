@@ -7,7 +7,10 @@ export function live(path, seconds, draw) {
   const element = h("div", loading());
   let drawn;
   async function poll() {
-    const [state, error] = await get(path).then((state) => [state], (error) => [error.message, error]);
+    const [state, error] = await get(path).then(
+      (state) => [state],
+      (error) => [error.message, error],
+    );
     if (drawn !== JSON.stringify(state)) fill(element, error ? failure(error) : draw(state));
     drawn = JSON.stringify(state);
     later();

@@ -16,7 +16,8 @@ const TABS = [
 export function adminPage(me, { id }) {
   if (me.role === "member") throw new Error("This page is for admins and auditors.");
   const [current, title, content] = TABS.find(([name]) => name === id) ?? TABS[0];
-  const tab = ([name, label]) => h("a.tab", { href: `#/admin/${name}`, "aria-current": name === current && "page" }, label);
+  const tab = ([name, label]) =>
+    h("a.tab", { href: `#/admin/${name}`, "aria-current": name === current && "page" }, label);
   setTitle(title);
   return [
     h("header", h("h1", me.role === "admin" ? "Admin" : "Oversight")),

@@ -32,6 +32,12 @@ export function repositories({ role }) {
     sync && role === "admin" && syncButton(name),
   ];
   const headings = ["Name", "Source", "Sync", "Indexing", ""];
-  const list = live("admin/repos", POLL_SECONDS, ({ repos }) => table(headings, repos.map(row), "There are no repositories yet."));
-  return section("Repositories", ["Add one on Readroom’s host with ", h("code", "readroom repo add"), "."], list);
+  const list = live("admin/repos", POLL_SECONDS, ({ repos }) =>
+    table(headings, repos.map(row), "There are no repositories yet."),
+  );
+  return section(
+    "Repositories",
+    ["Add one on Readroom’s host with ", h("code", "readroom repo add"), "."],
+    list,
+  );
 }

@@ -8,14 +8,22 @@ const ACTIVITY_SECONDS = 2;
 
 function health({ model, sandbox, policy }) {
   const card = (title, { ok, detail }) =>
-    h("section.card", h("h2", title, ok ? badge("good", "Working") : badge("bad", "Needs attention")), h("p.muted", detail));
+    h(
+      "section.card",
+      h("h2", title, ok ? badge("good", "Working") : badge("bad", "Needs attention")),
+      h("p.muted", detail),
+    );
   return h("div.cards", card("Model", model), card("Sandbox", sandbox), card("Policy", policy));
 }
 
 function queueSection({ slots, running, waiting }) {
   const rows = [
     ...running.map(({ user, seconds }) => [badge("good", "Running"), user, duration(seconds)]),
-    ...waiting.map(({ user, seconds }, at) => [badge("plain", `Number ${at + 1}`), user, duration(seconds)]),
+    ...waiting.map(({ user, seconds }, at) => [
+      badge("plain", `Number ${at + 1}`),
+      user,
+      duration(seconds),
+    ]),
   ];
   const summary = `${running.length} of ${count(slots, "slot")} in use, ${waiting.length} waiting.`;
   return section("Queue", summary, table(["Place", "User", "For"], rows, "The model is idle."));
@@ -35,6 +43,9 @@ function sessionSection(sessions) {
 export function status() {
   return [
     live("admin/health", HEALTH_SECONDS, health),
-    live("admin/activity", ACTIVITY_SECONDS, ({ queue, sessions }) => [queueSection(queue), sessionSection(sessions)]),
+    live("admin/activity", ACTIVITY_SECONDS, ({ queue, sessions }) => [
+      queueSection(queue),
+      sessionSection(sessions),
+    ]),
   ];
 }

@@ -5,7 +5,11 @@ import { section, table } from "../common/layout.js";
 import { empty, load } from "../common/states.js";
 
 const DAY_MILLISECONDS = 86_400_000;
-const PERIODS = [["7", "Last 7 days"], ["30", "Last 30 days"], ["90", "Last 90 days"]];
+const PERIODS = [
+  ["7", "Last 7 days"],
+  ["30", "Last 30 days"],
+  ["90", "Last 90 days"],
+];
 const MEASURES = {
   Questions: (row) => row.questions,
   Tokens: (row) => row.prompt_tokens + row.output_tokens,
@@ -45,7 +49,10 @@ function ranking(rows, heading, key, measure) {
   const groups = [...Map.groupBy(rows, (row) => row[key])];
   groups.sort(([, a], [, b]) => total(b, measure) - total(a, measure));
   const names = Object.keys(MEASURES);
-  const line = ([name, group]) => [h("strong", name), ...names.map((each) => total(group, each).toLocaleString())];
+  const line = ([name, group]) => [
+    h("strong", name),
+    ...names.map((each) => total(group, each).toLocaleString()),
+  ];
   return table([heading, ...names], groups.map(line));
 }
 
@@ -57,7 +64,11 @@ export function usage() {
       const days = lastDays(Number(period));
       const { usage: rows } = await get("admin/usage", { since: days[0] });
       if (!rows.length) return empty("Nobody used Readroom in this period.");
-      return [chart(rows, days, measure), ranking(rows, "User", "user", measure), ranking(rows, "Repository", "repo", measure)];
+      return [
+        chart(rows, days, measure),
+        ranking(rows, "User", "user", measure),
+        ranking(rows, "Repository", "repo", measure),
+      ];
     });
   const form = h(
     "form.fields",

@@ -1,5 +1,13 @@
 import { get, request } from "../common/api.js";
-import { action, confirmed, dialog, field, formValues, select, snippet } from "../common/controls.js";
+import {
+  action,
+  confirmed,
+  dialog,
+  field,
+  formValues,
+  select,
+  snippet,
+} from "../common/controls.js";
 import { h } from "../common/dom.js";
 import { badge, section, table } from "../common/layout.js";
 import { loaded } from "../common/states.js";
@@ -18,7 +26,8 @@ async function invite(name) {
 }
 
 async function disable(name) {
-  const consequence = "Their sessions end, and their tokens stop working until you enable them again.";
+  const consequence =
+    "Their sessions end, and their tokens stop working until you enable them again.";
   if (await confirmed(`Disable ${name}?`, consequence, "Disable")) {
     await request("PUT", userRoute(name, "standing"), { disabled: true });
   }
@@ -42,17 +51,25 @@ function standing({ disabled, invites, can_sign_in: canSignIn }) {
 }
 
 function controls({ name, disabled, invites, can_sign_in: canSignIn }, change) {
-  const button = (label, work) => h("button", { "aria-label": `${label}: ${name}`, onclick: change(work) }, label);
-  if (disabled) return button("Enable", () => request("PUT", userRoute(name, "standing"), { disabled: false }));
+  const button = (label, work) =>
+    h("button", { "aria-label": `${label}: ${name}`, onclick: change(work) }, label);
+  if (disabled)
+    return button("Enable", () => request("PUT", userRoute(name, "standing"), { disabled: false }));
   const invitation = invites.length
     ? button("Withdraw invite", () => request("DELETE", userRoute(name, "invites")))
     : !canSignIn && button("Invite", () => invite(name));
-  return h("div.actions", invitation, button("Disable", () => disable(name)));
+  return h(
+    "div.actions",
+    invitation,
+    button("Disable", () => disable(name)),
+  );
 }
 
 function roleChoice({ name, role }, change) {
   const setRole = async ({ value }) => {
-    if (await confirmed(`Change the role of ${name}?`, `It goes from ${role} to ${value}.`, "Change")) {
+    if (
+      await confirmed(`Change the role of ${name}?`, `It goes from ${role} to ${value}.`, "Change")
+    ) {
       await request("PUT", userRoute(name, "role"), { role: value });
     }
   };
@@ -69,7 +86,10 @@ function newUserForm(change) {
   return h(
     "form.fields",
     { onsubmit: change(create) },
-    field("Name", h("input", { name: "name", required: true, autocomplete: "off", autocapitalize: "none" })),
+    field(
+      "Name",
+      h("input", { name: "name", required: true, autocomplete: "off", autocapitalize: "none" }),
+    ),
     field("Role", select({ name: "role" }, ROLES)),
     h("button.primary", "Add and invite"),
   );
@@ -90,8 +110,20 @@ export function users(me) {
   };
   const list = loaded(async (again) => {
     reload = again;
-    return table(["Name", "Role", "State", "May read", ""], (await get("admin/users")).users.map(row));
+    return table(
+      ["Name", "Role", "State", "May read", ""],
+      (await get("admin/users")).users.map(row),
+    );
   });
-  const description = ["No role gives access to code. Invite a user first, then grant it on Readroom’s host with ", h("code", "readroom grant"), "."];
-  return section("Users and what they may read", description, me.role === "admin" && newUserForm(change), list);
+  const description = [
+    "No role gives access to code. Invite a user first, then grant it on Readroom’s host with ",
+    h("code", "readroom grant"),
+    ".",
+  ];
+  return section(
+    "Users and what they may read",
+    description,
+    me.role === "admin" && newUserForm(change),
+    list,
+  );
 }

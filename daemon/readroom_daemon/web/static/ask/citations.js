@@ -19,7 +19,10 @@ function chipText(span) {
 }
 
 export function sourceChips(spans, link) {
-  return h("div.chips", spans.map((span) => add(link(span), icon("file"), chipText(span))));
+  return h(
+    "div.chips",
+    spans.map((span) => add(link(span), icon("file"), chipText(span))),
+  );
 }
 
 export function citationList(citations, link) {
@@ -30,13 +33,21 @@ export function citationList(citations, link) {
   const group = (title, members) =>
     members.length > 0 && h("section.sources", h("h3", title), h("div.chips", members.map(chip)));
   return [
-    group("Cited", citations.filter((each) => each.cited)),
-    group("Given to the model", citations.filter((each) => !each.cited)),
+    group(
+      "Cited",
+      citations.filter((each) => each.cited),
+    ),
+    group(
+      "Given to the model",
+      citations.filter((each) => !each.cited),
+    ),
   ];
 }
 
 export function citationsAsText(citations) {
-  return citations.map((each) => `- ${place(each)}${each.verified ? "" : " (unverified)"}`).join("\n");
+  return citations
+    .map((each) => `- ${place(each)}${each.verified ? "" : " (unverified)"}`)
+    .join("\n");
 }
 
 /** A function that turns text into nodes, in which each mention of a citation is a link. */
@@ -49,7 +60,8 @@ export function mentionLinker(citations, link) {
   const linked = (name, lines = "") => {
     const range = lineRange(parseLineRange(lines.slice(1).replace("–", "-")));
     const meant = cited.filter(
-      (each) => [each.path, baseName(each.path)].includes(name) && (!lines || lineRange(each) === range),
+      (each) =>
+        [each.path, baseName(each.path)].includes(name) && (!lines || lineRange(each) === range),
     );
     // A name that could mean several citations stays text, as a link might vouch for the wrong one.
     return meant.length === 1 ? citationLink(meant[0], link, name + lines) : name + lines;

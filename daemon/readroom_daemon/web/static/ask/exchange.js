@@ -100,7 +100,10 @@ export class Exchange {
     const chips = sourceChips(sources.slice(0, SOURCES_IN_A_STEP), this.#link);
     const name = Object.hasOwn(TOOL_NAMES, tool) ? TOOL_NAMES[tool] : tool;
     const step = h("li", h("strong", name), " ", summary, error && h("p.refused", error));
-    add(this.#list, add(step, sources.length > 0 && add(chips, hidden > 0 && `and ${hidden} more`)));
+    add(
+      this.#list,
+      add(step, sources.length > 0 && add(chips, hidden > 0 && `and ${hidden} more`)),
+    );
     fill(this.#summary, icon("chevron"), count(this.#list.children.length, "step"));
     this.#steps.hidden = false;
   }

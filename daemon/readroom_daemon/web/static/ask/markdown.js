@@ -12,7 +12,11 @@ function build(node, linkMentions) {
   if (typeof node === "string") return linkMentions(node);
   const { tag, children = [], start, colours = [] } = node;
   if (tag === "pre") return snippet(children[0], colouredLines(children[0].split("\n"), colours));
-  const element = h(tag, { start }, children.map((child) => build(child, linkMentions)));
+  const element = h(
+    tag,
+    { start },
+    children.map((child) => build(child, linkMentions)),
+  );
   return tag === "table" ? h("div.scrolls", { tabindex: 0 }, element) : element;
 }
 
@@ -43,7 +47,8 @@ export class AnswerText {
   append(piece) {
     this.text += piece;
     add(this.#tail, piece);
-    if (MARKUP.test(piece)) this.#timer ??= setTimeout(() => this.#parseSoFar(), PARSE_MILLISECONDS);
+    if (MARKUP.test(piece))
+      this.#timer ??= setTimeout(() => this.#parseSoFar(), PARSE_MILLISECONDS);
   }
 
   async finish(text, linkMentions) {
@@ -69,7 +74,10 @@ export class AnswerText {
     const edition = ++this.#edition;
     const parsed = text && (await this.#session.call("markdown", { text }).catch(() => null));
     if (!parsed || edition !== this.#edition) return;
-    fill(this.element, parsed.blocks.map((node) => build(node, linkMentions)));
+    fill(
+      this.element,
+      parsed.blocks.map((node) => build(node, linkMentions)),
+    );
     const unparsed = this.text.slice(text.trimEnd().length);
     add(lastBlock(this.element), fill(this.#tail, unparsed.trim() && unparsed));
   }

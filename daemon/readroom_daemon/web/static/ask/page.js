@@ -19,7 +19,10 @@ export class AskPage {
   #scope = h("div.scope");
   #version = h("span.version");
   #banner = h("div.banner");
-  #composer = new Composer((text) => this.#ask(text), () => this.#thread.stop());
+  #composer = new Composer(
+    (text) => this.#ask(text),
+    () => this.#thread.stop(),
+  );
   #title = null;
   #saved = null;
   #linkedCommit;
@@ -61,8 +64,9 @@ export class AskPage {
 
   enter({ values: { path, lines } }) {
     setTitle(this.#title ?? "Ask");
-    history.replaceState({ page: this.#key }, "");
-    if (path && this.#panel.element.isConnected) return this.#panel.show({ path, ...parseLineRange(lines) });
+    const span = path && { path, ...parseLineRange(lines) };
+    history.replaceState({ page: this.#key }, "", this.#saved ? this.#address(span) : undefined);
+    if (span && this.#panel.element.isConnected) return this.#panel.show(span);
     this.#panel.hide();
     this.#composer.focus();
   }
@@ -102,7 +106,9 @@ export class AskPage {
   }
 
   opened(info, earlier) {
-    const leftOut = Object.entries(info.left_out).map(([why, files]) => `${files} left out: ${words(why)}`);
+    const leftOut = Object.entries(info.left_out).map(
+      ([why, files]) => `${files} left out: ${words(why)}`,
+    );
     const title = [`Commit ${info.commit}`, count(info.files, "file"), ...leftOut].join("\n");
     fill(this.#version, h("code", { title }, shortCommit(info.commit)));
     fill(this.#banner, this.#caution(info, earlier));
@@ -113,7 +119,9 @@ export class AskPage {
 
   #caution({ repo, commit, conversation }, earlier) {
     if (earlier && !conversation && this.#title) {
-      return notice("This session was idle and conversations are not saved here, so the model has forgotten what came before.");
+      return notice(
+        "This session was idle and conversations are not saved here, so the model has forgotten what came before.",
+      );
     }
     const expected = earlier?.commit ?? this.#linkedCommit;
     if (!expected || commit.startsWith(expected)) return null;
@@ -126,8 +134,16 @@ export class AskPage {
 
   #header() {
     const opener = (tab, name, label) =>
-      h("button.quiet", { "aria-label": label, onclick: () => this.#panel.showTab(tab) }, icon(name), h("span", label));
-    const openers = [opener("files", "folder", "Browse files"), opener("search", "search", "Search code")];
+      h(
+        "button.quiet",
+        { "aria-label": label, onclick: () => this.#panel.showTab(tab) },
+        icon(name),
+        h("span", label),
+      );
+    const openers = [
+      opener("files", "folder", "Browse files"),
+      opener("search", "search", "Search code"),
+    ];
     return h("header.bar", this.#scope, this.#version, h("div.openers", openers));
   }
 
@@ -192,7 +208,8 @@ export class AskPage {
   #ended(answered) {
     this.#composer.busy = false;
     if (answered) this.#saved = this.#session.info.conversation;
-    if (!this.element.hidden) history.replaceState({ page: this.#key }, "", this.#address(this.#panel.span));
+    if (!this.element.hidden)
+      history.replaceState({ page: this.#key }, "", this.#address(this.#panel.span));
     this.#app.changed();
   }
 

@@ -15,16 +15,28 @@ export function picker({ repos, me }, target, choose) {
   const showBranches = ({ branches, default: usual }) => {
     const chosen = target.ref ?? usual;
     const all = [...new Set([chosen, ...branches])].filter(Boolean);
-    if (all.length) fill(branch, icon("branch"), control("Branch", all, chosen, (ref) => ({ ref })));
+    if (all.length)
+      fill(
+        branch,
+        icon("branch"),
+        control("Branch", all, chosen, (ref) => ({ ref })),
+      );
   };
   const element = h(
     "div.picker",
-    h("span.choice", icon("repo"), control("Repository", [...names], target.repo, (repo) => ({ repo, ref: undefined }))),
+    h(
+      "span.choice",
+      icon("repo"),
+      control("Repository", [...names], target.repo, (repo) => ({ repo, ref: undefined })),
+    ),
     branch,
     me.models.length > 1 && control("Model", me.models, target.model, (model) => ({ model })),
   );
   // Opening the session fails for the same causes, and reports them.
-  const ready = get(`repos/${encodeURIComponent(target.repo)}/branches`).then(showBranches, () => {});
+  const ready = get(`repos/${encodeURIComponent(target.repo)}/branches`).then(
+    showBranches,
+    () => {},
+  );
   return { element, ready };
 }
 

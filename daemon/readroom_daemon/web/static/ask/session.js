@@ -57,7 +57,8 @@ export class Session {
 
   async #use(work, cancel = this.#lifetime.signal) {
     const signal = AbortSignal.any([this.#lifetime.signal, cancel]);
-    const attempt = async (opening) => work(`sessions/${await unlessAborted(opening, signal)}`, signal);
+    const attempt = async (opening) =>
+      work(`sessions/${await unlessAborted(opening, signal)}`, signal);
     const opening = this.open();
     try {
       return await attempt(opening);
@@ -68,22 +69,26 @@ export class Session {
     }
   }
 
+  /** Hanging up could orphan a session that has just opened, so that is done only mid-build. */
   async #open() {
-    const { signal } = this.#lifetime;
-    const listen = (_, progress) => this.#listener.progressed(progress);
-    const earlier = this.info;
-    try {
-      this.info = await stream("sessions", this.#target, { last: "session", listen, signal });
-    } catch (error) {
-      if (!signal.aborted) {
-        this.#opening = null;
-        this.#listener.failed(error);
-      }
+    const lifetime = this.#lifetime.signal;
+    lifetime.throwIfAborted();
+    const build = new AbortController();
+    const listen = (_, progress) => {
+      if (!lifetime.aborted) this.#listener.progressed(progress);
+      else if (progress.files_done < progress.files_total) build.abort();
+    };
+    const options = { last: "session", listen, signal: build.signal };
+    const info = await stream("sessions", this.#target, options).catch((error) => {
+      this.#opening = null;
+      if (!lifetime.aborted) this.#listener.failed(error);
       throw error;
-    }
-    this.#id = this.info.id;
-    this.#listener.opened(this.info, earlier);
-    return this.#id;
+    });
+    const earlier = this.info;
+    [this.info, this.#id] = [info, info.id];
+    if (lifetime.aborted) this.close();
+    else this.#listener.opened(info, earlier);
+    return info.id;
   }
 }
 

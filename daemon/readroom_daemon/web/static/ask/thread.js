@@ -39,11 +39,14 @@ export class Thread {
     this.#list.querySelector(".welcome")?.remove();
     const exchange = this.#add(question);
     const retry = () => again() && exchange.element.remove();
-    const { signal } = (this.#running = new AbortController());
+    this.#running = new AbortController();
+    const { signal } = this.#running;
     this.#following = true;
     exchange.begin();
     try {
-      exchange.finish(await this.#session.ask(question, (...event) => exchange.hear(...event), signal));
+      exchange.finish(
+        await this.#session.ask(question, (...event) => exchange.hear(...event), signal),
+      );
       return true;
     } catch (error) {
       if (isAbort(error)) exchange.stop(retry);

@@ -12,7 +12,10 @@ export function welcome(repo, ask) {
     "div.welcome",
     h("h1", `Ask about ${repo}`),
     h("p.muted", "Answers come from the code that you may read, with sources that you can check."),
-    h("div.starters", STARTERS.map((text) => h("button", { onclick: () => ask(text) }, text))),
+    h(
+      "div.starters",
+      STARTERS.map((text) => h("button", { onclick: () => ask(text) }, text)),
+    ),
   );
 }
 

@@ -3,7 +3,8 @@ import { h } from "../common/dom.js";
 function colouredLine(line, runs = []) {
   let at = 0;
   const parts = runs.map(([colour, length]) => {
-    const text = line.slice(at, (at += length));
+    const text = line.slice(at, at + length);
+    at += length;
     return colour ? h(`span.${colour}-token`, text) : text;
   });
   return [parts, line.slice(at), "\n"];

@@ -6,7 +6,12 @@ export function outline(session, link, path) {
   if (!path) return empty("Open a file to see its definitions.");
   const row = (definition) => {
     const { name, kind, line, depth } = definition;
-    const element = add(link(definition), h("code.clip", name), h("small", kind), h("small.line", line));
+    const element = add(
+      link(definition),
+      h("code.clip", name),
+      h("small", kind),
+      h("small.line", line),
+    );
     element.style.setProperty("--depth", depth);
     return element;
   };

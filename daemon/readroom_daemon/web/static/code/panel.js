@@ -20,15 +20,25 @@ const TABS = [
 export class CodePanel {
   #source = h("div.source", empty("Choose a file, or follow a citation."));
   #name = h("h2.clip");
-  #lines = h("input", { "aria-label": "Go to lines", placeholder: "Line", size: 9, autocomplete: "off" });
+  #lines = h("input", {
+    "aria-label": "Go to lines",
+    placeholder: "Line",
+    size: 9,
+    autocomplete: "off",
+  });
   #caution = h("div.caution");
   #panes = { files: h("div"), search: h("div"), outline: h("div") };
   #browser = h("div.browser", { tabindex: -1, onkeydown: arrowKeys }, Object.values(this.#panes));
   #tabs = TABS.map(([tab, name, label]) =>
-    h("button.tab", { value: tab, "aria-label": label, onclick: () => this.showTab(tab) }, icon(name), h("span", label)),
+    h(
+      "button.tab",
+      { value: tab, "aria-label": label, onclick: () => this.showTab(tab) },
+      icon(name),
+      h("span", label),
+    ),
   );
   #span = null;
-  #pane = null;
+  #pane = "files";
   #opener = null;
   #session;
   #link;
@@ -44,7 +54,12 @@ export class CodePanel {
     fill(this.#panes.search, this.#search.element);
     const widen = iconButton("expand", "Fill the window", () => this.#toggleWide());
     widen.classList.add("widen");
-    const bar = h("header.bar", h("div.tabs", this.#tabs), widen, iconButton("close", "Close the code", () => this.close()));
+    const bar = h(
+      "header.bar",
+      h("div.tabs", this.#tabs),
+      widen,
+      iconButton("close", "Close the code", () => this.close()),
+    );
     const body = h("div.panes", this.#browser, this.#source);
     this.element = h("aside.panel", { hidden: true, "aria-label": "Code" }, bar, body);
   }
@@ -95,15 +110,18 @@ export class CodePanel {
     this.#search.run();
     this.#viewer.forget();
     if (this.#span) this.#viewer.show(this.#span);
-    if (this.#pane) this.#showPane();
+    if (!this.element.hidden) this.#showPane();
   }
 
   #showPane() {
-    const shown = (this.#pane ??= "files");
+    const shown = this.#pane;
     for (const [name, pane] of Object.entries(this.#panes)) pane.hidden = name !== shown;
     if (this.#panes[shown].hasChildNodes()) return;
     const path = () => this.#span?.path;
-    const content = shown === "files" ? fileTree(this.#session, this.#link, path) : outline(this.#session, this.#link, path());
+    const content =
+      shown === "files"
+        ? fileTree(this.#session, this.#link, path)
+        : outline(this.#session, this.#link, path());
     fill(this.#panes[shown], content);
   }
 
@@ -132,7 +150,11 @@ export class CodePanel {
     const name = baseName(span.path);
     fill(this.#name, h("span.muted.clip", span.path.slice(0, -name.length)), h("span.clip", name));
     this.#lines.value = lineRange(span);
-    fill(this.#caution, span.verified === false && notice("The model cited these lines without having been shown them."));
+    fill(
+      this.#caution,
+      span.verified === false &&
+        notice("The model cited these lines without having been shown them."),
+    );
   }
 
   #picked(span) {

@@ -7,7 +7,11 @@ import { icon } from "../common/icons.js";
 import { empty, load } from "../common/states.js";
 import { paged } from "./paged.js";
 
-const MODES = [["text", "Exact text"], ["regex", "Regex"], ["words", "Best passages"]];
+const MODES = [
+  ["text", "Exact text"],
+  ["regex", "Regex"],
+  ["words", "Best passages"],
+];
 const PAUSE_MILLISECONDS = 120;
 const HITS = 50;
 const PASSAGE_LINES = 4;
@@ -16,7 +20,8 @@ const CHARACTERS_BEFORE = 30;
 /** A regular expression is not marked: the browser's engine differs, and could hang. */
 function marked(line, wanted, exactCase) {
   const text = line.trim();
-  const found = wanted && new RegExp(wanted.replace(/\W/g, "\\$&"), exactCase ? "" : "i").exec(text);
+  const found =
+    wanted && new RegExp(wanted.replace(/\W/g, "\\$&"), exactCase ? "" : "i").exec(text);
   if (!found) return text;
   const from = Math.max(found.index - CHARACTERS_BEFORE, 0);
   const rest = text.slice(found.index + found[0].length);
@@ -30,7 +35,14 @@ function byFile(hits, row) {
 }
 
 export class Search {
-  #input = h("input", { type: "search", name: "query", placeholder: "Search the code", "aria-label": "Search the code", maxlength: 2000, spellcheck: "false" });
+  #input = h("input", {
+    type: "search",
+    name: "query",
+    placeholder: "Search the code",
+    "aria-label": "Search the code",
+    maxlength: 2000,
+    spellcheck: "false",
+  });
   #filters = h(
     "fieldset",
     h("input", { name: "path", placeholder: "Folder or glob", "aria-label": "Folder or glob" }),
@@ -38,7 +50,12 @@ export class Search {
   );
   #form = h(
     "form",
-    { role: "search", autocomplete: "off", oninput: () => this.#soon(), onsubmit: (event) => event.preventDefault() },
+    {
+      role: "search",
+      autocomplete: "off",
+      oninput: () => this.#soon(),
+      onsubmit: (event) => event.preventDefault(),
+    },
     this.#input,
     h("div", select({ name: "mode", "aria-label": "Kind of search" }, MODES), this.#filters),
   );
@@ -59,7 +76,8 @@ export class Search {
     const values = formValues(this.#form);
     this.#filters.disabled = values.mode === "words";
     this.#cancel.abort();
-    const { signal } = (this.#cancel = new AbortController());
+    this.#cancel = new AbortController();
+    const { signal } = this.#cancel;
     load(this.#results, async () => {
       if (!values.query.trim()) return empty("Type to search every file that you may read.");
       return values.mode === "words" ? this.#passages(values, signal) : this.#lines(values, signal);
@@ -72,16 +90,28 @@ export class Search {
   }
 
   #lines({ query, mode, path, exactCase }, signal) {
-    const wanted = { query, path, regex: mode === "regex", case_sensitive: Boolean(exactCase), max_results: HITS };
+    const wanted = {
+      query,
+      path,
+      regex: mode === "regex",
+      case_sensitive: Boolean(exactCase),
+      max_results: HITS,
+    };
     const row = (hit) => {
       const text = h("code.clip", marked(hit.text, !wanted.regex && query, exactCase));
       return add(this.#link({ path: hit.path, start_line: hit.line }), h("small", hit.line), text);
     };
     const rows = ({ hits, total }, offset) => {
       if (!total) return empty("No lines match.");
-      return [!offset && h("p.total", { role: "status" }, count(total, "matching line")), byFile(hits, row)];
+      return [
+        !offset && h("p.total", { role: "status" }, count(total, "matching line")),
+        byFile(hits, row),
+      ];
     };
-    return paged((offset) => this.#session.tool("search_code", { ...wanted, offset }, signal), rows);
+    return paged(
+      (offset) => this.#session.tool("search_code", { ...wanted, offset }, signal),
+      rows,
+    );
   }
 
   async #passages({ query }, signal) {

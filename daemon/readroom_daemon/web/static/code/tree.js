@@ -13,8 +13,17 @@ export function fileTree(session, link, shown, path = "") {
     return element;
   };
   const folder = (entry) => {
-    const label = h("summary", icon("chevron"), icon("folder"), h("span.clip", baseName(entry.path)));
-    const element = h("details", { open: shown()?.startsWith(`${entry.path}/`), onkeydown: fold }, label);
+    const label = h(
+      "summary",
+      icon("chevron"),
+      icon("folder"),
+      h("span.clip", baseName(entry.path)),
+    );
+    const element = h(
+      "details",
+      { open: shown()?.startsWith(`${entry.path}/`), onkeydown: fold },
+      label,
+    );
     const list = () => add(element, fileTree(session, link, shown, entry.path));
     element.addEventListener("toggle", list, { once: true });
     return element;

@@ -9,6 +9,7 @@ import { colouredLines } from "./colours.js";
 const LINE_PIXELS = 20; // As in code.css.
 const BLOCK_LINES = 200;
 const WINDOW_LINES = 20_000;
+const NEAR_TOP_LINES = 1000;
 const LINES_ABOVE = 5;
 const SETTLE_MILLISECONDS = 40;
 const MISSING = "There is no such file in this version, among those that you may read.";
@@ -35,7 +36,6 @@ export class Viewer {
   #span = null;
   #first = 1;
   #last = 0;
-  #total = 0;
   #width = 0;
 
   /** `pick(span)` is told of lines that the user clicks. */
@@ -48,68 +48,95 @@ export class Viewer {
     const line = span.start_line ?? this.#first;
     const present = span.path === this.#span?.path && this.#first <= line && line <= this.#last;
     this.#span = span;
-    if (present) this.#reveal();
-    else this.#load(line > WINDOW_LINES * 0.75 ? line - BLOCK_LINES : 1);
+    if (present) return this.#reveal();
+    const near = span.start_line > NEAR_TOP_LINES ? span.start_line - BLOCK_LINES / 2 : 1;
+    this.#load(Math.max(near - WINDOW_LINES / 2, 1), near);
   }
 
   forget() {
     this.#span = null;
   }
 
-  async #load(first) {
+  /** Loads a window of lines from `first`. Those from `near` on come sooner, to be seen at once. */
+  async #load(first, near = first) {
     this.#cancel.abort();
     this.#watcher.disconnect();
-    const { signal } = (this.#cancel = new AbortController());
-    [this.#first, this.#last, this.#width] = [first, first - 1, 0];
-    this.#band.hidden = true;
-    fill(this.#sheet, this.#band);
+    this.#cancel = new AbortController();
+    [this.#first, this.#last, this.#width] = [first, 0, 0];
+    const [above, below] = [h("div"), h("div")];
+    fill(this.#sheet, this.#band, above, below);
     fill(this.element, loading());
     try {
-      for (let next = first; next && next < first + WINDOW_LINES; ) {
-        const page = await this.#session.tool("read_file", { path: this.#span.path, start_line: next }, signal);
-        this.#addPage(page);
-        next = page.next_line;
-      }
-      this.#offerRest();
+      await this.#loadLines(below, near, first + WINDOW_LINES - 1);
+      await this.#loadLines(above, first, near - 1);
     } catch (error) {
-      if (isAbort(error)) return;
-      this.#last = 0;
-      fill(this.element, error.code === "not_found" ? notice(MISSING) : failure(error, () => this.#load(1)));
+      if (error.code === "invalid_arguments" && near > 1)
+        this.#load(1); // The file is shorter.
+      else if (!isAbort(error)) this.#fail(error);
     }
   }
 
-  #addPage({ text, start_line: start, end_line: end, total_lines: total }) {
-    if (!total) return fill(this.element, empty("This file is empty."));
+  async #loadLines(parent, from, to) {
+    for (let next = from; next && next <= to; ) {
+      const wanted = { path: this.#span.path, start_line: next, end_line: to };
+      const page = await this.#session.tool("read_file", wanted, this.#cancel.signal);
+      if (!page.total_lines) return fill(this.element, empty("This file is empty."));
+      this.#addPage(parent, page);
+      if (!this.#last) this.#layOut(page.total_lines);
+      next = page.next_line;
+    }
+  }
+
+  #fail(error) {
+    this.#last = 0;
+    const retry = () => this.show(this.#span);
+    fill(this.element, error.code === "not_found" ? notice(MISSING) : failure(error, retry));
+  }
+
+  #layOut(total) {
+    this.#last = Math.min(this.#first + WINDOW_LINES - 1, total);
+    this.#sheet.style.setProperty("--digits", String(total).length);
+    this.#place(this.#sheet, this.#first, this.#last);
+    fill(this.element, this.#sheet, this.#extent(total));
+    this.#reveal();
+  }
+
+  #place(element, start, end) {
+    element.style.top = `${(start - this.#first) * LINE_PIXELS}px`;
+    element.style.height = `${(end - start + 1) * LINE_PIXELS}px`;
+  }
+
+  #addPage(parent, { text, start_line: start }) {
     const lines = text.split("\n").map((line) => line.replace(/\r$/, ""));
     for (let at = 0; at < lines.length; at += BLOCK_LINES) {
-      this.#addBlock(start + at, lines.slice(at, at + BLOCK_LINES));
+      add(parent, this.#block(start + at, lines.slice(at, at + BLOCK_LINES)));
     }
-    [this.#last, this.#total] = [end, total];
     this.#width = Math.max(this.#width, ...lines.map(columns));
     this.#sheet.style.setProperty("--columns", this.#width);
-    this.#sheet.style.setProperty("--digits", String(total).length);
-    if (!this.#sheet.isConnected) fill(this.element, this.#sheet);
-    const wanted = this.#span.start_line;
-    if (start <= wanted && wanted <= end) this.#reveal();
-    else this.#mark();
   }
 
-  #addBlock(start, lines) {
+  #block(start, lines) {
     const numbers = lines.map((_, index) => start + index).join("\n");
-    const onclick = (event) => this.#clicked(start + Math.floor(event.offsetY / LINE_PIXELS), event.shiftKey);
+    const onclick = (event) =>
+      this.#clicked(start + Math.floor(event.offsetY / LINE_PIXELS), event.shiftKey);
     const code = h("pre.text", `${lines.join("\n")}\n`);
-    const block = h("div.block", h("pre.numbers", { "aria-hidden": "true", onclick }, numbers), code);
-    block.style.height = `${lines.length * LINE_PIXELS}px`;
+    const block = h(
+      "div.block",
+      h("pre.numbers", { "aria-hidden": "true", onclick }, numbers),
+      code,
+    );
+    this.#place(block, start, start + lines.length - 1);
     this.#colourIn.set(block, () => this.#colour(code, start, lines));
     this.#watcher.observe(block);
-    add(this.#sheet, block);
+    return block;
   }
 
   /** Blocks that only scroll past are left plain. */
   #sighted(entries) {
     for (const { target, isIntersecting } of entries) {
       clearTimeout(this.#timers.get(target));
-      if (isIntersecting) this.#timers.set(target, setTimeout(this.#colourIn.get(target), SETTLE_MILLISECONDS));
+      if (isIntersecting)
+        this.#timers.set(target, setTimeout(this.#colourIn.get(target), SETTLE_MILLISECONDS));
     }
   }
 
@@ -117,26 +144,33 @@ export class Viewer {
     if (!code.isConnected) return;
     this.#watcher.unobserve(code.parentElement);
     const wanted = { path: this.#span.path, start_line: start, count: lines.length };
-    const colours = await this.#session.call("highlight", wanted, this.#cancel.signal).catch(() => null);
+    const colours = await this.#session
+      .call("highlight", wanted, this.#cancel.signal)
+      .catch(() => null);
     if (colours?.lines.length) fill(code, colouredLines(lines, colours.lines));
   }
 
-  #offerRest() {
-    const [first, last, total] = [this.#first, this.#last, this.#total];
-    const jump = (label, line) => h("button", { onclick: () => this.#load(line) }, label);
-    if (this.#span.start_line > total && this.#sheet.isConnected) {
-      this.element.prepend(h("p.partial", `This file ends at line ${total.toLocaleString()}.`));
-    }
-    if (!this.#sheet.isConnected || (first === 1 && last === total)) return;
+  /** Says so when the window is not the whole file, or the marked lines are past its end. */
+  #extent(total) {
+    const [first, last] = [this.#first, this.#last];
     const [from, to, of] = [first, last, total].map((number) => number.toLocaleString());
-    const earlier = first > 1 && jump("Earlier", Math.max(first - WINDOW_LINES, 1));
-    const later = last < total && jump("Later", last + 1);
-    add(this.element, h("p.partial", `Lines ${from} to ${to} of ${of}`, earlier, later));
+    const jump = (label, line) => h("button", { onclick: () => this.#load(line) }, label);
+    const parts = [
+      this.#span.start_line > total && `This file ends at line ${of}. `,
+      (first > 1 || last < total) && `Lines ${from} to ${to} of ${of}`,
+      first > 1 && jump("Earlier", Math.max(first - WINDOW_LINES, 1)),
+      last < total && jump("Later", last + 1),
+    ];
+    return parts.some(Boolean) && h("p.partial", parts);
   }
 
   #clicked(line, extend) {
     const anchor = (extend && this.#span.start_line) || line;
-    this.#span = { path: this.#span.path, start_line: Math.min(anchor, line), end_line: Math.max(anchor, line) };
+    this.#span = {
+      path: this.#span.path,
+      start_line: Math.min(anchor, line),
+      end_line: Math.max(anchor, line),
+    };
     this.#mark();
     this.#pick(this.#span);
   }
@@ -145,12 +179,12 @@ export class Viewer {
     const { start_line: start, end_line: end = start } = this.#span;
     const [from, to] = [Math.max(start, this.#first), Math.min(end, this.#last)];
     this.#band.hidden = !(from <= to);
-    this.#band.style.top = `${(from - this.#first) * LINE_PIXELS}px`;
-    this.#band.style.height = `${(to - from + 1) * LINE_PIXELS}px`;
+    this.#place(this.#band, from, to);
   }
 
   #reveal() {
     this.#mark();
-    if (!this.#band.hidden) this.element.scrollTo(0, this.#band.offsetTop - LINES_ABOVE * LINE_PIXELS);
+    if (!this.#band.hidden)
+      this.element.scrollTo(0, this.#band.offsetTop - LINES_ABOVE * LINE_PIXELS);
   }
 }

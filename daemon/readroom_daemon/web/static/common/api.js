@@ -49,8 +49,10 @@ export function get(path, values = {}) {
 async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let read; !(read = await reader.read().catch(unreachable)).done; ) {
-    const blocks = (unfinished + read.value).split("\n\n");
+  while (true) {
+    const { value, done } = await reader.read().catch(unreachable);
+    if (done) return;
+    const blocks = (unfinished + value).split("\n\n");
     unfinished = blocks.pop();
     for (const block of blocks) {
       const event = /^event: (\w+)\ndata: (.*)$/s.exec(block);

@@ -43,7 +43,11 @@ export function copyButton(label, text, name = "copy") {
 }
 
 export function snippet(text, content = text, label = "Copy code") {
-  return h("div.snippet", h("pre", { tabindex: 0 }, content), copyButton(label, () => text));
+  return h(
+    "div.snippet",
+    h("pre", { tabindex: 0 }, content),
+    copyButton(label, () => text),
+  );
 }
 
 /** `options` are values, or pairs of a value and its label. */

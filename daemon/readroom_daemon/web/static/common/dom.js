@@ -22,9 +22,11 @@ function textNodes(text) {
 
 function nodes(children) {
   const fragment = new DocumentFragment();
-  for (const child of children.flat(Infinity)) {
-    if (child instanceof Node) fragment.append(child);
-    else if (child || child === 0) textNodes(String(child)).forEach((n) => fragment.append(n));
+  const present = children.flat(Infinity).filter((child) => child || child === 0);
+  for (const node of present.flatMap((each) =>
+    each instanceof Node ? each : textNodes(`${each}`),
+  )) {
+    fragment.append(node);
   }
   return fragment;
 }

@@ -1,4 +1,8 @@
-const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function count(number, noun, plural = `${noun}s`) {
   return `${number.toLocaleString()} ${number === 1 ? noun : plural}`;
@@ -33,7 +37,8 @@ export function lineRange({ start_line: start, end_line: end = start }) {
 }
 
 export function parseLineRange(text) {
-  const [, first, last = first] = /^\s*L?([1-9]\d{0,8})(?:\s*-\s*L?([1-9]\d{0,8}))?\s*$/i.exec(text) ?? [];
+  const [, first, last = first] =
+    /^\s*L?([1-9]\d{0,8})(?:\s*-\s*L?([1-9]\d{0,8}))?\s*$/i.exec(text) ?? [];
   return first ? { start_line: Math.min(first, last), end_line: Math.max(first, last) } : {};
 }
 

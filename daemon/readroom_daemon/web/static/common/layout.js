@@ -13,8 +13,17 @@ export function table(headings, rows, whenEmpty) {
   const cell = (value, index) => h("td", { "data-heading": headings[index] }, h("div", value));
   return h(
     "table.data",
-    h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)))),
-    h("tbody", rows.map((row) => h("tr", row.map(cell)))),
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((heading) => h("th", { scope: "col" }, heading)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map((row) => h("tr", row.map(cell))),
+    ),
   );
 }
 
@@ -25,6 +34,10 @@ export function badge(tone, text) {
 
 export function progress({ files_done: done, files_total: total }) {
   const text = total ? `${done.toLocaleString()} of ${total.toLocaleString()} files` : "";
-  const bar = h("progress", { max: total || 1, value: total ? done : null, "aria-label": "Indexing" });
+  const bar = h("progress", {
+    max: total || 1,
+    value: total ? done : null,
+    "aria-label": "Indexing",
+  });
   return h("span.progress", bar, `Indexing ${text}`);
 }

@@ -28,13 +28,20 @@ export class App {
     const skip = h("button.skip", { onclick: () => this.#main.focus() }, "Skip to content");
     const scrim = h("div.scrim", { onclick: () => this.#showMenu(false) });
     this.#menu.classList.add("menu");
-    fill(body, h("div.app", skip, this.#menu, this.#sidebar.element, scrim, add(this.#main, this.#other)));
+    fill(
+      body,
+      h("div.app", skip, this.#menu, this.#sidebar.element, scrim, add(this.#main, this.#other)),
+    );
     addEventListener("popstate", () => this.#route());
     addEventListener("click", (event) => this.#followLink(event));
     addEventListener("keydown", (event) => this.#obey(event));
     addEventListener("focus", () => this.#sidebar.refresh());
-    addEventListener("pagehide", () => this.#open.forEach((page) => page.release()));
-    addEventListener("signedout", () => this.#open.forEach((page) => page.withdraw("You are signed out.")));
+    addEventListener("pagehide", () => {
+      for (const page of this.#open) page.release();
+    });
+    addEventListener("signedout", () => {
+      for (const page of this.#open) page.withdraw("You are signed out.");
+    });
     this.#route();
     this.#sidebar.refresh();
   }
@@ -46,16 +53,19 @@ export class App {
   }
 
   unsaved() {
-    return [...this.#open].filter((page) => page.busy && page.heading.id).map((page) => page.heading);
+    return [...this.#open]
+      .filter((page) => page.busy && page.heading.id)
+      .map((page) => page.heading);
   }
 
   blocked(id) {
-    this.#showing(id)?.withdraw("Your access has narrowed since this conversation, so it is closed to you.");
+    this.#showing(id)?.withdraw(
+      "Your access has narrowed since this conversation, so it is closed to you.",
+    );
   }
 
   deleted(id) {
     this.#showing(id)?.withdraw("This conversation has been deleted.");
-    if (this.#current?.heading.id === id) this.#current = null;
     if (currentRoute().id === id) navigate("#/ask");
   }
 
@@ -69,7 +79,8 @@ export class App {
     this.#showMenu(false);
     this.#other.hidden = !other;
     fill(this.#other, other?.(this.me, route));
-    if (!other) this.#current = [...this.#open].find((page) => page.owns(route)) ?? this.#begin(route);
+    if (!other)
+      this.#current = [...this.#open].find((page) => page.owns(route)) ?? this.#begin(route);
     for (const page of this.#open) page.element.hidden = Boolean(other) || page !== this.#current;
     if (other) this.#main.focus();
     else this.#current.enter(route);

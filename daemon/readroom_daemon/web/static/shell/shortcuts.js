@@ -18,7 +18,13 @@ const SHORTCUTS = [
 ];
 
 export function showShortcuts() {
-  const row = ([keys, purpose]) => [h("dt", keys.split(" ").map((key) => h("kbd", key))), h("dd", purpose)];
+  const row = ([keys, purpose]) => [
+    h(
+      "dt",
+      keys.split(" ").map((key) => h("kbd", key)),
+    ),
+    h("dd", purpose),
+  ];
   dialog("Keyboard shortcuts", h("dl.shortcuts", SHORTCUTS.map(row)));
 }
 

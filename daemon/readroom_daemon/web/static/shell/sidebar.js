@@ -28,7 +28,12 @@ export class Sidebar {
         h("a.row", { href: "#/admin" }, icon("admin"), role === "admin" ? "Admin" : "Oversight"),
       h(
         "footer",
-        h("a.row", { href: "#/account", "aria-label": `Account: ${name}` }, icon("account"), h("span.clip", name)),
+        h(
+          "a.row",
+          { href: "#/account", "aria-label": `Account: ${name}` },
+          icon("account"),
+          h("span.clip", name),
+        ),
         iconButton("theme", "Switch between light and dark", toggleTheme),
         iconButton("help", "Keyboard shortcuts", showShortcuts),
       ),
@@ -64,19 +69,30 @@ export class Sidebar {
       this.#pages++;
       return this.refresh();
     };
-    return [h("ul", rows), offset !== null && h("button.row", { onclick: action(older) }, "Show older")];
+    return [
+      h("ul", rows),
+      offset !== null && h("button.row", { onclick: action(older) }, "Show older"),
+    ];
   }
 
   #row({ id, title, repo, updated, blocked }) {
     const label = blocked ? "Closed: your access has narrowed" : title;
     const detail = [repo, updated ? ago(updated) : "answering…"].filter(Boolean).join(" · ");
-    const link = h("a.row", { href: `#/c/${id}`, title: label }, h("span.clip", label), h("small.clip", blocked && icon("lock"), detail));
+    const link = h(
+      "a.row",
+      { href: `#/c/${id}`, title: label },
+      h("span.clip", label),
+      h("small.clip", blocked && icon("lock"), detail),
+    );
     const remove = action(() => this.#delete(id, label));
     return h("li", link, updated && iconButton("trash", `Delete: ${label}`, remove));
   }
 
   async #delete(id, label) {
-    if (!(await confirmed("Delete this conversation?", `“${label}” will be gone for good.`, "Delete"))) return;
+    if (
+      !(await confirmed("Delete this conversation?", `“${label}” will be gone for good.`, "Delete"))
+    )
+      return;
     await request("DELETE", `conversations/${id}`);
     this.#app.deleted(id);
     await this.refresh();

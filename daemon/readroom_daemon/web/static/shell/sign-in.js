@@ -21,12 +21,22 @@ export async function followSignInLink() {
   const wanted = sessionStorage.getItem(RETURN_TO);
   sessionStorage.removeItem(RETURN_TO);
   if (kind || (wanted && !location.hash)) history.replaceState(null, "", `/${wanted ?? ""}`);
-  if (kind === "invite") return request("POST", "/auth/invite", { code }).then(() => null, (e) => e);
-  if (kind) return new Error(`Single sign-on failed (${words(code)}). Try again, or tell an admin.`);
+  if (kind === "invite")
+    return request("POST", "/auth/invite", { code }).then(
+      () => null,
+      (e) => e,
+    );
+  if (kind)
+    return new Error(`Single sign-on failed (${words(code)}). Try again, or tell an admin.`);
 }
 
 function tokenForm(problems, primary) {
-  const input = h("input", { type: "password", required: true, autocomplete: "off", autofocus: primary });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    autofocus: primary,
+  });
   const submit = () =>
     request("POST", "/auth/token", { token: input.value.trim() }).then(restart, (error) => {
       fill(problems, failure(error));
