@@ -12,7 +12,7 @@ from tests.support.repos import SHOP, commit
 
 
 @pytest.mark.real_model
-@pytest.mark.needs("docker", "ollama")
+@pytest.mark.needs("sandbox", "ollama")
 def test_start_answers_from_a_real_model_with_a_source(tmp_path):
     commit(tmp_path / "shop", SHOP)
     with socket.create_server(("127.0.0.1", 0)) as vacant:
