@@ -15,13 +15,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from benchmarks.rig import Rig, milliseconds, rigged
-from tests.support.scripted_ollama import ScriptedOllama
+from tests.support.scripted_ollama import ScriptedOllama, prompt_of
 
-SESSIONS, ROUNDS_EACH = 10, 10
+ROUNDS = 40
 ALLOWED_MILLISECONDS = 5
 PLAIN = "plain HTTP"
 SEARCH = {"query": "return"}
 QUESTION = "How are errors reported?"
+DOOMED = "This one is to fail."
 ANSWER = (
     "They are raised, as in `errors.py:3`:\n\n```python\nraise Error(message)\n```\n\nThat is all."
 )
@@ -69,16 +70,26 @@ def questions(caller: Caller, session: str, streamed: bool) -> dict[str, Action]
     }
 
 
+def round_of(caller: Caller, actions: Callable[[str], dict[str, Action]]) -> dict[str, float]:
+    """History would slow the plain call alone, so each round has a session with none.
+
+    A failed question warms its sandbox and is not remembered.
+    """
+    session = caller.api.call("POST", "sessions", {"repo": "corpus", "save": False})["id"]
+    caller.api.tool(session, "search_code", **SEARCH)
+    doomed = {"question": f"{QUESTION} {DOOMED}"}
+    caller.post(f"/api/v1/sessions/{session}/questions", doomed, b'"error"')
+    named = actions(session)
+    named["MCP"]()  # After a failure the daemon inspects the model again.
+    times = {name: milliseconds(action) for name, action in named.items()}
+    caller.api.close(session)
+    return times
+
+
 def compare(caller: Caller, title: str, actions: Callable[[str], dict[str, Action]]) -> float:
     """Returns the most that any interface adds."""
-    times: dict[str, list[float]] = {}
-    for _ in range(SESSIONS):
-        # A session's history grows, which would slow the plain call alone.
-        session = caller.api.call("POST", "sessions", {"repo": "corpus", "save": False})["id"]
-        for name, action in [*actions(session).items()] * ROUNDS_EACH:
-            times.setdefault(name, []).append(milliseconds(action))
-        caller.api.close(session)
-    medians = {name: statistics.median(each) for name, each in times.items()}
+    rounds = [round_of(caller, actions) for _ in range(ROUNDS)]
+    medians = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
     for name, median in medians.items():
         print(f"{title:20}{name:14}{median:7.2f} ms{median - medians[PLAIN]:+7.2f} ms")
     return max(medians.values()) - medians[PLAIN]
@@ -96,7 +107,10 @@ def measure(corpus: Path, model_url: str) -> float:
 
 
 async def main(corpus: Path) -> None:
-    async with ScriptedOllama(default=ANSWER) as model:
+    def reply(request: object) -> str:
+        return "" if DOOMED in prompt_of(request) else ANSWER
+
+    async with ScriptedOllama(default=reply) as model:
         added = await asyncio.to_thread(measure, corpus, model.url)
     if added > ALLOWED_MILLISECONDS:
         raise SystemExit(f"An interface adds {added:.1f} ms.")

@@ -29,6 +29,7 @@ def active_in(text):
         f'<img\nsrc="{URL}">',
         f"\\`![a]({URL})`",
         f"| a | b |\n|---|---|\n| `x | ![a]({URL})` |",
+        f"`a|b` `<b>`\n|-|-|\n{URL}",
         f"- ```\n  code\n![a]({URL})\n```",
         f"> ```\n![a]({URL})",
         f"```\r\ncode\r```\r![a]({URL})",
@@ -62,12 +63,18 @@ def test_ordinary_answers_are_unchanged(text):
     assert inert(text) == text
 
 
+def test_defusing_one_thing_wakes_no_other():
+    assert not active_in(inert(f"`[a](b) ![c]`({URL})"))
+    assert not active_in(inert(f"\\{URL} `<b>`"))
+
+
 def test_a_bare_address_becomes_code():
     assert inert(f"See {URL}, or www.a.invalid.") == f"See `{URL}`, or `www.a.invalid`."
 
 
 def test_defused_text_reads_as_it_was_written():
-    assert RENDERER.renderInline(inert("`calls[0](x)` <b>")) == "calls[0](x) &lt;b&gt;"
+    text = "`calls[0](x)` and <b>, [a](b)"
+    assert inert(text).replace("\u2060", "") == text
 
 
 @pytest.mark.parametrize("language", ["html", "svg", "mermaid"])

@@ -16,16 +16,21 @@ _LANGUAGE = re.compile(
 _CUTTING_TAG = re.compile(
     r"<(?=/?(?:think|thought|reason|details|code_interpreter)|\|)|◁(?=/?think)", re.IGNORECASE
 )
+# Markup is broken with this invisible character, as some clients show entities unread.
 _WORD_JOINER = "\u2060"
 _PROSE = re.compile(
     r"(?<!`)(?P<ticks>``?)(?!`)(?P<code>[^\n]{1,500}?)(?<!`)(?P=ticks)(?!`)"
     r"|(?P<url>(?:(?:https?|ftp)://|www\.)(?:[^\s`<>|]*[^\s`<>|.,;:!?)\]*_'\"])?)"
-    r"|`|<(?=\S)|(?<=\])[(:]|&(?=#?\w+;)|\\(?![\w\s*|])|~(?=~~)|\$(?=\$)",
+    r"|`|<(?=\S)|\](?=[(:])|&(?=#?\w+;)|~(?=~~)|\$(?=\$)"
+    r"|\\(?![\w\s*|])|\\(?=https?:|ftp:|www\.)",
     re.IGNORECASE,
 )
-# A table or a formula can split a code span, and then these would come alive.
-_RISKY_CODE = re.compile(r"\]\(|\]:\s*\S|<[a-z][^>]*(?:=|$)|<s(?:tyle|cript)|\$\$|\\\[", re.I)
-_MARKUP = re.compile(r"[`<(:&\\~$*_|]")
+# A renderer's own syntax, such as a formula, can split a code span and bring these to life.
+_RISKY_CODE = re.compile(
+    r"\](?=\(|:\s*\S)|\$(?=\$)|\\(?=\[)"
+    r"|<(?=[a-z]\w*\s[^>]*=|(?:audio|embed|iframe|image|img|link|object|script|style|video)\b)",
+    re.IGNORECASE,
+)
 
 
 def inert(text: str) -> str:
@@ -43,30 +48,26 @@ def fenced(code: str, language: str = "") -> str:
     """A block that nothing inside it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     label = language if _LANGUAGE.fullmatch(language) else ""
-    return f"{fence}{label}\n{_uncut(code).rstrip()}\n{fence}"
+    return f"{fence}{label}\n{_broken(_CUTTING_TAG, code).rstrip()}\n{fence}"
 
 
-def _uncut(code: str) -> str:
-    return _CUTTING_TAG.sub(rf"\g<0>{_WORD_JOINER}", code)
+def _broken(markup: re.Pattern[str], text: str) -> str:
+    return markup.sub(rf"\g<0>{_WORD_JOINER}", text)
 
 
 def _prose(lines: list[str]) -> str:
-    return _PROSE.sub(_defused, "\n".join(lines)).strip("\n")
+    has_table = any("-" in line and not line.strip(" \t>|:-") for line in lines)
+    return _PROSE.sub(lambda found: _defused(found, has_table), "\n".join(lines)).strip("\n")
 
 
-def _defused(found: re.Match[str]) -> str:
+def _defused(found: re.Match[str], has_table: bool) -> str:
     code = found["code"] or found["url"]
     if code is None:
-        return _entity(found)
-    if _RISKY_CODE.search(code) or ("|" in code and re.search(r"://|www\.", code, re.I)):
-        # A renderer may find addresses after it has read the entities.
-        return re.sub(r"(?i)(?<=&#58;)(?=/)|(?<=www)", _WORD_JOINER, _MARKUP.sub(_entity, code))
+        return r"\`" if found[0] == "`" else found[0] + _WORD_JOINER
+    code = _broken(_CUTTING_TAG, _broken(_RISKY_CODE, code))
+    code = re.sub(r"\\*\|", r"\\|", code) if has_table else code
     ticks = found["ticks"] or "`"
     # Backticks that touch would be read as one run.
-    gap = " " if found.string.endswith("`", 0, found.start()) else ""
-    tail = " " if found["url"] and found.string.startswith("`", found.end()) else ""
-    return f"{gap}{ticks}{_uncut(code)}{ticks}{tail}"
-
-
-def _entity(found: re.Match[str]) -> str:
-    return f"&#{ord(found[0])};"
+    before = " " if found.string.endswith("`", 0, found.start()) else ""
+    after = " " if found.string.startswith("`", found.end()) else ""
+    return f"{before}{ticks}{code}{ticks}{after}"
