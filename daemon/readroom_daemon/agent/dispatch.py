@@ -10,7 +10,8 @@ from readroom_daemon.agent.answer import Event, StopReason, ToolStep
 from readroom_daemon.agent.client import Function
 from readroom_daemon.agent.prompt import Prompt
 from readroom_daemon.agent.recovery import Reading, is_quoted
-from readroom_daemon.agent.rendering import Rendering, plain, render
+from readroom_daemon.agent.rendering import render
+from readroom_daemon.agent.rows import Rendering, plain
 from readroom_daemon.agent.toolbox import Toolbox
 from readroom_daemon.agent.tools import RejectedCallError, validated
 from readroom_daemon.settings import LimitSettings

@@ -1,4 +1,4 @@
-"""History results as text for the model. Importing this registers them with `render`.
+"""History results as text for the model.
 
 Only a blamed line of the session's own version carries a span, so no old line verifies a citation.
 """
@@ -6,15 +6,14 @@ Only a blamed line of the session's own version carries a span, so no old line v
 from collections.abc import Iterator
 from itertools import count, groupby
 
-from readroom_daemon.agent.rendering import Rendering, Row, render
+from readroom_daemon.agent.rows import Rendering, Row
 from readroom_sandbox.history import Commit, HistoryResult
 from readroom_sandbox.protocol import Span
 
 ID_CHARS = 10
 
 
-@render.register
-def _history(result: HistoryResult, offset: int = 0) -> Rendering:
+def render_history(result: HistoryResult, offset: int = 0) -> Rendering:
     rows = {"log": _log, "blame": _blame, "diff": _diff}[result.mode](result, offset)
     size, noun = {
         "log": (len(result.commits), "commit"),

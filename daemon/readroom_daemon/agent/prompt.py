@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from readroom_daemon.agent.client import Message, ToolCall
 from readroom_daemon.agent.conversation import Exchange, merged
 from readroom_daemon.agent.recovery import Reading
-from readroom_daemon.agent.rendering import Rendering, plain
+from readroom_daemon.agent.rows import Rendering, plain
 from readroom_daemon.errors import TooLargeError
 from readroom_sandbox.protocol import Span
 

@@ -1,16 +1,15 @@
-"""Tool results as compact text for the model, cut to size without losing track of what is shown.
+"""Tool results as compact text for the model.
 
 To support another result, register a function on `render`.
 """
 
 import textwrap
 from functools import singledispatch
-from itertools import groupby
 
 import msgspec
-from msgspec import Struct
 
-from readroom_daemon.agent.conversation import merged
+from readroom_daemon.agent.history_rendering import render_history
+from readroom_daemon.agent.rows import GAP, Rendering, Row, plain
 from readroom_sandbox.protocol import (
     Definitions,
     Evidence,
@@ -24,63 +23,15 @@ from readroom_sandbox.protocol import (
 )
 
 NOTHING_FOUND = "Nothing relevant was found."
-NOTE_BYTES = 100
-
-
-class Row(Struct, frozen=True):
-    text: str
-    span: Span | None = None
-    resume: str = ""
-    """The argument that asks for this row again, should it be cut."""
-
-
-_GAP = Row("")
-
-
-class Rendering(Struct, frozen=True):
-    rows: list[Row]
-    summary: str = ""
-
-    @property
-    def text(self) -> str:
-        return "\n".join(row.text for row in self.rows)
-
-    @property
-    def best_last(self) -> str:
-        """The passages in reverse, so that the best stands next to the question that follows."""
-        runs = groupby(self.rows, key=lambda row: row == _GAP)
-        blocks = ["\n".join(row.text for row in rows) for is_gap, rows in runs if not is_gap]
-        return "\n\n".join(reversed(blocks))
-
-    @property
-    def size(self) -> int:
-        return len(self.text.encode())
-
-    @property
-    def spans(self) -> list[Span]:
-        return merged(row.span for row in self.rows if row.span)
-
-    def within(self, size: int) -> "Rendering":
-        """The leading rows that fit, and a note on how to get the rest."""
-        if self.size <= max(size, NOTE_BYTES):
-            return self
-        room, count = size - NOTE_BYTES, 0
-        while (room := room - len(self.rows[count].text.encode()) - 1) >= 0:
-            count += 1
-        resume = next((row.resume for row in self.rows[count:] if row.resume), "")
-        advice = f"Go on with {resume}." if resume else "Ask for something narrower."
-        note = Row(f"[Cut to fit the context. {advice}]", resume=resume)
-        return Rendering([*self.rows[:count], note], self.summary)
-
-
-def plain(text: str) -> Rendering:
-    return Rendering([Row(line) for line in text.split("\n")])
 
 
 @singledispatch
 def render(result: Result, offset: int = 0) -> Rendering:
     """`offset` is where the call asked a paged result to start."""
     return plain(msgspec.json.format(msgspec.json.encode(result).decode(), indent=1))
+
+
+render.register(render_history)
 
 
 @render.register
@@ -158,7 +109,7 @@ def _passage(passage: Passage) -> list[Row]:
         Row(line.rstrip(), Span(passage.path, number, number))
         for number, line in zip(numbers, lines, strict=False)
     ]
-    return [Row(f"[{label(passage)}]"), *rows, _GAP]
+    return [Row(f"[{label(passage)}]"), *rows, GAP]
 
 
 def _more(result: SearchResult | Listing | Definitions) -> list[Row]:

@@ -2,7 +2,16 @@
 
 from aiohttp import web
 
-from readroom_daemon.api import account, clients, conversations, oversight, sessions, sign_in
+from readroom_daemon.api import (
+    account,
+    clients,
+    conversations,
+    metrics,
+    openapi,
+    oversight,
+    sessions,
+    sign_in,
+)
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.api.middleware import add_protective_headers, reporting, same_site
 from readroom_daemon.api.routing import json_response
@@ -22,8 +31,9 @@ def create_app(service: Service) -> web.Application:
     app.router.add_get("/healthz", _health)
     for route in ROUTES:
         app.router.add_route(route.method, route.path, route.serve)
-    for front_end in (sign_in, clients, pages):
+    for front_end in (sign_in, metrics, clients, pages):
         front_end.attach(app)
+    openapi.attach(app, ROUTES)
     return app
 
 

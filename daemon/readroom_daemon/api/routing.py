@@ -82,11 +82,6 @@ class Routes(list[Route]):
         return declare
 
 
-def declared_routes(app: web.Application) -> list[Route]:
-    owners = (getattr(each.handler, "__self__", None) for each in app.router.routes())
-    return [owner for owner in owners if isinstance(owner, Route)]
-
-
 def json_response(value: object, status: int = 200) -> web.Response:
     body = msgspec.json.encode(value)
     return web.Response(body=body, status=status, content_type="application/json")

@@ -3,13 +3,10 @@
 from aiohttp import web
 from msgspec import Struct
 
-from readroom_daemon.api import metrics
 from readroom_daemon.api.cookies import SIGNED_IN
 from readroom_daemon.api.identity import SERVICE, client_address, presented_cookie, server_of
 from readroom_daemon.api.routing import json_response, read_json
-from readroom_daemon.service.sign_in import Cookie, SignIn
-
-SIGN_IN = web.AppKey("sign_in", SignIn)
+from readroom_daemon.service.sign_in import Cookie
 
 
 class TokenSignIn(Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,7 +19,6 @@ class InviteSignIn(Struct, frozen=True, forbid_unknown_fields=True):
 
 def attach(app: web.Application) -> None:
     service = app[SERVICE]
-    app[SIGN_IN] = SignIn(service.installation, service.gate, service.policy)
     app.router.add_get("/auth/methods", _methods)
     app.router.add_post("/auth/token", _with_token)
     app.router.add_post("/auth/invite", _with_invite)
@@ -31,8 +27,7 @@ def attach(app: web.Application) -> None:
     if oidc.issuer and oidc.client_id:
         from readroom_daemon.api import sign_on  # Authlib is slow to import.
 
-        sign_on.attach(app, app[SIGN_IN], oidc.issuer, oidc.client_id)
-    metrics.attach(app)
+        sign_on.attach(app, service.sign_in, oidc.issuer, oidc.client_id)
 
 
 async def _methods(request: web.Request) -> web.Response:
@@ -41,17 +36,21 @@ async def _methods(request: web.Request) -> web.Response:
 
 async def _with_token(request: web.Request) -> web.Response:
     token = (await read_json(request, TokenSignIn)).token.strip()
-    return _give(request, await request.app[SIGN_IN].with_token(token, client_address(request)))
+    return _give(
+        request, await request.app[SERVICE].sign_in.with_token(token, client_address(request))
+    )
 
 
 async def _with_invite(request: web.Request) -> web.Response:
     code = (await read_json(request, InviteSignIn)).code.strip()
-    return _give(request, await request.app[SIGN_IN].with_invite(code, client_address(request)))
+    return _give(
+        request, await request.app[SERVICE].sign_in.with_invite(code, client_address(request))
+    )
 
 
 async def _sign_out(request: web.Request) -> web.Response:
     if cookie := presented_cookie(request):
-        await request.app[SIGN_IN].sign_out(cookie)
+        await request.app[SERVICE].sign_in.sign_out(cookie)
     response = web.Response(status=204)
     SIGNED_IN.clear(response, server_of(request))
     return response

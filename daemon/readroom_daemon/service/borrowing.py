@@ -19,7 +19,6 @@ from readroom_daemon.service.sessions import Sessions
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Repo
 
-REVIEW_SECONDS = 0.5
 KEEP_SECONDS = 60
 KEEP_FOR_EACH_USER = 8
 RECHECK_SECONDS = 1

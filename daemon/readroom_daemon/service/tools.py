@@ -6,7 +6,6 @@ from typing import Any, Literal, cast
 
 import msgspec
 
-from readroom_daemon.agent import history_rendering  # noqa: F401 (it registers itself)
 from readroom_daemon.audit.events import ToolCalled
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller

@@ -17,6 +17,7 @@ from readroom_daemon.repos.mirrors import Mirrors, record_sync
 from readroom_daemon.repos.snapshots import Snapshots
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.runtimes import create_runtime
+from readroom_daemon.service.borrowing import Borrowing
 from readroom_daemon.service.catalog import Catalog
 from readroom_daemon.service.chores import repeating
 from readroom_daemon.service.conversations import Conversations
@@ -30,6 +31,7 @@ from readroom_daemon.service.opening import Opening
 from readroom_daemon.service.pool import Pool
 from readroom_daemon.service.questions import Questions
 from readroom_daemon.service.sessions import Sessions
+from readroom_daemon.service.sign_in import SignIn
 from readroom_daemon.service.syncing import Syncing
 from readroom_daemon.service.tools import Tools
 from readroom_policies.policy import Repo
@@ -46,6 +48,7 @@ class Service:
     runtime: Runtime
     policy: LivePolicy
     gate: Gate
+    sign_in: SignIn
     sources: Sources
     snapshots: Snapshots
     syncing: Syncing
@@ -55,6 +58,7 @@ class Service:
     catalog: Catalog
     sessions: Sessions
     opening: Opening
+    borrowing: Borrowing
     tools: Tools
     questions: Questions
     conversations: Conversations
@@ -78,6 +82,7 @@ async def running_service(
         for chore, seconds in (
             (service.sessions.review_all, REVIEW_SECONDS),
             (service.policy.current, REVIEW_SECONDS),
+            (service.borrowing.review, REVIEW_SECONDS),
             (service.pool.drop_stale_spares, TIDY_SECONDS),
             (service.historians.tend, REVIEW_SECONDS),
             (service.snapshots.trim, TIDY_SECONDS),
@@ -106,11 +111,13 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     tools = Tools(sessions, Histories(policy, sources, historians), audit, limits.tool_seconds)
     retention_days = settings.conversations.retention_days
     conversations = Conversations(database, gate, policy, sessions, audit, retention_days)
+    opening = Opening(gate, policy, sources, snapshots, pool, sessions, conversations, agent, audit)
     return Service(
         installation=installation,
         runtime=runtime,
         policy=policy,
         gate=gate,
+        sign_in=SignIn(installation, gate, policy),
         sources=sources,
         snapshots=snapshots,
         syncing=Syncing(policy, sources, snapshots, settings.mirrors),
@@ -119,9 +126,8 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
         agent=agent,
         catalog=Catalog(gate, sources),
         sessions=sessions,
-        opening=Opening(
-            gate, policy, sources, snapshots, pool, sessions, conversations, agent, audit
-        ),
+        opening=opening,
+        borrowing=Borrowing(gate, sources, opening, sessions),
         tools=tools,
         questions=Questions(
             sessions, tools, agent, policy, conversations, Ledger(database), audit, settings

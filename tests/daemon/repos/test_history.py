@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from readroom_daemon.agent import history_rendering  # noqa: F401 (it registers itself)
 from readroom_daemon.agent.rendering import render
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.history.archive import Archive

@@ -1,37 +1,22 @@
 """The protocols that existing clients speak: MCP, and OpenAI- and Ollama-style chat."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from readroom_daemon.api import openapi
 from readroom_daemon.api.clients import mcp, ollama, openai
-from readroom_daemon.api.clients.answers import BORROWING
 from readroom_daemon.api.failures import Failure, Problem
-from readroom_daemon.api.identity import SERVICE
-from readroom_daemon.api.routing import declared_routes
-from readroom_daemon.service.borrowing import REVIEW_SECONDS, Borrowing
-from readroom_daemon.service.chores import repeating
 
 FailureShape = Callable[[int, Problem], object]
 
 
 def attach(app: web.Application) -> None:
-    service = app[SERVICE]
-    app[BORROWING] = Borrowing(service.gate, service.sources, service.opening, service.sessions)
-    app.cleanup_ctx.append(_reviewing_loans)
     app.middlewares.insert(0, _reshaping_failures)
     for protocol in (mcp, openai, ollama):
         protocol.attach(app)
-    openapi.attach(app, declared_routes(app))
-
-
-async def _reviewing_loans(app: web.Application) -> AsyncIterator[None]:
-    async with repeating(app[BORROWING].review, REVIEW_SECONDS):
-        yield
 
 
 @web.middleware

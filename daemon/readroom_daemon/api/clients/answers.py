@@ -13,10 +13,8 @@ from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.repos.snapshot import Progress
-from readroom_daemon.service.borrowing import Borrowing
 from readroom_daemon.service.gate import Scope
 
-BORROWING = web.AppKey("borrowing", Borrowing)
 SOURCES_HEADING = re.compile(r"\*\*Sources\*\* \(\S+ at [0-9a-f]{12}\)")
 
 
@@ -43,7 +41,7 @@ async def ask(
     notes: tuple[str, ...] = (),
 ) -> Answer:
     """`place` is a repo and a ref. The answer's text is inert, and ends with its sources."""
-    async with app[BORROWING].session(caller, *place, narrator) as session:
+    async with app[SERVICE].borrowing.session(caller, *place, narrator) as session:
         # Nothing counts as shown, so no earlier exchange can verify a citation.
         history = Conversation(list(earlier))
         answer = await app[SERVICE].questions.ask(caller, session.id, question, narrator, history)

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from readroom_daemon.agent.answer import Answer
 from readroom_daemon.agent.rendering import render
-from readroom_daemon.api.clients.answers import BORROWING, Narrator, ask
+from readroom_daemon.api.clients.answers import Narrator, ask
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.api.schemas import standalone_schema
 from readroom_daemon.auth.tokens import Caller
@@ -76,7 +76,7 @@ class McpTools:
             answer = await ask(self.app, self.caller, where, place.question, narrator, [])
             return answer.answer, answer
         rest = {key: each for key, each in arguments.items() if key not in Place.__struct_fields__}
-        async with self.app[BORROWING].session(self.caller, *where, narrator) as session:
+        async with self.app[SERVICE].borrowing.session(self.caller, *where, narrator) as session:
             result = await service.tools.call(self.caller, session.id, name, rest)
         return render(result).text, result
 
