@@ -31,6 +31,7 @@ export class AnswerText {
   #session;
   #tail = h("span.unparsed");
   #timer = null;
+  #finished = false;
   /** Rises whenever a parse that is under way becomes useless. */
   #edition = 0;
 
@@ -52,6 +53,7 @@ export class AnswerText {
   }
 
   async finish(text, linkMentions) {
+    this.#finished = true;
     if (text === this.text) this.#settle(text);
     else this.reset(text);
     await this.#parse(linkMentions);
@@ -79,6 +81,6 @@ export class AnswerText {
       parsed.blocks.map((node) => build(node, linkMentions)),
     );
     const unparsed = this.text.slice(text.trimEnd().length);
-    add(lastBlock(this.element), fill(this.#tail, unparsed.trim() && unparsed));
+    add(lastBlock(this.element), fill(this.#tail, !this.#finished && unparsed));
   }
 }

@@ -72,7 +72,7 @@ export class AskPage {
   }
 
   release() {
-    this.#session.close();
+    return this.#session.close();
   }
 
   /** The daemon has ended the session, along with the right to see what it showed. */

@@ -22,16 +22,18 @@ export class Session {
     return this.#opening;
   }
 
-  close() {
-    if (this.#id) {
-      // If this fails, the session has already ended or soon idles out.
-      const path = `sessions/${this.#id}?wait=false`;
-      request("DELETE", path, undefined, { keepalive: true }).catch(() => {});
-    }
-    this.abandon();
+  /** Every call stops too, so that a late one cannot open a session that nobody would close. */
+  async close() {
+    this.#lifetime.abort();
+    if (!this.#id) await this.#opening?.catch(() => {});
+    if (!this.#id) return;
+    const path = `sessions/${this.#id}?wait=false`;
+    this.#id = null;
+    // If this fails, the session has already ended or soon idles out.
+    await request("DELETE", path, undefined, { keepalive: true }).catch(() => {});
   }
 
-  /** Stops every call, so that a late one cannot open a session that nobody would close. */
+  /** As `close`, for a session that the daemon has ended itself. */
   abandon() {
     this.#lifetime.abort();
     this.#id = null;
@@ -86,8 +88,7 @@ export class Session {
     });
     const earlier = this.info;
     [this.info, this.#id] = [info, info.id];
-    if (lifetime.aborted) this.close();
-    else this.#listener.opened(info, earlier);
+    if (!lifetime.aborted) this.#listener.opened(info, earlier);
     return info.id;
   }
 }

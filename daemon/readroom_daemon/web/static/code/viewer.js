@@ -33,6 +33,7 @@ export class Viewer {
   #cancel = new AbortController();
   #session;
   #pick;
+  #loading = null;
   #span = null;
   #first = 1;
   #last = 0;
@@ -58,7 +59,11 @@ export class Viewer {
   }
 
   /** Loads a window of lines from `first`. Those from `near` on come sooner, to be seen at once. */
-  async #load(first, near = first) {
+  #load(first, near = first) {
+    this.#loading = this.#loadWindow(first, near);
+  }
+
+  async #loadWindow(first, near) {
     this.#cancel.abort();
     this.#watcher.disconnect();
     this.#cancel = new AbortController();
@@ -141,6 +146,7 @@ export class Viewer {
   }
 
   async #colour(code, start, lines) {
+    await this.#loading; // The sandbox takes one call at a time, and text matters more.
     if (!code.isConnected) return;
     this.#watcher.unobserve(code.parentElement);
     const wanted = { path: this.#span.path, start_line: start, count: lines.length };

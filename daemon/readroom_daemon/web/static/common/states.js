@@ -5,6 +5,8 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
 const TOAST_MILLISECONDS = 6000;
+/** What a load gives to keep what is shown, and with it the focus and any click under way. */
+export const UNCHANGED = Symbol();
 const latestLoad = new WeakMap();
 
 export function loading(text = "Loading…") {
@@ -32,7 +34,7 @@ export async function load(element, produce) {
   const content = await produce().catch((error) =>
     isAbort(error) ? null : failure(error, () => load(fill(element), produce)),
   );
-  if (latestLoad.get(element) === ticket) fill(element, content);
+  if (latestLoad.get(element) === ticket && content !== UNCHANGED) fill(element, content);
 }
 
 /** An element that loads itself. `produce` gets a function that loads it again. */

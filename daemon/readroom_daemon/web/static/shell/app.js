@@ -64,9 +64,13 @@ export class App {
     );
   }
 
-  deleted(id) {
-    this.#showing(id)?.withdraw("This conversation has been deleted.");
-    if (currentRoute().id === id) navigate("#/ask");
+  /** Resolves once the conversation is off the screen and has no session. */
+  async leave(id) {
+    const page = this.#showing(id);
+    if (!page) return;
+    const closing = this.#close(page);
+    if (!page.element.hidden) navigate("#/ask");
+    await closing;
   }
 
   #showing(id) {
@@ -101,8 +105,8 @@ export class App {
 
   #close(page) {
     this.#open.delete(page);
-    page.release();
     page.element.remove();
+    return page.release();
   }
 
   #showMenu(shown) {

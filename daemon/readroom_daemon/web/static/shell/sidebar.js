@@ -4,7 +4,7 @@ import { h } from "../common/dom.js";
 import { ago } from "../common/format.js";
 import { icon } from "../common/icons.js";
 import { currentRoute } from "../common/routes.js";
-import { empty, load } from "../common/states.js";
+import { empty, load, UNCHANGED } from "../common/states.js";
 import { showShortcuts } from "./shortcuts.js";
 import { toggleTheme } from "./theme.js";
 
@@ -13,7 +13,7 @@ export class Sidebar {
   #pages = 1;
   #app;
 
-  /** `app` has `me`, `unsaved()`, `blocked(id)` and `deleted(id)`. */
+  /** `app` has `me`, `unsaved()`, `blocked(id)` and `leave(id)`. */
   constructor(app) {
     this.#app = app;
     const { name, role } = app.me;
@@ -65,6 +65,9 @@ export class Sidebar {
     const unsaved = this.#app.unsaved().filter(({ id }) => !saved.some((each) => each.id === id));
     const rows = [...unsaved, ...saved].map((each) => this.#row(each));
     if (!rows.length) return empty("Your conversations will appear here. Only you can see them.");
+    const shown = [...this.#list.querySelectorAll("li")];
+    const gist = (row) => row.firstChild.hash + row.textContent;
+    if (`${rows.map(gist)}` === `${shown.map(gist)}`) return UNCHANGED;
     const older = () => {
       this.#pages++;
       return this.refresh();
@@ -93,8 +96,8 @@ export class Sidebar {
       !(await confirmed("Delete this conversation?", `“${label}” will be gone for good.`, "Delete"))
     )
       return;
+    await this.#app.leave(id);
     await request("DELETE", `conversations/${id}`);
-    this.#app.deleted(id);
     await this.refresh();
   }
 }
