@@ -16,7 +16,7 @@ REPEATS = 7
 
 def main(directory: Path, file: str) -> None:
     last = git(directory, "rev-list", "-1", "HEAD", "--", file)
-    cases = (
+    cases: tuple[tuple[dict[str, object], tuple[str, ...]], ...] = (
         ({}, ("log", "-20", "--name-only")),
         ({"path": file}, ("log", "-20", "--follow", "--", file)),
         ({"mode": "diff", "commit": last}, ("diff", f"{last}^", last)),
