@@ -35,7 +35,7 @@ def whereabouts(error: BaseException) -> dict[str, Any]:
 class _Stderr:
     def write(self, line: str) -> None:
         with suppress(OSError):  # A full disk or a closed pipe here must not fail a request.
-            print(line, file=sys.stderr, flush=True)
+            sys.stderr.write(f"{line}\n")
 
     debug = info = warning = error = write
 

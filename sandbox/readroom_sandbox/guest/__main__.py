@@ -30,7 +30,10 @@ def main(role: str) -> None:
     os.umask(0o022)
     # NumPy would reserve memory and start a thread for each of the host's cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # msgspec would load this if it could, which is a sixth of a session's start and no use here.
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
     serving = importlib.import_module("readroom_sandbox.guest.serving")
+    del sys.modules["typing_extensions"]
     serving.serve(importlib.import_module(f"readroom_sandbox.guest.{role}").handlers())
 
 

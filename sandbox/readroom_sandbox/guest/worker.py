@@ -5,9 +5,10 @@ The session opens when the first Ping is answered, so the tools are loaded only 
 
 import importlib
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from readroom_sandbox.guest import presenting
 from readroom_sandbox.guest.files import Files
@@ -35,12 +36,12 @@ if TYPE_CHECKING:
 _TOOL_MODULES = ("browsing", "search.reader", "search.dense", "ranking.reader", "evidence.gather")
 # Long enough for the reply to the Ping to leave first.
 _PRELOAD_AFTER_SECONDS = 0.02
+_REHEARSED = "What is the default size limit?"
 
 
 def handlers(repo: Path = Path(REPO_MOUNT), index: Path = Path(INDEX_MOUNT)) -> Handlers:
     tools = _Tools(repo, index)
-    return {
-        Ping: tools.ping,
+    answering: Handlers = {
         SearchCode: lambda call: tools.search.search(call),
         RecognizeLines: lambda call: tools.search.recognize(call),
         ReadFile: lambda call: tools.browser.read(call),
@@ -50,19 +51,35 @@ def handlers(repo: Path = Path(REPO_MOUNT), index: Path = Path(INDEX_MOUNT)) -> 
         GatherEvidence: tools.gather,
         **presenting.handlers(Files(repo)),
     }
+    return {
+        Ping: tools.ping,
+        **{call: tools.after_rehearsal(each) for call, each in answering.items()},
+    }
 
 
 class _Tools:
     def __init__(self, repo: Path, index: Path) -> None:
         self._repo = repo
         self._index = index
-        self._preload = threading.Timer(_PRELOAD_AFTER_SECONDS, _import_tools)
+        self._preload = threading.Timer(_PRELOAD_AFTER_SECONDS, self._get_ready)
+        self._rehearsal = threading.Lock()
+        self._is_in_use = False
         self._preload.daemon = True
 
     def ping(self, _: Ping) -> Result:
         if self._preload.ident is None:
             self._preload.start()
         return Result()
+
+    def after_rehearsal(self, handler: Callable[[Any], Result]) -> Callable[[Any], Result]:
+        """The tools are not safe to use from two threads."""
+
+        def handle(call: Any) -> Result:
+            with self._rehearsal:
+                self._is_in_use = True
+            return handler(call)
+
+        return handle
 
     @cached_property
     def browser(self) -> "Browser":
@@ -87,7 +104,11 @@ class _Tools:
 
         return gather(self.ranking, call)
 
-
-def _import_tools() -> None:
-    for module in _TOOL_MODULES:
-        importlib.import_module(f"readroom_sandbox.guest.{module}")
+    def _get_ready(self) -> None:
+        """Spends the wait for a first question on opening indexes and compiling patterns."""
+        for module in _TOOL_MODULES:
+            importlib.import_module(f"readroom_sandbox.guest.{module}")
+        with self._rehearsal:
+            if not self._is_in_use:
+                self.search.recognize(RecognizeLines([_REHEARSED]))
+                self.gather(GatherEvidence(_REHEARSED, max_chars=2000))

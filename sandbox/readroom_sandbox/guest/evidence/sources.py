@@ -5,10 +5,9 @@ from functools import cached_property
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, VALUES, Symbol
-from readroom_sandbox.protocol import Span
 
 LINE_CHARS = 300
-BLOCK_LINES = 128
+READ_AHEAD_LINES = 1000
 COMMENT_LINES = 12
 
 _COMMENT = ("# ", "//", "/*", "* ", "*/", "-- ")
@@ -23,7 +22,9 @@ class Source:
     def __init__(self, ranking: Ranking, path: str) -> None:
         self.path = path
         self._ranking = ranking
-        self._blocks: dict[int, list[str]] = {}
+        self._lines: list[bytes] = []
+        self._asked = 0
+        self._decoded: dict[int, str] = {}
 
     @cached_property
     def symbols(self) -> list[Symbol]:
@@ -36,12 +37,18 @@ class Source:
 
     def line(self, number: int) -> str:
         """Empty past the end of the file."""
-        block, index = divmod(number - 1, BLOCK_LINES)
-        if block not in self._blocks:
-            span = Span(self.path, block * BLOCK_LINES + 1, (block + 1) * BLOCK_LINES)
-            self._blocks[block] = self._ranking.passage(span).text.split("\n")
-        lines = self._blocks[block]
-        return clip(lines[index], limit=LINE_CHARS) if index < len(lines) else ""
+        if number not in self._decoded:
+            self._decoded[number] = self._read(number)
+        return self._decoded[number]
+
+    def _read(self, number: int) -> str:
+        if number > self._asked:
+            self._asked = number + READ_AHEAD_LINES
+            self._lines = self._ranking.lines(self.path, self._asked)
+        if not 0 < number <= len(self._lines):
+            return ""
+        text = self._lines[number - 1].decode(errors="ignore").removesuffix("\n")
+        return clip(text, limit=LINE_CHARS)
 
     def overlapping(self, start: int, end: int) -> list[Symbol]:
         """Outermost first."""

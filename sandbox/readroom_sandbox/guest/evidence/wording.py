@@ -1,7 +1,7 @@
 """What a question's words suggest about the lines that answer it."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -96,15 +96,15 @@ class Wording:
             spellings = dict.fromkeys(_spellings().get(term.text, []), _SPELLING_SHARE)
             for spelling, share in (spellings | {term.text: 1}).items():
                 self._columns.setdefault(spelling, []).append((column, share))
+        self._shares = cache(partial(_shares_of, self._columns))
 
     def matches(self, texts: list[str]) -> Shares:
         """A row for each text and a column for each term, from 0 (absent) to 1."""
         found = np.zeros((len(texts), len(self.weights)))
         for row, text in enumerate(texts):
             for word in words_in(text):
-                for term in _terms_of(word):
-                    for column, share in self._columns.get(term, ()):
-                        found[row, column] = max(found[row, column], share)
+                for column, share in self._shares(word):
+                    found[row, column] = max(found[row, column], share)
         return found
 
     def unlikeness(self, role: Role) -> int:
@@ -115,6 +115,10 @@ class Wording:
 
     def has_shape(self, line: str) -> bool:
         return bool(self._shape.search(line)) and not is_comment(line)
+
+
+def _shares_of(columns: dict[str, list[tuple[int, float]]], word: str) -> list[tuple[int, float]]:
+    return [share for term in _terms_of(word) for share in columns.get(term, ())]
 
 
 def _worth(term: Term) -> float:

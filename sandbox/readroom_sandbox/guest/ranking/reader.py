@@ -132,7 +132,7 @@ class Ranking:
 
     def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
         """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
-        lines = self._lines(span.path, span.end_line)[span.start_line - 1 :]
+        lines = self.lines(span.path, span.end_line)[span.start_line - 1 :]
         text = "\n".join(
             _clipped(line.decode(errors="ignore").removesuffix("\n"), terms) for line in lines
         )
@@ -176,10 +176,12 @@ class Ranking:
         head = Span(path, symbol.line, min(symbol.end_line, symbol.line + USUAL_LINES - 1))
         return [*(holding or [head]), *(span for span in spans if span not in holding)]
 
-    def _lines(self, path: str, count: int) -> list[bytes]:
+    def lines(self, path: str, count: int) -> list[bytes]:
         """The first lines of a file, which may be far too large to read whole."""
         with open(self._files.location(self._files.resolve(path)), "rb") as file:
-            return list(islice(_line_starts(file), count))
+            # No line of a small file is too long, so the far quicker plain iterator will do.
+            is_small = os.fstat(file.fileno()).st_size <= _LINE_BYTES
+            return list(islice(file if is_small else _line_starts(file), count))
 
     def _page(self, found: Iterable[Located], offset: int, size: int) -> Definitions:
         start = min(offset, sys.maxsize // 2)
@@ -189,7 +191,7 @@ class Ranking:
 
     def _described(self, found: list[Located]) -> list[Definition]:
         last = {path: each.line for path, each in sorted(found, key=lambda each: each[1].line)}
-        lines = {path: self._lines(path, last[path]) for path in last}
+        lines = {path: self.lines(path, last[path]) for path in last}
         return [
             Definition(
                 path=path,
