@@ -10,7 +10,7 @@ import re
 import runpy
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,7 +77,7 @@ def with_peer(rows: list[Row], corpora: Path, model: str, peer: Path) -> Iterato
         yield Outcome(text, sum(turns), len(turns))
 
 
-def report(side: str, rows: list[Row], outcomes: Iterator[Outcome]) -> None:
+def report(side: str, rows: list[Row], outcomes: Iterable[Outcome]) -> list[Outcome]:
     seen, right = [], 0
     for row, outcome in zip(rows, outcomes, strict=True):
         found = bool(re.search(row["answer"], outcome.text[:SCORED_CHARS], re.IGNORECASE))
@@ -87,6 +87,7 @@ def report(side: str, rows: list[Row], outcomes: Iterator[Outcome]) -> None:
     seconds = statistics.mean(outcome.model_seconds for outcome in seen)
     one_turn = sum(outcome.turns == 1 for outcome in seen)
     print(f"{side}: {right} of {len(rows)} right, {seconds:.1f} s each, {one_turn} in one turn")
+    return seen
 
 
 def main() -> None:
@@ -95,11 +96,14 @@ def main() -> None:
     parser.add_argument("facts", type=Path)
     parser.add_argument("--model", required=True)
     parser.add_argument("--peer", type=Path, help="A script with ask_agent(), MODEL and chat")
+    parser.add_argument("--peer-every", type=int, default=1, help="Ask it only every Nth question")
     arguments = parser.parse_args()
     rows, corpora, model = read_questions(arguments.facts), arguments.corpora, arguments.model
-    report("Readroom", rows, with_readroom(rows, corpora, model))
+    ours = report("Readroom", rows, with_readroom(rows, corpora, model))
     if arguments.peer:
-        report("The peer", rows, with_peer(rows, corpora, model, arguments.peer))
+        sample = rows[:: arguments.peer_every]
+        report("The peer", sample, with_peer(sample, corpora, model, arguments.peer))
+        report("Readroom, on those", sample, ours[:: arguments.peer_every])
     report("No evidence", rows, without_evidence(rows, model))
 
 

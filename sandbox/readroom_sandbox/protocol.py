@@ -224,8 +224,13 @@ TOOLS: dict[str, type[Call[Any]]] = {
 # Calls that the daemon makes to a session's sandbox on its own account.
 
 
+class Excerpt(Passage, frozen=True):
+    within: str = ""
+    """The definitions that it lies inside, such as `Cart.total`."""
+
+
 class Evidence(Result, frozen=True):
-    passages: list[Passage]
+    passages: list[Excerpt]
     overview: list[str] = []
     """For a broad question, the paths that best sketch the repository. Folders end in a slash."""
 

@@ -13,6 +13,7 @@ from readroom_daemon.agent.rows import GAP, Rendering, Row, plain
 from readroom_sandbox.protocol import (
     Definitions,
     Evidence,
+    Excerpt,
     FileText,
     Listing,
     Passage,
@@ -109,7 +110,8 @@ def _passage(passage: Passage) -> list[Row]:
         Row(line.rstrip(), Span(passage.path, number, number))
         for number, line in zip(numbers, lines, strict=False)
     ]
-    return [Row(f"[{label(passage)}]"), *rows, GAP]
+    within = f" in {passage.within}" if isinstance(passage, Excerpt) and passage.within else ""
+    return [Row(f"[{label(passage)}]{within}"), *rows, GAP]
 
 
 def _more(result: SearchResult | Listing | Definitions) -> list[Row]:

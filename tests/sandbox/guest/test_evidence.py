@@ -47,8 +47,9 @@ def text_of(evidence):
 
 def test_a_passage_is_tight_and_comes_with_its_function_and_constant(gather):
     evidence = gather("How many grams may a parcel weigh before the courier refuses it?")
-    for line in ("parcel.grams > HEAVIEST", "def book_courier", "HEAVIEST = 31_500"):
+    for line in ("parcel.grams > HEAVIEST", "HEAVIEST = 31_500"):
         assert line in text_of(evidence)
+    assert "] in book_courier" in render(evidence).text
     assert text_of(evidence).count("prepare()") < 10
     assert [each.path for each in evidence.passages[:2]] == [
         "parcelo/limits.py",
@@ -137,3 +138,10 @@ def test_an_empty_repository_gives_no_evidence(tmp_path, question):
 )
 def test_a_question_in_another_language_is_matched_by_its_names(gather, question):
     assert gather(question).passages[0].path == "parcelo/tracking.py"
+
+
+@pytest.mark.parametrize("question", ["How does the Layout component work?", "What is `layout`?"])
+def test_a_general_word_written_as_a_name_is_looked_up(tmp_path, question):
+    files = {"README.md": "# Site\n", "ui/page.js": "function Layout() {\n  return grid;\n}\n"}
+    evidence = open_snapshot(build_snapshot(tmp_path, files))(GatherEvidence(question, 2200))
+    assert (evidence.overview, evidence.passages[0].path) == ([], "ui/page.js")

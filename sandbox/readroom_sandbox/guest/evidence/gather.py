@@ -13,10 +13,11 @@ from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.protocol import Evidence, GatherEvidence
 
 SPOTS = 12
-SPARING_SPOTS = 8
+SPARING_SPOTS = 5
 ROOMY_BUDGET = 5_000
 LEAST_COVERAGE = 0.05
 SCORE_RANGE = 0.6
+SPARING_RANGE = 0.3
 MARGIN = 1
 STATEMENT_LINES = 2
 BODY_REACH = 40
@@ -52,14 +53,15 @@ class _Search:
         # A small budget means a slow model, whose time a search for one fact should spare.
         self._is_sparing = self._wording.seeks_one_line and selection.budget < ROOMY_BUDGET
         spots = [] if is_foreign(query, terms) else best_spots(ranked, self._wording, sources)
+        score_range = SPARING_RANGE if self._is_sparing else SCORE_RANGE
         self.spots = [
             spot
             for spot in spots[: SPARING_SPOTS if self._is_sparing else SPOTS]
-            if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - SCORE_RANGE
+            if spot.coverage >= LEAST_COVERAGE and spot.score >= spots[0].score - score_range
         ]
 
     def add(self, spot: Spot) -> None:
-        """Adds the spot, the line that names its function, and the constants that it uses."""
+        """Adds the spot and the constants that it uses."""
         lines, is_best = _lines_of(spot), spot is self.spots[0]
         if is_best and self._wording.seeks_value:  # Then the constant is the likelier answer.
             self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
@@ -68,15 +70,14 @@ class _Search:
                 self._selection.add(spot.source, [spot.line])
             return
         self._add_constants(spot, lines, CONSTANTS_PER_SPOT)
-        if function := spot.source.function_at(spot.line):
-            self._selection.add(spot.source, [function.line])
-            if is_best:
-                self._add_from_body(spot)
+        if is_best and spot.source.function_at(spot.line):
+            self._add_from_body(spot)
 
     def widen(self, spot: Spot) -> None:
         """Spends spare room on the rest of the spot's function."""
         body = _body(spot)
-        is_wanted = not self._is_sparing or (spot is self.spots[0] and len(body) <= SHORT_BODY)
+        is_short = len(body) <= SHORT_BODY and spot.source.function_at(spot.line)
+        is_wanted = not self._is_sparing or (spot is self.spots[0] and is_short)
         if is_wanted and self._selection.holds(spot.source, spot.line):
             self._selection.add(spot.source, body)
 

@@ -1,6 +1,7 @@
 """Tells a question about the whole repository, and a follow-up, from one that stands alone."""
 
 import re
+from functools import cache
 
 from readroom_sandbox.guest.ranking.terms import parts_of, terms_in, words_in
 from readroom_sandbox.protocol import GatherEvidence
@@ -14,6 +15,8 @@ _GENERAL = (
     "describe summarize summarise summary work main high level tell give please quick brief "
     "short part component module folder directory file start reading new here all used"
 )
+# However general a word, written like this it names something.
+_NAME = re.compile(r"`[^`]+`|\w+\(|(?<=[a-z] )[A-Z][a-z]\w*")
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|so|then|(?:what|how) about)\b|\b(?:its?|they|them|those|these|there|same)\b"
     r"|\bth(?:is|at)(?: (?:one|function|method|class|file|value)\b|\W*$)"
@@ -27,7 +30,13 @@ def subject_of(call: GatherEvidence) -> set[str]:
     terms, whole = set(terms_in(call.question)), set(terms_in(_WHOLE))
     if terms.isdisjoint(whole) and call.earlier and _is_follow_up(call.question):
         terms.update(terms_in(" ".join(call.earlier)))
-    return terms - whole - set(terms_in(_GENERAL))
+    named = set(terms_in(" ".join(_NAME.findall(call.question))))
+    return (terms - whole - general_terms()) | named
+
+
+@cache
+def general_terms() -> frozenset[str]:
+    return frozenset(terms_in(_GENERAL))
 
 
 def queries_for(call: GatherEvidence) -> list[str]:

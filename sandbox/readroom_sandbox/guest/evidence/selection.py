@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from textwrap import dedent
 
 from readroom_sandbox.guest.evidence.sources import Source
-from readroom_sandbox.protocol import Passage
+from readroom_sandbox.protocol import Excerpt
 
 LABEL_CHARS = 16  # Beside the path: line numbers, brackets and line ends.
 BRIDGED_LINES = 2
@@ -28,7 +28,7 @@ class Selection:
         before = self._lines.get(source, {})
         chosen = _bridged({line for line in lines if line >= 1}.union(before))
         cost = sum(
-            len(each.path) + LABEL_CHARS + len(dedent(each.text))
+            len(each.path) + len(each.within) + LABEL_CHARS + len(dedent(each.text))
             for each in _passages(source, chosen)
         )
         extra = cost - self._costs.get(source, 0)
@@ -39,7 +39,7 @@ class Selection:
         self._costs[source] = cost
         return True
 
-    def passages(self) -> list[Passage]:
+    def passages(self) -> list[Excerpt]:
         """In the order of their choosing."""
         found = [
             (min(lines[line] for line in range(each.start_line, each.end_line + 1)), each)
@@ -59,9 +59,10 @@ def _bridged(lines: set[int]) -> set[int]:
     return lines.union(*gaps)
 
 
-def _passages(source: Source, lines: Iterable[int]) -> Iterator[Passage]:
+def _passages(source: Source, lines: Iterable[int]) -> Iterator[Excerpt]:
     """Each run of lines, without the blanks and lone brackets at its ends."""
     for _, run in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]):
         if worded := [line for _, line in run if any(map(str.isalnum, source.line(line)))]:
             text = "\n".join(map(source.line, range(worded[0], worded[-1] + 1)))
-            yield Passage(source.path, worded[0], worded[-1], text)
+            within = source.scope_of(worded[0])
+            yield Excerpt(source.path, worded[0], worded[-1], text, within)

@@ -4,11 +4,12 @@ from functools import cached_property
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.ranking.reader import Ranking
-from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, VALUES, Symbol
+from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symbol
 
 LINE_CHARS = 300
 READ_AHEAD_LINES = 1000
 COMMENT_LINES = 12
+SCOPES = FUNCTIONS | TYPES
 
 _COMMENT = ("# ", "//", "/*", "* ", "*/", "-- ")
 _ANNOTATION = ("@", "#[")
@@ -57,6 +58,12 @@ class Source:
     def function_at(self, line: int) -> Symbol | None:
         functions = [each for each in self.overlapping(line, line) if each.kind in FUNCTIONS]
         return functions[-1] if functions else None
+
+    def scope_of(self, start: int) -> str:
+        """Names the types and the function that a line is in, if any began above it."""
+        scopes = [each for each in self.overlapping(start, start) if each.kind in SCOPES]
+        above = any(each.line < start for each in scopes)
+        return ".".join(each.name for each in scopes[-2:]) if above else ""
 
     def comment_start(self, line: int) -> int:
         """Where the comment above a line begins, or that line if it has none."""

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom_sandbox.guest.evidence.sources import Source, Sources
+from readroom_sandbox.guest.evidence.sources import SCOPES, Source, Sources
 from readroom_sandbox.guest.evidence.wording import Shares, Wording
 from readroom_sandbox.guest.ranking.reader import Ranked, RankedFile, ScoredSpan
-from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES
 
 FILES = 10
 PASSAGES = 24
@@ -34,8 +33,6 @@ SAME_FILE = -0.03
 # How the passages to look into are chosen.
 SHORTLIST_SCORE = 0.4
 SHORTLIST_SAME_FILE = -0.01
-
-_SCOPES = FUNCTIONS | TYPES
 
 
 class Spot(NamedTuple):
@@ -90,7 +87,7 @@ class _Stretch:
         self._numbers = range(max(span.start_line - 2, 1), span.end_line + 3)
         self._lines = [source.line(number) for number in self._numbers]
         self._symbols = source.overlapping(self._numbers[0], self._numbers[-1])
-        self._scopes = [each for each in self._symbols if each.kind in _SCOPES]
+        self._scopes = [each for each in self._symbols if each.kind in SCOPES]
         self._own = wording.matches(self._lines)
 
     def spots(self) -> Iterator[Spot]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from readroom_sandbox.guest.evidence.intent import general_terms
 from readroom_sandbox.guest.evidence.sources import is_comment
 from readroom_sandbox.guest.ranking.reader import Term
 from readroom_sandbox.guest.ranking.roles import Role
@@ -137,7 +138,9 @@ def is_foreign(question: str, terms: list[Term]) -> bool:
     if any(terms_of(word)[-1] in present for word in identifiers if word.isascii()):
         return False
     telling = [term for term in terms if term.text.isascii() and term.text not in _spellings()]
-    absent = sum(term.rarity for term in telling if not term.files)
+    absent = sum(
+        term.rarity for term in telling if not (term.files or term.text in general_terms())
+    )
     return absent > FOREIGN_SHARE * sum(term.rarity for term in telling)
 
 

@@ -36,7 +36,7 @@ def _element(node: SyntaxTreeNode) -> Element:
 def _contents(parent: SyntaxTreeNode) -> list[Element | str]:
     """Joins neighbouring texts, so that a path is one string wherever it is cited."""
     joined: list[Element | str] = []
-    for part in (part for node in parent.children for part in _parts(node)):
+    for part in (part for node in parent.children for part in _parts(node) if part != ""):
         if isinstance(part, str) and joined and isinstance(joined[-1], str):
             joined[-1] += part
         else:
@@ -50,8 +50,16 @@ def _parts(node: SyntaxTreeNode) -> Iterator[Element | str]:
     elif node.type == "inline" or node.hidden:
         yield from _contents(node)
     elif node.type in ("link", "image"):
-        yield from (*_contents(node), f" ({node.attrs.get('href', node.attrs.get('src'))})")
-    elif node.type in ("em", "strong") and "_" in node.markup:
-        yield from (node.markup, *_contents(node), node.markup)  # As in __init__.py.
+        target = node.attrs.get("href", node.attrs.get("src"))
+        is_code = _follows_a_word(node)  # As in handlers[name](argument).
+        yield from ("[" * is_code, *_contents(node), f"{']' if is_code else ' '}({target})")
+    elif node.type in ("em", "strong") and ("_" in node.markup or _follows_a_word(node)):
+        yield from (node.markup, *_contents(node), node.markup)  # As in __init__.py or 60*60*24.
     else:
         yield _element(node)
+
+
+def _follows_a_word(node: SyntaxTreeNode) -> bool:
+    before = node.previous_sibling
+    last = before.content[-1:] if before and before.type == "text" else ""
+    return last.isascii() and last.isalnum()
