@@ -5,7 +5,7 @@ What gives access is recorded first and fails with the log. What takes access aw
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from readroom_daemon.audit.events import AdminActed
 from readroom_daemon.audit.log import AuditLog
@@ -76,9 +76,10 @@ class Administration:
         return self.users.get(name)
 
     def set_role(self, name: str, role: Role) -> User:
-        name = self.users.get(name).name
-        (self.record_removal if role == "member" else self.record)("user role", name, role=role)
-        self.users.set_role(name, role)
+        user, rank = self.users.get(name), get_args(Role).index
+        record = self.record_removal if rank(role) < rank(user.role) else self.record
+        record("user role", user.name, role=role)
+        self.users.set_role(user.name, role)
         return self.users.get(name)
 
     def disable_user(self, name: str) -> User:
@@ -93,7 +94,9 @@ class Administration:
         self.users.set_disabled(name, False)
         return self.users.get(name)
 
-    def create_token(self, name: str, label: str = "", days: float = TOKEN_DAYS) -> NewToken:
+    def create_token(
+        self, name: str, label: str = "", days: float = TOKEN_DAYS, parent: str | None = None
+    ) -> NewToken:
         user = self.active_user(name)
         if not 0 < days <= MAX_TOKEN_DAYS or len(label) > MAX_LABEL_CHARS:
             raise InvalidError(
@@ -103,7 +106,7 @@ class Administration:
             )
         new = NewToken.draw()
         self.record("token create", user.name, token_id=new.id)
-        self.tokens.add(new, user.name, label, days * 86_400)
+        self.tokens.add(new, user.name, label, days * 86_400, parent=parent)
         return new
 
     def invite(self, name: str, hours: float = INVITE_HOURS) -> str:
@@ -114,11 +117,12 @@ class Administration:
                 "invalid_invite_request",
                 f"An invite lasts over 0 and at most {MAX_INVITE_HOURS} hours.",
             )
-        if self.actor.user not in (None, user.name):
+        inviter = None if self.actor.user == user.name else self.actor.user
+        if inviter:
             self._require_newcomer(user)
         new = NewToken.draw()
         self.record("user invite", user.name, token_id=new.id)
-        self.tokens.add(new, user.name, "", hours * 3600, "invite")
+        self.tokens.add(new, user.name, "", hours * 3600, "invite", inviter=inviter)
         return new.token
 
     def _require_newcomer(self, user: User) -> None:

@@ -17,6 +17,8 @@ __all__ = ["Access", "Policy", "Principal", "Repo", "UserLimits", "parse_policy"
 class Principal(msgspec.Struct, frozen=True):
     name: str
     provider_groups: frozenset[str] = frozenset()
+    lapsed_groups: frozenset[str] = frozenset()
+    """These give nothing, but their excludes hold, or a user could shed one by waiting."""
 
 
 class Access(msgspec.Struct, frozen=True):
@@ -56,7 +58,8 @@ class Policy:
     def access(self, principal: Principal, repo_name: str) -> Access | None:
         """None both for a repo that is not granted and for one that does not exist."""
         grants = self._grants(principal, repo_name)
-        return _add_up(tuple(grants.values())) if grants else None
+        lapsed = self._grants(Principal(principal.name, principal.lapsed_groups), repo_name)
+        return _add_up(tuple(grants.values()), tuple(lapsed.values())) if grants else None
 
     def explain(self, principal: Principal, repo: str, path: str | None = None) -> Decision:
         if repo not in self.repos:
@@ -147,8 +150,10 @@ def _expect(policy: Policy, principal: Principal, repo: str, path: str, *, allow
 
 
 @functools.lru_cache(maxsize=4096)
-def _add_up(grants: tuple[Grant, ...]) -> Access:
-    exclude = tuple(pattern for grant in grants for pattern in grant.exclude)
+def _add_up(grants: tuple[Grant, ...], lapsed: tuple[Grant, ...]) -> Access:
+    exclude = tuple(
+        pattern for grant in dict.fromkeys(grants + lapsed) for pattern in grant.exclude
+    )
 
     def rules(giving: Iterable[Grant]) -> PathRules:
         return PathRules(tuple(pattern for grant in giving for pattern in grant.paths), exclude)

@@ -185,3 +185,19 @@ def test_the_manual_names_every_key_and_denied_file():
     keys = [key for table in tables for key in table.__struct_fields__]
     words = [*keys, *denylist.FOLDERS, *denylist.FILES, *denylist.READABLE]
     assert [word for word in words if f"`{word}`" not in MANUAL] == []
+
+
+def test_a_lapsed_group_gives_nothing_but_its_excludes_hold():
+    policy = parse_policy(
+        b'[repos.shop]\nsource = "/srv/shop"\n'
+        b'[[grants]]\nto = ["dana"]\nrepos = ["shop"]\npaths = ["web/"]\n'
+        b'[[grants]]\nto = ["oidc:temps"]\nrepos = ["shop"]\nexclude = ["*.sql"]\n'
+    )
+    lapsed = frozenset({"temps"})
+    rules = policy.access(Principal("dana", lapsed_groups=lapsed), "shop").rules
+    assert [rules.permits(path) for path in ("web/a.py", "web/a.sql", "a.py")] == [
+        True,
+        False,
+        False,
+    ]
+    assert policy.access(Principal("erin", lapsed_groups=lapsed), "shop") is None

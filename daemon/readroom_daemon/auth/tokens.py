@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from readroom_daemon.auth.users import Role, live_groups, moment
+from readroom_daemon.auth.users import Role, live_and_lapsed, moment
 from readroom_daemon.database import Database
 from readroom_policies.policy import Principal
 
@@ -48,10 +48,11 @@ class Caller(Struct, frozen=True):
     role: Role
     token_id: str
     provider_groups: frozenset[str] = frozenset()
+    lapsed_groups: frozenset[str] = frozenset()
 
     @property
     def principal(self) -> Principal:
-        return Principal(self.name, self.provider_groups)
+        return Principal(self.name, self.provider_groups, self.lapsed_groups)
 
 
 class Rejection(Struct, frozen=True):
@@ -76,21 +77,37 @@ class Tokens:
         seconds: float,
         kind: Kind = "bearer",
         parent: str | None = None,
+        inviter: str | None = None,
     ) -> float:
         """Returns the seconds that it will last, which are never more than its parent has."""
         now = time.time()
         self._database.change("DELETE FROM tokens WHERE expires < ?", now - KEEP_EXPIRED_SECONDS)
         limits = self._database.read("SELECT expires FROM tokens WHERE id = ?", parent)
         expires: float = min([now + seconds, *(limit for (limit,) in limits)])
+        if kind != "invite":  # An invite that an admin has kept would now lead to someone's work.
+            self._database.change(
+                "UPDATE tokens SET revoked = 1 WHERE user = ? AND inviter IS NOT NULL", user
+            )
         self._database.change(
-            "INSERT INTO tokens (id, hash, user, label, created, expires, kind, parent) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(new.id, secret_hash(new.token), user, label, now, expires, kind, parent),
+            "INSERT INTO tokens (id, hash, user, label, created, expires, kind, parent, inviter) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(new.id, secret_hash(new.token), user, label, now, expires, kind, parent, inviter),
         )
         return expires - now
 
     def revoke(self, token_id: str) -> None:
-        self._database.change("UPDATE tokens SET revoked = 1 WHERE id = ?", token_id)
+        """Also revokes all that was made with it."""
+        self._database.change(
+            "WITH RECURSIVE made (id) AS "
+            "(SELECT ? UNION SELECT tokens.id FROM tokens JOIN made ON parent = made.id) "
+            "UPDATE tokens SET revoked = 1 WHERE id IN made",
+            token_id,
+        )
+
+    def bearer_behind(self, token_id: str) -> str | None:
+        """The token itself, or the one that a browser signed in with."""
+        query = "SELECT iif(kind = 'bearer', id, parent) FROM tokens WHERE id = ?"
+        return next((bearer for (bearer,) in self._database.read(query, token_id)), None)
 
     def revoke_invites(self, user: str) -> None:
         self._database.change(
@@ -129,4 +146,4 @@ class Tokens:
             return Rejection("user_disabled" if disabled else "token_revoked", name)
         if expires <= time.time():
             return Rejection("token_expired", name)
-        return Caller(name, role, token_id, live_groups(*membership))
+        return Caller(name, role, token_id, *live_and_lapsed(*membership))

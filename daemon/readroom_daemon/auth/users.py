@@ -38,7 +38,11 @@ class User(Struct, frozen=True):
     disabled: bool
     account: Account | None = None
     provider_groups: tuple[str, ...] = ()
-    """Empty once they have lapsed."""
+    lapsed_groups: tuple[str, ...] = ()
+
+    @property
+    def principal(self) -> Principal:
+        return Principal(self.name, frozenset(self.provider_groups), frozenset(self.lapsed_groups))
 
 
 class Users:
@@ -62,7 +66,7 @@ class Users:
     def principal(self, name: str) -> Principal:
         """What the policy is asked about. The user need not exist yet."""
         user = self.find(name)
-        return Principal(user.name, frozenset(user.provider_groups)) if user else Principal(name)
+        return user.principal if user else Principal(name)
 
     def all(self) -> list[User]:
         return self._select("ORDER BY name")
@@ -100,15 +104,16 @@ class Users:
         return [
             User(
                 *(name, role, moment(created), bool(disabled)),
-                account=Account(issuer, subject) if issuer else None,
-                provider_groups=tuple(sorted(live_groups(*membership))),
+                Account(issuer, subject) if issuer else None,
+                *(tuple(sorted(groups)) for groups in live_and_lapsed(*membership)),
             )
             for name, role, created, disabled, issuer, subject, *membership in rows
         ]
 
 
-def live_groups(stored: bytes | None, expires: float) -> frozenset[str]:
-    return _decoded(stored) if stored and expires > time.time() else frozenset()
+def live_and_lapsed(stored: bytes | None, expires: float) -> tuple[frozenset[str], frozenset[str]]:
+    groups, none = _decoded(stored or b"[]"), frozenset[str]()
+    return (groups, none) if expires > time.time() else (none, groups)
 
 
 def moment(timestamp: float) -> datetime:

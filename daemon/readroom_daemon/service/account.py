@@ -32,10 +32,12 @@ class Account:
         return TokenList(live_tokens(self.service, self.caller.name), self.caller.token_id)
 
     async def create_token(self, label: str, days: float) -> NewToken:
+        """One made by way of a token ends with that token, or a leak could renew itself."""
+        parent = self.service.installation.tokens.bearer_behind(self.caller.token_id)
         return await change_as(
             self.caller,
             self.service.installation,
-            lambda admin: admin.create_token(self.caller.name, label, days),
+            lambda admin: admin.create_token(self.caller.name, label, days, parent),
         )
 
     async def revoke_token(self, token_id: str) -> None:

@@ -163,7 +163,7 @@ class Oversight:
                     *(user.name, user.role, user.disabled),
                     can_sign_in=user.name in holders or user.account is not None,
                     invites=[token.id for token in invites if token.user == user.name],
-                    reads=_reads(policy, Principal(user.name, frozenset(user.provider_groups))),
+                    reads=_reads(policy, user.principal),
                 )
                 for user in self._service.installation.users.all()
             ]

@@ -51,3 +51,13 @@ async def test_the_trail_follows_present_grants(shop):
     shop.admin.revoke("alice", "shop")
     assert await shown() == []
     assert len(await trail(shop.alice, "?event=question.asked")) == 1
+
+
+async def test_a_token_made_with_another_ends_with_it(shop):
+    headers = {}
+    for _ in ("a child", "a grandchild"):
+        made = await shop.alice.request("POST", "me/tokens", {"days": 3650}, headers=headers)
+        headers = {"Authorization": f"Bearer {made.body['token']}"}
+    assert len({token.expires for token in shop.admin.tokens.all("alice")}) == 1
+    shop.admin.revoke_token(shop.alice.token_id)
+    assert (await shop.alice.request("GET", "me", headers=headers)).status == 401

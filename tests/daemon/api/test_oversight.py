@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from readroom_daemon.administration import Actor
 from readroom_daemon.api.oversight import routes
 from tests.support.scripted_ollama import Reply
 
@@ -112,3 +113,13 @@ async def test_a_local_repo_has_no_sync(shop, root):
     assert (repo["name"], repo["sync"], repo["builds"]) == ("shop", None, [])
     assert (await root.request("POST", "admin/repos/shop/sync")).refusal == (400, "not_mirrored")
     assert (await root.request("POST", "admin/repos/gone/sync")).refusal == (404, "repo_not_found")
+
+
+async def test_an_invite_that_an_admin_kept_ends_once_its_user_has_a_token(deployment):
+    for name in ("root", "dana"):
+        deployment.admin.add_user(name, "member")
+    kept = deployment.installation.administration(Actor("root"), print).invite("dana")
+    operators = deployment.admin.invite("dana")
+    deployment.admin.create_token("dana")
+    assert deployment.admin.tokens.recognize(kept, "invite").reason == "token_revoked"
+    assert deployment.admin.tokens.recognize(operators, "invite").name == "dana"
