@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class Database:
         with _explained():
             self._reader, self._writer = connect(path), connect(path)
         self._reading, self._writing = threading.Lock(), threading.Lock()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
     def read(self, query: str, *values: object) -> list[Any]:
         with self._reading, _explained():
@@ -32,9 +34,10 @@ class Database:
             return self._writer.execute(statement, values).fetchall()
 
     async def change_later(self, statement: str, *values: object) -> list[Any]:
-        return await asyncio.to_thread(self.change, statement, *values)
+        return await asyncio.wrap_future(self._thread.submit(self.change, statement, *values))
 
     def close(self) -> None:
+        self._thread.shutdown()
         with self._reading, self._writing:
             self._reader.close()
             self._writer.close()

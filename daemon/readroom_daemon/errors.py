@@ -55,6 +55,12 @@ class TooLargeError(ReadroomError):
     status = 413
 
 
+class FailedError(ReadroomError):
+    """A tool could not do what was asked. The caller may ask for something else."""
+
+    status = 422
+
+
 class BusyError(ReadroomError):
     """The caller must wait."""
 

@@ -97,3 +97,11 @@ async def test_a_full_snapshot_disk_spoils_no_open_session_and_recovers(serving_
     found = await shop.alice.tool(await shop.alice.open(), "search_code", query="word14999")
     assert found.body["total"] == 1
     assert len(list(shop.home.snapshots.iterdir())) == 2
+
+
+async def test_unused_snapshots_make_way_when_the_disk_fills(serving_with):
+    shop = await serving_with("snapshots")
+    await shop.alice.request("DELETE", f"sessions/{await shop.alice.open()}")
+    ballast = fill(shop.home.snapshots)
+    await shop.service.snapshots.trim()
+    assert list(shop.home.snapshots.iterdir()) == [ballast]

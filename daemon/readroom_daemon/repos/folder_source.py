@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from readroom_daemon.repos import folder_walk
-from readroom_daemon.repos.tree import Inventory
+from readroom_daemon.repos.tree import Inventory, unreadable
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SourceFile
@@ -62,7 +62,10 @@ class FolderSource:
         self._known: dict[str, tuple[Stamp, str]] = {}
 
     async def tree(self, rules: PathRules) -> FolderTree:
-        return await asyncio.to_thread(lambda: FolderTree(self._root, self._take_stock(rules)))
+        try:
+            return await asyncio.to_thread(lambda: FolderTree(self._root, self._take_stock(rules)))
+        except OSError:
+            raise unreadable() from None
 
     def _take_stock(self, rules: PathRules) -> Inventory:
         inventory = Inventory(rules, self._limits)

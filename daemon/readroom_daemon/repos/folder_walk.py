@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -13,13 +14,22 @@ from readroom_daemon.repos.tree import MAX_DEPTH
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 MAX_IGNORE_BYTES = 2**20
 
-Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+
+class IgnoreFile(NamedTuple):
+    spec: GitIgnoreSpec
+    folder: str
+    """Where it applies, from the top of the checkout."""
+
+
+Ignores = tuple[IgnoreFile, ...]
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Yields all that git would not ignore. A folder is yielded only if it cannot be entered."""
+    top, prefix, ignores = _surroundings(root)
     with _opened(str(root), os.O_RDONLY | os.O_DIRECTORY) as folder:
-        yield from _walk(root, folder, "", _with_rules((), root, "", ".git/info/exclude"))
+        for path, status in _walk(top, folder, prefix, ignores):
+            yield path.removeprefix(prefix), status
 
 
 def read(root: Path, path: str, limit: int) -> bytes | None:
@@ -36,6 +46,18 @@ def read(root: Path, path: str, limit: int) -> bytes | None:
                 return file.read(status.st_size)
     except OSError:
         return None
+
+
+def _surroundings(root: Path) -> tuple[Path, str, Ignores]:
+    """The top of the checkout that holds `root`, the way down, and the rules met on that way."""
+    top = next((each for each in (root, *root.parents) if os.path.exists(each / ".git")), root)
+    prefix, ignores = "", _with_rules((), top, "", ".git/info/exclude")
+    for name in root.relative_to(top).parts:
+        ignores = _with_rules(ignores, top, prefix, f"{prefix}.gitignore")
+        prefix += f"{name}/"
+        if _ignored(ignores, prefix):  # Then it is no part of that checkout.
+            return root, "", ()
+    return top, prefix, ignores
 
 
 def _walk(
@@ -64,9 +86,13 @@ def _walk(
 
 
 def _with_rules(ignores: Ignores, root: Path, prefix: str, path: str) -> Ignores:
-    text = (read(root, path, MAX_IGNORE_BYTES) or b"").decode("utf-8-sig", "surrogateescape")
+    if not os.path.isfile(root / path) or os.path.islink(root / path):
+        return ignores
+    if (content := read(root, path, MAX_IGNORE_BYTES)) is None:
+        raise PermissionError("Without its ignore rules, a folder would show too much.")
+    text = content.decode("utf-8-sig", "surrogateescape")
     lines = [line for line in text.splitlines() if _is_pattern(line)]
-    return ((prefix, GitIgnoreSpec.from_lines(lines)), *ignores) if lines else ignores
+    return (IgnoreFile(GitIgnoreSpec.from_lines(lines), prefix), *ignores) if lines else ignores
 
 
 def _is_pattern(line: str) -> bool:
@@ -79,8 +105,8 @@ def _is_pattern(line: str) -> bool:
 
 
 def _ignored(ignores: Ignores, path: str) -> bool:
-    for prefix, spec in ignores:
-        if (verdict := spec.check_file(path.removeprefix(prefix)).include) is not None:
+    for spec, folder in ignores:
+        if (verdict := spec.check_file(path.removeprefix(folder)).include) is not None:
             return verdict
     return False
 

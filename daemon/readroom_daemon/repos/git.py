@@ -10,6 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess
 
 from readroom_daemon.errors import UnavailableError
+from readroom_daemon.repos.tree import unreadable
 
 SEALED_ENVIRONMENT = {
     "LC_ALL": "C",
@@ -24,14 +25,6 @@ SEALED_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",
 }
 SEALED_CONFIG = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
-
-
-def unreadable() -> UnavailableError:
-    return UnavailableError(
-        "source_unreadable",
-        "Git cannot read this repo's source: it is damaged, a partial clone, or closed to the "
-        "daemon's user. Its operator can run `readroom doctor`.",
-    )
 
 
 def _words_in(file: Path) -> frozenset[str]:

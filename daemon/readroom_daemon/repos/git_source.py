@@ -7,8 +7,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from readroom_daemon.errors import ConflictError
-from readroom_daemon.repos.git import Git, unreadable
-from readroom_daemon.repos.tree import Inventory
+from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.tree import Inventory, unreadable
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SourceFile
@@ -103,6 +103,9 @@ class GitSource:
             "for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/tags"
         )
         return commit if holders else None
+
+    async def leads_to(self, commit: str) -> bool:
+        return bool(await self.past(commit)) or await self._commit("HEAD") == commit
 
     def tree(self, commit: str, rules: PathRules) -> GitTree:
         return GitTree(self.git, commit, rules, self.limits)

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import secrets
-import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ from msgspec.structs import replace
 from readroom_daemon.audit.events import RepoSynced
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.errors import UnavailableError
-from readroom_daemon.files import locked, write_atomically
+from readroom_daemon.files import discard, locked, write_atomically
 from readroom_daemon.home import Home
 from readroom_daemon.repos import fetching
 from readroom_daemon.repos.git import Git
@@ -100,7 +99,7 @@ class Mirrors:
         wanted = {self._folder(repo) for repo in repos}
         for folder in set(self._home.mirrors.glob("*")) - wanted:
             with suppress(OSError), locked(folder / "lock", wait=False):
-                await _discard(folder.rename(folder.with_name(f"gone-{secrets.token_hex(8)}")))
+                await discard(folder.rename(folder.with_name(f"gone-{secrets.token_hex(8)}")))
 
     async def close(self) -> None:
         tasks = list(self._running.values())
@@ -194,14 +193,10 @@ async def _turn(folder: Path) -> AsyncIterator[None]:
 async def _scratch(folder: Path) -> AsyncIterator[Path]:
     """Also clears away what a killed sync left."""
     for leftover in await asyncio.to_thread(lambda: list(folder.glob("scratch-*"))):
-        await _discard(leftover)
+        await discard(leftover)
     scratch = folder / f"scratch-{secrets.token_hex(8)}"
     scratch.mkdir(mode=0o700)
     try:
         yield scratch
     finally:
-        await _discard(scratch)
-
-
-async def _discard(folder: Path) -> None:
-    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        await discard(scratch)

@@ -15,6 +15,7 @@ import msgspec
 import structlog
 
 from readroom_daemon.errors import UnavailableError
+from readroom_daemon.files import discard
 from readroom_daemon.repos.builder import Build, Builder
 from readroom_daemon.repos.snapshot import Progress, Snapshot
 from readroom_daemon.repos.tree import Tree
@@ -24,6 +25,8 @@ from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SNAPSHOT_FORMAT, RefusedError
 
 log = structlog.get_logger()
+
+RESERVED_BYTES = 2**30
 
 Listener = Callable[[Progress], None]
 
@@ -95,13 +98,11 @@ class Snapshots:
     async def trim(self, budget: int | None = None) -> None:
         """Removes unused snapshots, the longest unused first, until the rest fit the budget."""
         budget = self._settings.snapshots.disk_mb * 2**20 if budget is None else budget
-        while sum(each.summary.bytes for each in self._ready.values()) > budget:
-            unused = [each for each in self._ready.values() if not each.holders]
-            if not unused:
+        while unused := [each for each in self._ready.values() if not each.holders]:
+            size = sum(each.summary.bytes for each in self._ready.values())
+            if size <= budget and not self._is_disk_short():
                 return
-            oldest = self._ready.pop(min(unused, key=lambda each: each.last_used).folder.name)
-            if oldest.folder.exists():
-                await _discard(oldest.folder.rename(self._scratch()))
+            await self._evict(min(unused, key=lambda each: each.last_used))
 
     async def close(self) -> None:
         tasks = [pending.task for pending in self.pending.values()]
@@ -136,16 +137,25 @@ class Snapshots:
                 raise await self._failed(build, error) from None
             finally:
                 if build.folder.exists():
-                    await _discard(build.folder)
+                    await discard(build.folder)
         return snapshot
 
     async def _failed(self, build: Build, error: OSError | RefusedError) -> UnavailableError:
         cause = error.refusal.message if isinstance(error, RefusedError) else f"{error.strerror}."
         # The disk may be full, or the base damaged. Either way the next try should do without it.
         if build.base is not None and not build.base.holders:
-            self._ready.pop(build.base.folder.name, None)
-            await _discard(build.base.folder.rename(self._scratch()))
+            await self._evict(build.base)
         return UnavailableError("snapshot_failed", f"The snapshot could not be built: {cause}")
+
+    async def _evict(self, snapshot: Snapshot) -> None:
+        if self._intact(snapshot.folder.name) is snapshot:
+            del self._ready[snapshot.folder.name]
+            await discard(snapshot.folder.rename(self._scratch()))
+
+    def _is_disk_short(self) -> bool:
+        """The audit log and the database usually share the disk, and need it more."""
+        disk = shutil.disk_usage(self._folder if self._folder.exists() else self._folder.parent)
+        return disk.free < min(RESERVED_BYTES, disk.total // 10)
 
     def _intact(self, key: str) -> Snapshot | None:
         """Operators may empty a cache at any time."""
@@ -170,7 +180,3 @@ class Snapshots:
 
 def _key(lineage: str, commit: str) -> str:
     return f"{lineage}-{commit}"
-
-
-async def _discard(folder: Path) -> None:
-    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

@@ -12,7 +12,7 @@ from readroom_daemon.repos.git_source import Branches, GitSource
 from readroom_daemon.repos.mirrors import Mirrors, SyncStatus
 from readroom_daemon.repos.remote import is_url
 from readroom_daemon.repos.settings import MirrorSettings
-from readroom_daemon.repos.tree import Tree
+from readroom_daemon.repos.tree import Tree, unreadable
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Repo
@@ -25,8 +25,6 @@ class Version:
     tree: Tree
     ref: str | None
     rules: PathRules
-    past: bool = False
-    """It is no branch's tip, so only a grant with history reaches it."""
 
 
 class Sources:
@@ -79,10 +77,9 @@ class Sources:
                 self._asked[repo.source, wanted, access.rules] = time.monotonic()
             return Version(source.tree(tip[1], access.rules), tip[0], access.rules)
         # The ref that the policy names is the repo's present, even if it is a tag.
-        past = wanted != repo.ref
-        rules = access.history if past else access.rules
+        rules = access.rules if wanted == repo.ref else access.history
         if wanted and rules is not None and (commit := await source.past(wanted)):
-            return Version(source.tree(commit, rules), wanted, rules, past)
+            return Version(source.tree(commit, rules), wanted, rules)
         hint = "" if rules is not None else " Tags and older commits need a grant with history."
         raise NotFoundError("ref_not_found", f"This repo has no branch {wanted!r}.{hint}")
 
@@ -90,7 +87,7 @@ class Sources:
         """A version that was resolved earlier, if the source still has it."""
         source = await self.open(repo)
         if isinstance(source, GitSource):
-            return source.tree(commit, rules) if await source.past(commit) else None
+            return source.tree(commit, rules) if await source.leads_to(commit) else None
         tree = await source.tree(rules)
         return tree if tree.commit == commit else None
 
@@ -104,7 +101,12 @@ class Sources:
     async def open(self, repo: Repo) -> GitSource | FolderSource:
         if is_url(repo.source):
             return GitSource(await self.mirrors.open(repo), self._limits)
-        path = (self._home.root / repo.source).resolve()
+        try:
+            return self._local((self._home.root / repo.source).resolve())
+        except OSError:
+            raise unreadable() from None
+
+    def _local(self, path: Path) -> GitSource | FolderSource:
         if not path.is_dir():
             raise UnavailableError(
                 "source_missing",

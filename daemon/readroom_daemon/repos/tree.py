@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from readroom_daemon.errors import TooLargeError
+from readroom_daemon.errors import TooLargeError, UnavailableError
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SourceFile
@@ -70,6 +70,14 @@ class Tree(Protocol):
         self, inventory: Inventory, paths: Sequence[str]
     ) -> AsyncGenerator[list[SourceFile], None]:
         """Yields the files in batches, in the order given."""
+
+
+def unreadable() -> UnavailableError:
+    return UnavailableError(
+        "source_unreadable",
+        "This repo's source cannot be read: it is closed to the daemon's user, damaged, or a "
+        "partial clone. Its operator can run `readroom doctor`.",
+    )
 
 
 def _flaw_in(path: str) -> str | None:

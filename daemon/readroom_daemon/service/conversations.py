@@ -68,16 +68,22 @@ class Conversations:
         return self._retention_seconds > 0
 
     async def save(self, session: Session, conversation: Conversation) -> None:
-        session.require_open()  # Deleting a conversation ends its session.
+        session.require_open()
         if session.conversation_id is None:
+            return
+        body = msgspec.json.encode(conversation)
+        if session.conversation.exchanges:  # Never insert again what has just been deleted.
+            await self._database.change_later(
+                "UPDATE conversations SET updated = ?, body = ? WHERE id = ?",
+                *(time.time(), body, session.conversation_id),
+            )
             return
         title = " ".join(conversation.exchanges[0].question.split())[:TITLE_CHARS]
         await self._database.change_later(
-            "INSERT INTO conversations (id, user, title, updated, scope, body) "
-            "VALUES (?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated, body = excluded.body",
+            "REPLACE INTO conversations (id, user, title, updated, scope, body) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
             *(session.conversation_id, session.user, title, time.time()),
-            *(msgspec.json.encode(session.scope), msgspec.json.encode(conversation)),
+            *(msgspec.json.encode(session.scope), body),
         )
 
     async def headings(self, caller: Caller, offset: int = 0) -> Headings:

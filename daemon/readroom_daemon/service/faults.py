@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from readroom_daemon.errors import InvalidError, NotFoundError, ReadroomError, UnavailableError
+from readroom_daemon.errors import FailedError, InvalidError, NotFoundError, UnavailableError
 from readroom_sandbox.host.runtime import SandboxError
 from readroom_sandbox.protocol import RefusedError
 
-REFUSALS = {"not_found": NotFoundError, "invalid_arguments": InvalidError}
+REFUSALS = {
+    "not_found": NotFoundError,
+    "invalid_arguments": InvalidError,
+    "tool_failed": FailedError,
+}
 
 
 @contextmanager
@@ -18,4 +22,4 @@ def explaining_sandbox_faults() -> Iterator[None]:
         raise UnavailableError("sandbox_unavailable", str(error)) from None
     except RefusedError as refused:
         code, message = refused.refusal.code, refused.refusal.message
-        raise REFUSALS.get(code, ReadroomError)(code, message) from None
+        raise REFUSALS[code](code, message) from None

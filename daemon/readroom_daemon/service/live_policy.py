@@ -45,7 +45,7 @@ class LivePolicy:
         async with self._reloading:
             while (stamp := self._stat()) != self._stamp:
                 await asyncio.sleep(SETTLE_SECONDS)
-                outcome = await asyncio.to_thread(self._read)
+                outcome = self._read()  # Not in a thread, where it could wait behind slow work.
                 if stamp == self._stat():
                     await self._adopt(outcome)
                     self._stamp = stamp

@@ -13,6 +13,7 @@ from readroom_daemon.audit.events import AccessDenied, SessionStarted
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.errors import ConflictError, NotFoundError
+from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.snapshot import Snapshot
 from readroom_daemon.repos.snapshots import Listener, Snapshots
 from readroom_daemon.repos.sources import Sources
@@ -89,6 +90,10 @@ class Opening:
                 conversation=target.conversation,
                 conversation_id=target.conversation_id,
             )
+            if request.conversation:  # It may have grown, or been deleted, during a long build.
+                _, session.conversation = await self.conversations.load(
+                    caller, request.conversation
+                )
             await self.audit.record(SessionStarted(**session.identity))
             session.resources = resources.pop_all()
         return await self._admit(session)
@@ -136,7 +141,11 @@ class Opening:
     async def _saved(self, caller: Caller, conversation_id: str, tell: Listener) -> Target:
         scope, conversation = await self.conversations.load(caller, conversation_id)
         repo, _ = await self.gate.authorize(caller, scope.repo)
-        snapshot = self.snapshots.find(scope.source, scope.rules, scope.commit)
+        # A folder keeps no old versions, so only there may the cache stand in for the source.
+        is_folder = isinstance(await self.sources.open(repo), FolderSource)
+        snapshot = (
+            self.snapshots.find(scope.source, scope.rules, scope.commit) if is_folder else None
+        )
         if not snapshot and (tree := await self.sources.revisit(repo, scope.commit, scope.rules)):
             snapshot = await self.snapshots.obtain(scope.source, scope.rules, tree, tell)
         if not snapshot or snapshot.summary.commit != scope.commit:

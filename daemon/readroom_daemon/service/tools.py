@@ -35,12 +35,13 @@ class Tools:
     async def call(self, caller: Caller, session_id: str, tool: str, arguments: object) -> Result:
         """A user's own call, with no model involved."""
         session = await self.sessions.get(caller, session_id)
-        toolbox = self.toolbox(session, "user")
-        call = await _validated(toolbox, tool, arguments)
+        call: Call[Result] = await _validated(self.toolbox(session, "user"), tool, arguments)
+        return await self.run(session, call)
+
+    async def run(self, session: Session, call: Call[R]) -> R:
         with explaining_sandbox_faults():
             async with session.working():
-                result: Result = await toolbox.run(call)
-        return result
+                return await self.toolbox(session, "user").run(call)
 
 
 @dataclass(frozen=True)

@@ -150,3 +150,17 @@ async def test_the_commit_of_a_folder_follows_its_permitted_content_only(folder)
     assert await after({".env": "A=1"}) == first
     assert await after({"a": "2"}) != first
     assert await after({"a": "1"}) == first
+
+
+async def test_a_folder_inside_a_checkout_obeys_the_rules_above_it(folder):
+    commit(folder, {".gitignore": "*.dump\n/app/local\nout/\n"})
+    write_files(folder, dict.fromkeys(["app/a.py", "app/db.dump", "app/local", "out/b.dump"], "1"))
+    assert list((await contents(await resolve(folder / "app")))[0]) == ["a.py"]
+    assert list((await contents(await resolve(folder / "out")))[0]) == ["b.dump"]
+
+
+async def test_a_folder_whose_ignore_file_cannot_be_read_is_left_out(folder):
+    write_files(folder, {"kept": "1", "d/.gitignore": "private\n" * 200_000, "d/private": "1"})
+    assert await contents(await resolve(folder)) == ({"kept": b"1"}, {"unreadable": 1})
+    with pytest.raises(ReadroomError, match="cannot be read"):
+        await resolve(folder / "d")

@@ -1,4 +1,4 @@
-from tests.support.repos import commit, write_files
+from tests.support.repos import commit, git, write_files
 from tests.support.scripted_ollama import prompt_of
 
 QUESTION = "What is the tax rate?"
@@ -95,3 +95,18 @@ async def test_a_conversation_whose_version_has_gone_can_be_read_but_not_resumed
     resumed = await shop.alice.request("POST", "sessions", {"conversation": saved})
     assert resumed.refusal == (409, "commit_gone")
     assert (await shop.alice.request("GET", f"conversations/{saved}")).status == 200
+
+
+async def test_a_session_that_outlives_its_deleted_conversation_does_not_bring_it_back(shop):
+    session = await shop.alice.open()
+    await shop.alice.ask(session, QUESTION)
+    shop.installation.database.change("DELETE FROM conversations")
+    assert (await shop.alice.ask(session, "And who adds it?")).status == 200
+    assert await listed(shop.alice) == []
+
+
+async def test_a_commit_that_was_purged_cannot_be_resumed_from_the_cache(shop):
+    saved = (await converse(shop.alice))["conversation"]
+    git(shop.source, "commit", "--amend", "--message", "Rewritten")
+    resumed = await shop.alice.request("POST", "sessions", {"conversation": saved})
+    assert resumed.refusal == (409, "commit_gone")
