@@ -85,3 +85,8 @@ async def test_colours_need_ones_own_session_and_a_readable_file(shop):
     assert (await highlight(shop.alice, "web/app.py")).refusal == (404, "session_not_found")
     released = shop.audit("tool.called")[0]["released"]
     assert released == [{"path": "web/app.py", "start_line": 1, "end_line": 5}]
+
+
+@pytest.mark.parametrize("text", ["It is 60*60*24 seconds.", "It calls handlers[name](arg)."])
+def test_code_outside_backticks_is_not_taken_for_markup(call, text):
+    assert call(RenderMarkdown(text)).blocks == [Element("p", [text])]

@@ -9,7 +9,8 @@ from readroom_sandbox.protocol import REPO_MOUNT, Span
 _URL = re.compile(r"\b[a-z]{2,10}://\S+")
 _HOST = re.compile(r"[\w.@-]+\.(?:com|org|net|io|dev|edu|gov|local|internal|example|test)")
 _FILE = re.compile(r"\.[A-Za-z]\w{0,11}\Z|[a-z]file\Z|/.*[A-Za-z]")
-_RANGE = r"L?(\d{1,9})(?!\d)(?:(?:\s?[-\u2013\u2014]\s?|\.\.| to | through )L?(\d{1,9})(?!\d))?"
+_NUMBER = r"L?(\d{1,9})(?!\.?\d)"  # Not the start of a version, as in an image's tag.
+_RANGE = rf"{_NUMBER}(?:(?:\s?[-\u2013\u2014]\s?|\.\.| to | through ){_NUMBER})?"
 _PLAIN_RANGE = _RANGE.replace(r"(\d", r"(?:\d")
 # A comma and a space could also start prose, as in "app.py:12, 30 seconds later".
 _RANGES = (

@@ -76,7 +76,8 @@ def _function(value: object, names: Collection[str]) -> Function | None:
     if name_key is None:
         return None
     for key in _ARGUMENT_KEYS:
-        if key in fields:
+        # A list makes it something else that has a name and arguments, such as a launch setting.
+        if key in fields and (fields[name_key] in names or not isinstance(fields[key], list)):
             return Function(fields[name_key], fields[key])
     beside = {key: each for key, each in fields.items() if key != name_key}
     return Function(fields[name_key], beside) if fields[name_key] in names else None

@@ -129,8 +129,11 @@ def _compacted(earlier: list[Exchange], room: int) -> list[Exchange]:
     """The latest exchanges that fit, without their evidence and tool results."""
     kept: list[Exchange] = []
     for exchange in reversed(earlier):
-        chars = min(OLD_TEXT_CHARS if kept else LAST_TEXT_CHARS, max(room // 3, SMALLEST_RESULT))
-        short = Exchange(_clipped(exchange.question, chars), _clipped(exchange.answer, chars))
+        longest = OLD_TEXT_CHARS if kept else LAST_TEXT_CHARS
+        answer = _clipped(exchange.answer, min(longest, max(room // 3, SMALLEST_RESULT)))
+        # A chat client's attachment comes as a long question with a short answer.
+        chars = min(longest, max(room * 2 // 3 - len(answer), SMALLEST_RESULT))
+        short = Exchange(_clipped(exchange.question, chars), answer)
         room -= len((short.question + short.answer).encode()) + 2 * MESSAGE_BYTES
         if room < 0:
             break

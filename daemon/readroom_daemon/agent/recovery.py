@@ -72,7 +72,9 @@ def is_quoted(function: Function, files: str) -> bool:
         near = files[max(match.start() - _QUOTE_REACH, 0) : match.end() + _QUOTE_REACH]
         if all(pair.search(near) for pair in pairs):
             return True
-    return False
+    # Escapes and aliases make a call's text differ from its values.
+    written = written_calls(files, [function.name]) if arguments else []
+    return any(tidied(each.function) == function for each in written)
 
 
 def _split_thinking(content: str) -> tuple[str, str]:

@@ -73,7 +73,12 @@ async def test_what_may_be_a_file_or_an_answer_is_not_logged(content):
 
 @pytest.mark.parametrize(
     "text",
-    ["Where is <source> parsed?", "What fills <chat_history>?", "### Task:\nFind the rate"],
+    [
+        "What does `<source>1.8</source>` mean?",
+        "Where is <source> parsed?",
+        "What fills <chat_history>?",
+        "### Task:\nFind the rate",
+    ],
 )
 def test_a_question_that_only_looks_like_a_template_is_asked_as_it_is(text):
     assert side_reply(messages(("user", text))) is None
@@ -110,3 +115,14 @@ def test_the_user_is_told_what_the_model_did_not_see():
     content = [*parts(FILE * 1000, QUESTION), {"type": "image_url", "image_url": {"url": "x"}}]
     assert inquiry(messages(("user", content))).notes == (CUT_NOTE, UNREAD_NOTE)
     assert inquiry(messages(("user", parts(FILE, QUESTION)))).notes == ()
+
+
+def test_what_was_sent_just_before_the_question_reaches_the_model():
+    asked = inquiry(messages(("user", "def f(): return 1"), ("user", "What does it return?")))
+    assert asked.earlier[-1].question == "def f(): return 1"
+
+
+async def test_a_question_between_two_blocks_is_asked_but_not_logged():
+    asked = inquiry(messages(("user", "```\na = 1\n```\nWhy does this differ from\n```\nb\n```")))
+    assert "Why does this differ" in asked.question
+    assert await logged(asked) == "[code left out]"

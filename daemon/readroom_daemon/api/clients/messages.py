@@ -81,7 +81,8 @@ def inquiry(messages: list[Message]) -> Inquiry:
     """System prompts, tool calls and tool results are dropped."""
     last = _last_asked(messages)
     question, attached, certain = _parted(messages[last])
-    earlier = _exchanges(messages[:last][-HISTORY_MESSAGES:])
+    earlier, unanswered = _exchanges(messages[:last][-HISTORY_MESSAGES:])
+    attached = f"{unanswered}\n{attached}".strip()
     if attached:
         earlier.append(Exchange(attached, "I will use this attached text for your next question."))
     if not certain or _QUOTED_ANSWER.search(question):
@@ -97,15 +98,17 @@ def _last_asked(messages: list[Message]) -> int:
     return asked[-1]
 
 
-def _exchanges(messages: list[Message]) -> list[Exchange]:
+def _exchanges(messages: list[Message]) -> tuple[list[Exchange], str]:
+    """Also gives what the user has sent since the last answer."""
     exchanges, asked = [], ""
     for message in messages:
         if message.role == "user":
-            asked = "\n".join(_parted(message)[:2]).strip()
+            asked = "\n".join([asked, *_parted(message)[:2]]).strip()
         elif message.role == "assistant" and (text := "\n".join(message.texts)):
             # A model that is shown lists of sources starts to write its own.
             exchanges.append(Exchange(asked, SOURCES_HEADING.split(text)[0].strip()))
-    return exchanges
+            asked = ""
+    return exchanges, asked
 
 
 def _parted(message: Message) -> tuple[str, str, bool]:
@@ -113,8 +116,11 @@ def _parted(message: Message) -> tuple[str, str, bool]:
     pairs = [_without_attachments(text) for text in message.texts]
     attached = [text for _, text in pairs if text]
     own = [text for text, _ in pairs if text.strip()]
-    if not own:
-        return NO_QUESTION if attached else "", "\n".join(attached), True
+    if not own:  # If there is a question, it lies among the attachments.
+        whole = "\n".join(attached)
+        if len(whole) > LAST_TEXT_CHARS or not whole:
+            return NO_QUESTION if whole else "", whole, True
+        return whole, "", False
     # A file has line ends, and a question seldom does.
     likely = [text for text in own if "\n" not in text] or own
     attached += [text for text in own if text != likely[-1]]
@@ -145,7 +151,9 @@ def _attachment_end(text: str, found: re.Match[str]) -> int | None:
         return max((each.end() for each in _FENCE_END.finditer(text, found.end())), default=None)
     closing = f"</{found['tag']}>"
     start = text.rfind(closing, found.end())
-    return None if start < 0 else start + len(closing)
+    # An element within one line of a sentence is something that the question quotes.
+    is_quoted = found.start() > 0 and "\n" not in text[found.start() - 1 : start]
+    return None if start < 0 or is_quoted else start + len(closing)
 
 
 def _title(text: str) -> str:

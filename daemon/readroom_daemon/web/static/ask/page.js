@@ -25,6 +25,7 @@ export class AskPage {
   );
   #title = null;
   #saved = null;
+  #savedCommit;
   #linkedCommit;
   #app;
   #target;
@@ -168,6 +169,7 @@ export class AskPage {
     try {
       const transcript = await get(`conversations/${encodeURIComponent(this.#saved)}`);
       if (!this.element.isConnected) return;
+      this.#savedCommit = transcript.commit;
       this.#settle(transcript, transcript.exchanges[0].question);
       this.#open();
       this.#thread.restore(transcript.exchanges);
@@ -215,7 +217,7 @@ export class AskPage {
 
   /** Its address works for a colleague too, since it names the code and not the conversation. */
   #link(span) {
-    const { repo, ref, commit } = this.#session.info ?? this.#target;
+    const { repo, ref, commit = this.#savedCommit } = this.#session.info ?? this.#target;
     const href = `#/ask${query({ repo, ref, commit, path: span.path, lines: lineRange(span) })}`;
     const onclick = (event) => {
       if (!isPlainClick(event)) return;

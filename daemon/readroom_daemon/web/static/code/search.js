@@ -73,6 +73,7 @@ export class Search {
   }
 
   run() {
+    this.#filters.disabled = false; // A form leaves disabled fields out of its values.
     const values = formValues(this.#form);
     this.#filters.disabled = values.mode === "words";
     this.#cancel.abort();
