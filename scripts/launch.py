@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -23,15 +24,18 @@ from readroom_daemon.auth.tokens import Caller, Rejection
 from readroom_daemon.cli.client import Client, saved_login
 from readroom_daemon.cli.operator import administration
 from readroom_daemon.errors import ReadroomError
-from readroom_daemon.files import write_atomically
+from readroom_daemon.files import locked, write_atomically
 from readroom_daemon.home import Home
 from readroom_daemon.policy_file import read_policy
-from readroom_daemon.settings import load_settings
+from readroom_daemon.settings import ServerSettings, load_settings
 from readroom_policies.policy import Principal, Repo
 from scripts import local_ollama
 from scripts.local_ollama import say
 
 ADMIN = "admin"
+UNREACHABLE = re.compile(
+    r"dial tcp|no such host|timeout|proxy|tls|x509|EOF|\b40[37]\b|\b50\d\b", re.I
+)
 CHECKOUT = Path(__file__).resolve().parents[1]
 READROOM = str(Path(sys.executable).with_name("readroom"))
 
@@ -48,6 +52,8 @@ def launch(repo: str, question: str | None) -> None:
             raise SystemExit(_run(stack, Path(repo).resolve(), question))
     except ReadroomError as error:
         raise click.ClickException(error.message) from None
+    except httpx.HTTPError:
+        raise click.ClickException("Ollama broke off. Check it, and run this again.") from None
     except KeyboardInterrupt:
         say("Stopped.")
 
@@ -61,8 +67,9 @@ def _run(stack: ExitStack, source: Path, question: str | None) -> int:
     if not local_ollama.answers(host):
         stack.enter_context(local_ollama.serving(host or "127.0.0.1:11434"))
     _provide_model(host, settings.model.name, home)
-    name, client = _register(source), _log_in(settings.server.url)
-    daemon = None if _healthy(client.url) else stack.enter_context(_daemon(client.url, question))
+    name = _register(source)
+    daemon = None if _is_served(home) else stack.enter_context(_daemon(settings.server, question))
+    client = _log_in(settings.server.url)
     if question is not None:
         login = {"READROOM_URL": client.url, "READROOM_TOKEN": client.token}
         return subprocess.call([READROOM, "ask", "--", name, question], env=os.environ | login)
@@ -79,7 +86,7 @@ def _provide_model(host: str | None, name: str, home: Home) -> None:
             local_ollama.pull(host, name)
             return
         except ollama.ResponseError as error:
-            if name != ModelSettings().name:
+            if name != ModelSettings().name or not UNREACHABLE.search(error.error):
                 raise click.ClickException(f"Ollama cannot get {name}: {error.error}") from None
         say(
             f"The Ollama library cannot be reached, so a small, weak model stands in for {name}. "
@@ -124,22 +131,35 @@ def _log_in(url: str) -> Client:
     return client
 
 
-def _healthy(url: str) -> bool:
+def _is_served(home: Home) -> bool:
     try:
-        return httpx.get(f"{url}/healthz", trust_env=False).is_success
-    except httpx.HTTPError:
+        with locked(home.daemon_lock, wait=False):
+            return False
+    except BlockingIOError:
+        return True
+
+
+def _is_listening(server: ServerSettings) -> bool:
+    try:
+        socket.create_connection((server.host, server.port), timeout=5).close()
+    except OSError:
         return False
+    return True
 
 
 @contextmanager
-def _daemon(url: str, question: str | None) -> Iterator["subprocess.Popen[bytes]"]:
+def _daemon(server: ServerSettings, question: str | None) -> Iterator["subprocess.Popen[bytes]"]:
+    if _is_listening(server):
+        raise click.ClickException(
+            f"{server.listen} is taken. Stop its user, or set server.listen."
+        )
     say("Starting the daemon")
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen([READROOM, "serve"], stderr=log if question else None) as daemon,
     ):
         try:
-            while not _healthy(url):
+            while not _is_listening(server):
                 if daemon.poll() is not None:
                     log.seek(0)
                     raise click.ClickException(f"The daemon did not start.\n{log.read()}")

@@ -49,7 +49,8 @@ def program() -> str:
     package = f"ollama={VERSION}" + ("" if shutil.which("nvidia-smi") else "=cpu*")
     create = [conda, "create", "--yes", "--quiet", "--prefix", str(CACHE / "ollama")]
     channel = ["--override-channels", "--channel", "conda-forge"]
-    subprocess.run([*create, *channel, package], check=True, stdout=sys.stderr)
+    if subprocess.call([*create, *channel, package], stdout=sys.stderr):
+        raise click.ClickException(f"That failed. Install Ollama yourself:\n  {INSTALL_LINE}")
     return str(CACHE / "ollama/bin/ollama")
 
 
@@ -121,13 +122,10 @@ def pull(host: str | None, name: str) -> None:
 def import_small_model(host: str | None) -> None:
     if has_model(host, SMALL_MODEL):
         return
-    from huggingface_hub import snapshot_download
-
     say(f"Importing {SMALL_MODEL_SOURCE} from huggingface.co: 3.2 GB, and a minute or two")
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        wanted = ["config.json", "*token*.json", "vocab.json", "merges.txt", "model.safetensors"]
-        snapshot_download(SMALL_MODEL_SOURCE, local_dir=f"{folder}/weights", allow_patterns=wanted)
+        _download_weights(f"{folder}/weights")
         shutil.copy(Path(__file__).with_name("small-model.Modelfile"), f"{folder}/Modelfile")
         created = subprocess.run(
             [program(), "create", SMALL_MODEL, "--quantize", "q8_0"],
@@ -139,6 +137,19 @@ def import_small_model(host: str | None) -> None:
     if created.returncode:
         detail = (created.stderr or "").strip().rpartition("\n")[2]
         raise click.ClickException(f"Ollama could not import the model. {detail}")
+
+
+def _download_weights(folder: str) -> None:
+    from huggingface_hub import snapshot_download
+
+    wanted = ["config.json", "*token*.json", "vocab.json", "merges.txt", "model.safetensors"]
+    try:
+        snapshot_download(SMALL_MODEL_SOURCE, local_dir=folder, allow_patterns=wanted)
+    except Exception as error:  # Its failures share no base class.
+        raise click.ClickException(
+            f"The model could not be downloaded: {error}\nCheck the network and the disk, or give "
+            "Ollama a model yourself and name it in READROOM_MODEL__NAME."
+        ) from None
 
 
 if __name__ == "__main__":
