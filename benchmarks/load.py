@@ -39,7 +39,7 @@ class User:
     def markers(self) -> set[str]:
         return {f"usermark{self.number}", f"repomark{self.number % REPOS}"}
 
-    async def post(self, path: str, **body: object) -> Any:
+    async def post(self, path: str, /, **body: object) -> Any:
         async with self.http.post(f"/api/v1/{path}", json=body) as response:
             reply = await response.json()
             if not response.ok:
