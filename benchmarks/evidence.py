@@ -39,7 +39,11 @@ def measure(fact: Fact, ranking: Ranking, chars: int) -> Outcome:
     started = time.process_time()
     evidence = gather(ranking, GatherEvidence(fact.question, chars))
     milliseconds = (time.process_time() - started) * 1000
-    holders = {each.path for each in evidence.passages if re.search(fact.answer, each.text, re.I)}
+    holders = {
+        each.path
+        for each in evidence.passages
+        if re.search(fact.answer, f"{each.within}\n{each.text}", re.I)
+    }
     right = not holders.isdisjoint(fact.files)
     return Outcome(right, bool(holders), len(render(evidence).text), milliseconds)
 
