@@ -195,6 +195,7 @@ class Deployment:
             env=os.environ | login,
             input=stdin or "",
             capture_output=True,
+            timeout=120,
             text=True,
         )
 

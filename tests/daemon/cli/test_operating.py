@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from tests.support.repos import SHOP, commit
 from tests.support.scripted_ollama import Model, calls
 
@@ -77,6 +79,7 @@ async def test_the_daemon_does_not_start_on_a_broken_policy_or_without_docker(
     deployment.home.policy.write_text("[groups]\nweb = [\n\n[[grants]]\n")
     assert "policy.toml, line 4" in await fail(deployment, "serve")
     deployment.home.policy.write_text("")
+    deployment.configure(sandbox__runtime="docker")
     monkeypatch.setenv("DOCKER_HOST", f"unix://{deployment.folder}/no.sock")
     assert "Start Docker" in await fail(deployment, "serve")
 
@@ -90,10 +93,11 @@ async def test_doctor_passes_a_sound_installation(deployment, ollama):
     )
 
 
+@pytest.mark.needs("docker")
 async def test_doctor_says_how_to_mend_each_fault(deployment, ollama):
     deployment.stock()
     deployment.source.rename(deployment.folder / "moved")
-    deployment.configure(sandbox__image="absent:1")
+    deployment.configure(sandbox__runtime="docker", sandbox__image="absent:1")
     ollama.models = {"qwen3": Model(capabilities=("completion",))}
     report = await fail(deployment, "doctor")
     for remedy in ("correct policy.toml", "unset sandbox.image", "cannot call tools"):
