@@ -1,7 +1,6 @@
 """Runs a session's `history` calls, which its own sandbox cannot: that holds one version only."""
 
 import asyncio
-import posixpath
 from dataclasses import dataclass
 
 from readroom_daemon.errors import ReadroomError
@@ -18,7 +17,8 @@ from readroom_daemon.service.live_policy import LivePolicy
 from readroom_daemon.service.session import Session
 from readroom_sandbox.history import History, HistoryResult
 from readroom_sandbox.host.runtime import SandboxError
-from readroom_sandbox.protocol import REPO_MOUNT, Refusal, RefusedError
+from readroom_sandbox.paths import clean_path
+from readroom_sandbox.protocol import Refusal, RefusedError
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,6 @@ class Histories:
 
 
 def _cleaned(path: str) -> str:
-    if path in ("/", REPO_MOUNT):
-        return ""
-    clean = posixpath.normpath(path.removeprefix(f"{REPO_MOUNT}/"))
-    if clean.partition("/")[0] in ("", "..") or "\0" in clean:
+    if (clean := clean_path(path)) is None or "\0" in clean:
         raise no_history()
-    return "" if clean == "." else clean
+    return clean

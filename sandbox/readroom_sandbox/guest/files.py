@@ -1,10 +1,10 @@
 """The snapshot's files, found by the paths that callers write."""
 
 import os
-import posixpath
 from pathlib import Path
 
-from readroom_sandbox.protocol import REPO_MOUNT, Refusal, RefusedError
+from readroom_sandbox.paths import clean_path
+from readroom_sandbox.protocol import Refusal, RefusedError
 
 LINE_CHARS = 400
 CUT_MARK = "[…]"
@@ -40,16 +40,6 @@ class Files:
     def text(self, path: str) -> str:
         with open(self.location(self.resolve(path)), "rb") as file:
             return file.read().decode()
-
-
-def clean_path(path: str) -> str | None:
-    """The path from the repository's root, or None if it leads outside."""
-    if path in ("/", REPO_MOUNT):
-        return ""
-    clean = posixpath.normpath(path.removeprefix(f"{REPO_MOUNT}/"))
-    if clean.startswith("/") or clean.partition("/")[0] == "..":
-        return None
-    return "" if clean == "." else clean
 
 
 def clip(line: str, around: int = 0, limit: int = LINE_CHARS) -> str:

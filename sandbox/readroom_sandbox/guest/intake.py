@@ -3,7 +3,7 @@
 from bs4.dammit import UnicodeDammit
 
 from readroom_policies.masking import mask
-from readroom_sandbox.guest.files import clean_path
+from readroom_sandbox.paths import clean_path
 from readroom_sandbox.protocol import SourceFile
 
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
