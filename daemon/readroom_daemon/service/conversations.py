@@ -1,7 +1,7 @@
 """Saved conversations. Each is private to its owner, and readable only while the grant holds."""
 
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +10,7 @@ from readroom_daemon.agent.conversation import Conversation, Exchange
 from readroom_daemon.audit.events import AccessDenied, ConversationDeleted, ConversationRead
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.auth.users import moment
 from readroom_daemon.database import Database
 from readroom_daemon.errors import ForbiddenError
 from readroom_daemon.service.gate import Gate, Scope
@@ -98,8 +99,7 @@ class Conversations:
             scope = msgspec.json.decode(stored, type=Scope)
             blocked = scope.lapse(policy, caller) is not None
             shown = () if blocked else (title, scope.repo, scope.ref, scope.commit)
-            moment = datetime.fromtimestamp(int(updated), UTC)
-            headings.append(Heading(conversation_id, moment, blocked, *shown))
+            headings.append(Heading(conversation_id, moment(updated), blocked, *shown))
         return Headings(headings, offset + PAGE if len(rows) > PAGE else None)
 
     async def transcript(self, caller: Caller, conversation_id: str) -> Transcript:

@@ -46,7 +46,6 @@ class SessionRequest(Struct, frozen=True, forbid_unknown_fields=True):
 class Target:
     scope: Scope
     snapshot: Snapshot
-    conversation: Conversation
     conversation_id: str | None
 
 
@@ -78,6 +77,9 @@ class Opening:
             with explaining_sandbox_faults():
                 target = await self._target(caller, request, tell)
                 sandbox = await resources.enter_async_context(self.pool.sandbox(target.snapshot))
+            conversation = Conversation()
+            if request.conversation:  # Read last: it may grow, or be deleted, during a long build.
+                _, conversation = await self.conversations.load(caller, request.conversation)
             session = Session(
                 id=secrets.token_hex(16),
                 user=caller.name,
@@ -87,13 +89,9 @@ class Opening:
                 model=model,
                 sandbox=sandbox,
                 resources=resources,
-                conversation=target.conversation,
+                conversation=conversation,
                 conversation_id=target.conversation_id,
             )
-            if request.conversation:  # It may have grown, or been deleted, during a long build.
-                _, session.conversation = await self.conversations.load(
-                    caller, request.conversation
-                )
             await self.audit.record(SessionStarted(**session.identity))
             session.resources = resources.pop_all()
         return await self._admit(session)
@@ -136,10 +134,10 @@ class Opening:
         scope = Scope(
             name, repo.source, version.ref, snapshot.summary.commit, version.rules, access
         )
-        return Target(scope, snapshot, Conversation(), secrets.token_hex(16))
+        return Target(scope, snapshot, secrets.token_hex(16))
 
     async def _saved(self, caller: Caller, conversation_id: str, tell: Listener) -> Target:
-        scope, conversation = await self.conversations.load(caller, conversation_id)
+        scope, _ = await self.conversations.load(caller, conversation_id)
         repo, _ = await self.gate.authorize(caller, scope.repo)
         # A folder keeps no old versions, so only there may the cache stand in for the source.
         is_folder = isinstance(await self.sources.open(repo), FolderSource)
@@ -154,4 +152,4 @@ class Opening:
                 "The version that this conversation is about is no longer in the repo. You can "
                 "still read the conversation; start a new one to ask more.",
             )
-        return Target(scope, snapshot, conversation, conversation_id)
+        return Target(scope, snapshot, conversation_id)
