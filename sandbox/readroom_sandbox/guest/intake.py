@@ -3,14 +3,11 @@
 from bs4.dammit import UnicodeDammit
 
 from readroom_policies.masking import mask
-from readroom_sandbox.paths import clean_path
+from readroom_sandbox.paths import flaw_in
 from readroom_sandbox.protocol import SourceFile
 
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid "
-_MOST_NAME_BYTES = 255
-_MOST_PATH_BYTES = 2048
-_MOST_DEPTH = 100
 
 
 class LeftOutError(Exception):
@@ -22,8 +19,8 @@ class LeftOutError(Exception):
 
 
 def admit(file: SourceFile) -> str:
-    if not _is_usable(file.path):
-        raise LeftOutError("unusable_path")
+    if flaw := flaw_in(file.path):
+        raise LeftOutError(flaw)
     text = _decode(file.content) if file.content else ""
     if "\0" in text:
         raise LeftOutError("binary")
@@ -39,15 +36,3 @@ def _decode(content: bytes) -> str:
     """A byte order mark decides the encoding. Without one, the first of `_ENCODINGS` that fits."""
     text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
     return text.replace("\r\n", "\n")
-
-
-def _is_usable(path: str) -> bool:
-    encoded = path.encode()
-    names = encoded.split(b"/")
-    return (
-        clean_path(path) == path
-        and b"\0" not in encoded
-        and 0 < len(encoded) <= _MOST_PATH_BYTES
-        and len(names) <= _MOST_DEPTH
-        and max(map(len, names)) <= _MOST_NAME_BYTES
-    )

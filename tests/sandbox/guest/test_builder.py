@@ -38,10 +38,12 @@ def test_a_file_cannot_declare_its_own_encoding(tmp_path):
 
 
 def test_what_is_not_text_is_left_out_and_counted(tmp_path):
-    unusable = ["../up.txt", "/root.txt", "n" * 256, "d/" * 1100 + "a.txt"]
+    unusable = ["../up.txt", "/root.txt", "a\0", "n" * 256, "d/" * 100 + "a.txt"]
     files = {"a.py": TEXT, "a.png": b"\x89PNG\0", "a.bin": LFS_POINTER}
     report = build_with_report(tmp_path, files | dict.fromkeys(unusable, TEXT))
-    assert report == BuildReport(1, {"binary": 1, "lfs_pointer": 1, "unusable_path": 4})
+    assert report == BuildReport(
+        1, {"binary": 1, "lfs_pointer": 1, "unusable_name": 4, "too_deep": 1}
+    )
     assert files_under(tmp_path / "repo") == ["a.py"]
 
 
