@@ -4,12 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import BusyError, ReadroomError
+from readroom_daemon.errors import ReadroomError
 from readroom_daemon.repos.snapshots import Listener
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.service.gate import Gate, Scope
@@ -56,21 +55,12 @@ class Sighting(NamedTuple):
     recheck_at: float
 
 
-@dataclass(eq=False)
-class Loan:
-    session: Session
-    view: View
-    borrowers: int = 0
-    returned: float = field(default_factory=time.monotonic)
-
-
 class Borrowing:
     def __init__(self, gate: Gate, sources: Sources, opening: Opening, sessions: Sessions) -> None:
         self._gate = gate
         self._sources = sources
         self._opening = opening
         self._sessions = sessions
-        self._loans: list[Loan] = []
         self._sightings: dict[Wish, Sighting] = {}
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
@@ -80,61 +70,48 @@ class Borrowing:
     ) -> AsyncIterator[Session]:
         repo, access = await self._gate.authorize(caller, name)
         wish = Wish(name, repo, ref, access)
-        loan = await self._reusable(caller, wish) or await self._arrange(caller, wish, tell)
-        loan.borrowers += 1
+        session = await self._reusable(caller, wish) or await self._arrange(caller, wish, tell)
+        session.borrowers = (session.borrowers or 0) + 1
         try:
-            yield loan.session
+            yield session
         finally:
-            loan.borrowers -= 1
-            loan.returned = time.monotonic()
-            for surplus in self._unused(caller.name)[:-KEEP_FOR_EACH_USER]:
-                self._sessions.end(surplus.session, "displaced")
+            session.borrowers -= 1
+            for surplus in self._sessions.dispensable(caller.name)[:-KEEP_FOR_EACH_USER]:
+                self._sessions.end(surplus, "displaced")
 
     async def review(self) -> None:
         """Ends unused sessions, and looks for new commits so that no call has to."""
-        for loan in self._unused():
-            if time.monotonic() - loan.returned > KEEP_SECONDS:
-                self._sessions.end(loan.session, "idle")
-        self._loans = [loan for loan in self._loans if not loan.session.end_reason]
+        for session in self._sessions.dispensable():
+            if session.idle_seconds > KEEP_SECONDS:
+                self._sessions.end(session, "idle")
+        in_use = {View.of(session.scope) for session in self._lent()}
         for wish, sighting in list(self._sightings.items()):
-            if not any(loan.view == sighting.view for loan in self._loans):
+            if sighting.view not in in_use:
                 self._sightings.pop(wish, None)
             elif sighting.recheck_at <= time.monotonic():
                 await self._look(wish)
 
-    async def _reusable(self, caller: Caller, wish: Wish) -> Loan | None:
+    async def _reusable(self, caller: Caller, wish: Wish) -> Session | None:
         sighting = self._sightings.get(wish)
         if sighting is None or time.monotonic() > sighting.recheck_at + GRACE_SECONDS:
             return None
-        for loan in self._loans:
-            if loan.session.user == caller.name and loan.view == sighting.view:
-                await self._sessions.review(loan.session)
-                if not loan.session.end_reason:
-                    return loan
+        for session in self._lent():
+            if session.user == caller.name and View.of(session.scope) == sighting.view:
+                await self._sessions.review(session)
+                if not session.end_reason:
+                    return session
         return None
 
-    async def _arrange(self, caller: Caller, wish: Wish, tell: Listener) -> Loan:
+    async def _arrange(self, caller: Caller, wish: Wish, tell: Listener) -> Session:
         """Calls take turns here, so that those behind the first find its session."""
         async with self._turns.setdefault((caller.name, wish.name), asyncio.Lock()):
-            if loan := await self._reusable(caller, wish):
-                return loan
+            if session := await self._reusable(caller, wish):
+                return session
             await self._look(wish)
-            if loan := await self._reusable(caller, wish):
-                return loan
-            session = await self._open(caller, wish, tell)
-            self._loans.append(loan := Loan(session, View.of(session.scope)))
-            return loan
-
-    async def _open(self, caller: Caller, wish: Wish, tell: Listener) -> Session:
-        request = SessionRequest(wish.name, wish.ref, save=False)
-        while True:
-            try:
-                return await self._opening.open(caller, request, tell)
-            except BusyError as busy:
-                unused = self._unused(None if busy.code == "too_many_sandboxes" else caller.name)
-                if not unused:
-                    raise
-                await asyncio.shield(self._sessions.end(unused[0].session, "displaced"))
+            request = SessionRequest(wish.name, wish.ref, save=False)
+            return await self._reusable(caller, wish) or await self._opening.open(
+                caller, request, tell
+            )
 
     async def _look(self, wish: Wish) -> None:
         started = time.monotonic()
@@ -148,11 +125,5 @@ class Borrowing:
         pause = max(RECHECK_SECONDS, (now - started) / RECHECK_SHARE)
         self._sightings[wish] = Sighting(view, now + pause)
 
-    def _unused(self, user: str | None = None) -> list[Loan]:
-        """The longest unused first."""
-        loans = (
-            loan
-            for loan in self._loans
-            if not (loan.borrowers or loan.session.end_reason) and user in (None, loan.session.user)
-        )
-        return sorted(loans, key=lambda loan: loan.returned)
+    def _lent(self) -> list[Session]:
+        return [session for session in self._sessions if session.borrowers is not None]

@@ -1,8 +1,11 @@
 """From a request for a repo to a session whose sandbox answers."""
 
+import asyncio
 import secrets
-from contextlib import AsyncExitStack
+from collections.abc import Callable
+from contextlib import AbstractContextManager, AsyncExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,7 +15,7 @@ from readroom_daemon.agent.conversation import Conversation
 from readroom_daemon.audit.events import AccessDenied, SessionStarted
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import ConflictError, NotFoundError
+from readroom_daemon.errors import BusyError, ConflictError, NotFoundError
 from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.snapshot import Snapshot
 from readroom_daemon.repos.snapshots import Listener, Snapshots
@@ -72,8 +75,10 @@ class Opening:
             return live
         limit = (await self.policy.current()).limits(caller.principal).sessions
         async with AsyncExitStack() as resources:
-            resources.enter_context(self._quota.claim(limit, caller.name))
-            resources.enter_context(self.pool.place())
+            await self._claim(
+                resources, partial(self._quota.claim, limit, caller.name), caller.name
+            )
+            await self._claim(resources, self.pool.place)
             with explaining_sandbox_faults():
                 target = await self._target(caller, request, tell)
                 sandbox = await resources.enter_async_context(self.pool.sandbox(target.snapshot))
@@ -95,6 +100,21 @@ class Opening:
             await self.audit.record(SessionStarted(**session.identity))
             session.resources = resources.pop_all()
         return await self._admit(session)
+
+    async def _claim(
+        self,
+        resources: AsyncExitStack,
+        claim: Callable[[], AbstractContextManager[None]],
+        user: str | None = None,
+    ) -> None:
+        """At a limit, lent sessions that count towards it give way."""
+        while True:
+            try:
+                return resources.enter_context(claim())
+            except BusyError:
+                if not (unused := self.sessions.dispensable(user)):
+                    raise
+            await asyncio.shield(self.sessions.end(unused[0], "displaced"))
 
     async def _admit(self, session: Session) -> Session:
         if rival := self.sessions.holding(session.conversation_id):

@@ -49,6 +49,8 @@ class Session:
     conversation: Conversation
     conversation_id: str | None
     """None when its questions are not saved."""
+    borrowers: int | None = None
+    """How many calls are using it, if it is lent to clients that open no session."""
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     end_reason: str | None = None
     ending: asyncio.Task[None] | None = None

@@ -33,6 +33,11 @@ class Sessions:
         matches = (each for each in self if each.conversation_id == conversation_id)
         return next(matches, None) if conversation_id else None
 
+    def dispensable(self, user: str | None = None) -> list[Session]:
+        """Lent sessions that no call is using, the longest unused first."""
+        unused = (each for each in self if each.borrowers == 0 and user in (None, each.user))
+        return sorted(unused, key=lambda session: session.idle_seconds, reverse=True)
+
     async def get(self, caller: Caller, session_id: str) -> Session:
         session = self._open.get(session_id)
         if session is not None and session.user == caller.name:

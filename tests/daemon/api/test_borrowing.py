@@ -98,6 +98,19 @@ async def test_an_unused_session_gives_way_at_the_limit_but_the_limit_holds(shop
     assert endings(shop) == ["displaced"]
 
 
+async def test_an_unused_session_never_keeps_anyone_from_opening_their_own(deployment):
+    deployment.stock()
+    deployment.grant("bob")
+    deployment.extend_policy('[[limits]]\nto = ["alice"]\nsessions = 1')
+    await deployment.start(limits__sandboxes=2)
+    await rate(deployment.alice)
+    await rate(deployment.bob)
+    await deployment.alice.open()
+    await deployment.bob.open()
+    ended = [(record["user"], record["reason"]) for record in deployment.audit("session.ended")]
+    assert ended == [("alice", "displaced"), ("bob", "displaced")]
+
+
 async def test_a_user_keeps_only_a_few_unused_sessions(shop, monkeypatch):
     monkeypatch.setattr(borrowing, "KEEP_FOR_EACH_USER", 1)
     shop.add_repo("other", {"billing/tax.py": "other\n"})
