@@ -1,5 +1,6 @@
 """Routes as typed declarations: the same types decode bodies and describe the API."""
 
+import asyncio
 import codecs
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from readroom_daemon.errors import InvalidError, TooLargeError
 from readroom_daemon.service.wiring import Service
 
 B = TypeVar("B")
+
+BODY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -92,11 +95,16 @@ async def read_json(request: web.Request, kind: type[B]) -> B:
     try:
         if (request.content_length or 0) > limit:
             raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
-        body = await request.read()
+        async with asyncio.timeout(BODY_SECONDS):
+            body = await request.read()
         return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8) or b"{}", type=kind)
     except web.HTTPRequestEntityTooLarge:
         raise TooLargeError(
             "request_too_large", f"The request is over the limit of {limit:,} bytes. Send less."
+        ) from None
+    except TimeoutError:
+        raise InvalidError(
+            "request_stalled", f"The body did not arrive within {BODY_SECONDS} s. Send it again."
         ) from None
     except (ValueError, RecursionError, web.RequestPayloadError) as error:
         raise InvalidError("invalid_request", f"The body is wrong: {error}.") from None

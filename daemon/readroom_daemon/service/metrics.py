@@ -78,7 +78,7 @@ def _gauges(service: Service) -> dict[str, tuple[str, Callable[[], float]]]:
             "The longest that a question now in the queue has waited",
             lambda: max((entry.seconds for entry in queue().waiting), default=0),
         ),
-        "sandboxes_in_use": ("Open sessions", lambda: len(list(service.sessions))),
+        "sandboxes_in_use": ("Sandboxes that sessions hold", lambda: service.pool.claimed),
         "sandboxes_spare": ("Sandboxes started ahead of need", lambda: service.pool.spares),
         "sandboxes_limit": ("The cap on sandboxes", lambda: limits.sandboxes),
         "policy_rejected": (

@@ -38,6 +38,11 @@ class Pool:
     def spares(self) -> int:
         return len(self._spares)
 
+    @property
+    def claimed(self) -> int:
+        """By sessions, counting those that are still opening or ending."""
+        return self._places.held.total()
+
     def place(self) -> AbstractContextManager[None]:
         """A session's claim on the cap. Spares only ever use places that nobody has claimed."""
         return self._places.claim(self._settings.limits.sandboxes)
@@ -102,7 +107,7 @@ class Pool:
             self._spares[snapshot] = Spare(starting, hold, time.monotonic())
 
     def _free_places(self) -> int:
-        return self._settings.limits.sandboxes - self._places.held.total()
+        return self._settings.limits.sandboxes - self.claimed
 
     def _shed(self, keep: int) -> None:
         while len(self._spares) > keep:

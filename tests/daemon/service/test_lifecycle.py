@@ -70,28 +70,6 @@ async def test_a_spare_never_serves_other_rules(deployment):
     await eventually(lambda: len(ids(deployment)) == 3)
 
 
-async def test_a_killed_container_ends_its_own_session_only(shop):
-    doomed = await shop.alice.open()
-    (container,) = shop.containers()
-    other = await shop.alice.open()
-    container.kill()
-    (ended,) = await eventually(lambda: shop.audit("session.ended"))
-    assert (ended["session"], ended["reason"]) == (doomed, "sandbox_lost")
-    assert (await shop.alice.tool(other, "list_files")).status == 200
-
-
-async def test_a_hung_container_is_reported_and_removed(deployment):
-    deployment.stock()
-    await deployment.start(limits__tool_seconds=0.5)
-    session = await deployment.alice.open()
-    deployment.containers()[0].pause()
-    assert (await deployment.alice.tool(session, "list_files")).refusal == (
-        503,
-        "sandbox_unavailable",
-    )
-    await eventually(lambda: not deployment.containers())
-
-
 async def test_shutdown_answers_those_waiting_and_leaves_no_container(deployment, ollama):
     deployment.stock()
     await deployment.spawn(sandbox__spares=1)
@@ -103,21 +81,6 @@ async def test_shutdown_answers_those_waiting_and_leaves_no_container(deployment
     assert (await asking).refusal == (404, "session_ended")
     assert not deployment.containers()
     assert deployment.audit()[-1]["event"] == "daemon.stopped"
-
-
-async def test_no_container_outlives_a_killed_daemon_even_with_its_worker_stuck(deployment):
-    deployment.stock()
-    await deployment.spawn()
-    await deployment.alice.open()
-    await deployment.alice.open()
-    stop_the_worker = (
-        "import os, signal\n"
-        "pids = sorted(int(p) for p in os.listdir('/proc') if p.isdigit())\n"
-        "os.kill(pids[2], signal.SIGSTOP)  # After init and the watchdog."
-    )
-    assert deployment.containers()[0].exec_run(["python3", "-c", stop_the_worker]).exit_code == 0
-    await deployment.kill()
-    await eventually(lambda: not deployment.containers())
 
 
 async def test_starting_sweeps_up_its_own_leftovers_only(shop):

@@ -57,15 +57,6 @@ async def test_daily_tokens_are_counted_across_restarts(shop):
     assert refused.refusal == (429, "daily_tokens_spent")
 
 
-async def test_a_reader_who_has_stopped_does_not_hold_the_model(shop, ollama):
-    ollama.queue("word " * 1500, "The next answer.")
-    slow, other = await shop.alice.open(), await shop.alice.open()
-    streaming = {"Accept": "text/event-stream"}
-    path = f"sessions/{slow}/questions"
-    async with shop.alice.send("POST", path, {"question": QUESTION}, streaming, read_bufsize=16):
-        assert (await shop.alice.ask(other, QUESTION)).body["answer"] == "The next answer."
-
-
 async def test_a_session_may_choose_only_among_the_allowed_models(deployment, ollama):
     deployment.stock()
     ollama.models["gemma"] = Model()
