@@ -8,12 +8,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import docker
 
@@ -57,7 +59,7 @@ class Api:
     def call(self, method: str, path: str, body: object = None) -> Any:
         payload = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.token}"}
-        self._connection.request(method, f"/api/v1/{path}", payload, headers)
+        self._connection.request(method, urljoin("/api/v1/", path), payload, headers)
         response = self._connection.getresponse()
         reply = json.loads(response.read() or b"null")
         if response.status >= 300:
@@ -81,6 +83,14 @@ class Api:
 
     def ask(self, session: str, question: str) -> Any:
         return self.call("POST", f"sessions/{session}/questions", {"question": question})
+
+
+@dataclass
+class Peak:
+    """Private memory, in MiB."""
+
+    daemon: float = 0
+    sandboxes: float = 0
 
 
 @dataclass
@@ -135,6 +145,24 @@ class Rig:
         mine = {"label": f"readroom.instance={self.home.instance.read_text()}"}
         with closing(docker.from_env()) as engine:
             return list(engine.api.containers(all=True, filters=mine))
+
+    @contextmanager
+    def watching_memory(self, every_seconds: float = 0.2) -> Iterator[Peak]:
+        peak, done = Peak(), threading.Event()
+
+        def watch() -> None:
+            finished = False
+            while not finished:
+                finished = done.wait(every_seconds)
+                peak.daemon = max(peak.daemon, private_mebibytes(self.pid))
+                peak.sandboxes = max(peak.sandboxes, self.sandbox_mebibytes())
+
+        (watcher := threading.Thread(target=watch)).start()
+        try:
+            yield peak
+        finally:
+            done.set()
+            watcher.join()
 
     def sandbox_mebibytes(self) -> float:
         """The private memory of every process in this daemon's containers."""
