@@ -1,6 +1,7 @@
 """Changes to policy.toml that keep its comments, layout, BOM and line endings.
 
-Each function takes the file's bytes and returns new ones, which are a valid policy.
+Each function takes the file's bytes and returns new ones, which are a valid policy. An error has a
+line only if the file was wrong before the edit.
 """
 
 import codecs
@@ -13,8 +14,8 @@ from readroom_policies.document import Document, DocumentError
 from readroom_policies.draft import Draft, Entry
 from readroom_policies.names import identity
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Policy, Principal, parse_policy
-from readroom_policies.schema import Grant, PolicyFile, Repo, check_repo_known, read_policy_file
+from readroom_policies.policy import Policy, Principal, load_policy, parse_policy
+from readroom_policies.schema import Grant, PolicyFile, Repo, check_repo_known
 
 
 def add_repo(content: bytes, name: str, repo: Repo) -> bytes:
@@ -29,7 +30,7 @@ def add_repo(content: bytes, name: str, repo: Repo) -> bytes:
             f"the repo {name!r} exists with another source; remove it first, or choose another name"
         )
     elif changes := {key: value for key, value in values.items() if getattr(present, key) != value}:
-        _repo_entry(draft, name).table.update(changes)
+        draft.table(_repo_entry(draft, name)).update(changes)
     else:
         return content
     return _save(draft, content)
@@ -42,8 +43,8 @@ def remove_repo(content: bytes, name: str) -> bytes:
     draft.remove(_repo_entry(draft, name))
     for grant, entry in _grants_on(name, file, draft):
         _remove_from_grant(draft, entry, grant, name)
-    for entry in reversed(draft.entries("tests")):
-        if entry.table["repo"] == name:
+    for test, entry in zip(file.tests[::-1], draft.entries("tests")[::-1], strict=True):
+        if test.repo == name:
             draft.remove(entry)
     return _save(draft, content)
 
@@ -52,7 +53,7 @@ def add_grant(
     content: bytes,
     user: str,
     repo: str,
-    paths: Sequence[str] | None = (),
+    paths: Sequence[str] = (),
     exclude: Sequence[str] = (),
     history: bool = False,
 ) -> bytes:
@@ -86,7 +87,7 @@ def remove_grants(
         if set(grant.to) == set(mentions):
             _remove_from_grant(draft, entry, grant, repo)
             continue
-        _remove_items(entry.table["to"], mentions)
+        _remove_items(draft.table(entry)["to"], mentions)
         if others := tuple(name for name in grant.repos if name != repo):
             _append_grant(draft, msgspec.structs.replace(grant, to=(mentions[0],), repos=others))
     return _save(draft, content)
@@ -94,7 +95,7 @@ def remove_grants(
 
 def _open(content: bytes) -> tuple[PolicyFile, Draft]:
     document = Document(content)
-    return read_policy_file(document), Draft(document.text)
+    return load_policy(document).file, Draft(document)
 
 
 def _save(draft: Draft, original: bytes) -> bytes:
@@ -128,7 +129,7 @@ def _remove_from_grant(draft: Draft, entry: Entry, grant: Grant, repo: str) -> N
     if set(grant.repos) == {repo}:
         draft.remove(entry)
     else:
-        _remove_items(entry.table["repos"], [repo])
+        _remove_items(draft.table(entry)["repos"], [repo])
 
 
 def _remove_items(array: list[str], unwanted: list[str]) -> None:

@@ -4,6 +4,7 @@ A gitignore parser will not do here. It skips what it takes for a comment or can
 anchors a pattern that has an inner slash: each of these would quietly switch off an exclude.
 """
 
+import functools
 import re
 import unicodedata
 
@@ -11,6 +12,7 @@ from readroom_policies.document import DocumentError
 
 EVERYTHING = "**"
 
+_WHOLE = ("", "/", "/**")  # What may follow a folder's name, to mean all of it.
 _PIECE = r"\\.|\[[!^]?+.[^\]]*\]|."
 _MISTAKES = {
     r"\A\s*\Z": "is empty",
@@ -24,6 +26,7 @@ _MISTAKES = {
 }
 
 
+@functools.lru_cache(maxsize=2**16)
 def clean(pattern: str) -> str:
     """The pattern's one spelling. Refuses a pattern that would not match what it seems to."""
     for mistake, advice in _MISTAKES.items():
@@ -54,21 +57,28 @@ def excluding(pattern: str) -> str:
     pattern = re.sub(r"\A(?:\*\*/)+(?=.)", "", pattern)
     brackets_as_text = re.sub(r"(?<!\\)\[", r"\\[", pattern)  # As in a route folder, app/[id]/.
     readings = {pattern, pattern.lower(), fold(pattern), fold(brackets_as_text)}
-    return rf"(?:{'|'.join(map(translate, sorted(readings)))})(?:/|\Z)"
+    return "|".join(rf"{translate(reading)}(?:/|\Z)" for reading in sorted(readings))
 
 
 def translate(pattern: str) -> str:
     *folders, last = pattern.removesuffix("/").split("/")
-    leading = ("(?:/[^/]+)*" if name == "**" else _translate_name(name) for name in folders)
-    return "".join(leading) + _translate_name(last)
+    runs = [""]
+    for name in folders:
+        if name == "**":
+            runs.append("")
+        else:
+            runs[-1] += _translate_name(name)
+    runs[-1] += _translate_name(last)
+    return _join_runs(runs, "(?:/[^/]+)*", ending="(?=/)")
 
 
-def contains(outer: str, inner: str) -> bool:
-    """Whether `outer` is `inner` or one of its folders, judging by their text alone."""
-    folder = outer.removesuffix("/**").removesuffix("/") + "/"
-    below = inner.startswith(folder) and not folder.endswith("**/")
+@functools.lru_cache(maxsize=2**16)
+def wider_than(pattern: str) -> frozenset[str]:
+    """The other patterns that contain a cleaned one, judging by their text alone."""
+    folders = [pattern[: slash.start()] for slash in re.finditer("/", pattern)]
+    wider = {folder + end for folder in folders if not folder.endswith("**") for end in _WHOLE}
     # As an exclude, "a/" also names a file, which "a/**" does not.
-    return outer in (EVERYTHING, inner) or (below and outer != inner + "**")
+    return frozenset({EVERYTHING, *wider} - {pattern, pattern + "**"})
 
 
 def _translate_name(name: str) -> str:
@@ -78,11 +88,15 @@ def _translate_name(name: str) -> str:
             runs.append("")
         else:
             runs[-1] += _translate_piece(piece)
+    return "/" + _join_runs(runs, "[^/]*")
+
+
+def _join_runs(runs: list[str], star: str, ending: str = "") -> str:
     if len(runs) == 1:
-        return f"/{runs[0]}"
+        return runs[0]
     # Taking the first fit of each inner run for good keeps many stars from backtracking.
-    inner = "".join(f"(?>[^/]*?{run})" for run in runs[1:-1] if run)
-    return f"/{runs[0]}{inner}[^/]*{runs[-1]}"
+    inner = "".join(f"(?>{star}?{run}{ending})" for run in runs[1:-1] if run)
+    return f"{runs[0]}{inner}{star}{runs[-1]}"
 
 
 def _translate_piece(piece: str) -> str:

@@ -7,6 +7,7 @@ from readroom_policies.document import DocumentError
 
 GROUP = "group:"
 OIDC = "oidc:"
+USER = "user:"
 MAX_NAME_LENGTH = 100
 
 
@@ -29,4 +30,4 @@ def identity(entry: str) -> str:
 def user_identity(name: str) -> str:
     # Prefixed, so that no user's name can pass for a group. Lowering turns some other letters
     # into ASCII ones, so it is kept to ASCII names.
-    return "user:" + (name.lower() if name.isascii() else name)
+    return USER + (name.lower() if name.isascii() else name)

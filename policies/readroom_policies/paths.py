@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Self
 
 import msgspec
@@ -36,18 +36,13 @@ class PathRules(msgspec.Struct, frozen=True, cache_hash=True):
         return cls((globs.EVERYTHING,))
 
     def permits(self, path: str) -> bool:
-        return self.explain(path).allowed
+        """`path` is relative to the repo's root, with "/" between folders."""
+        deciding = self._deciding(path)
+        return deciding is not None and deciding[0].allows
 
     def explain(self, path: str) -> Decision:
-        """`path` is relative to the repo's root, with "/" between folders."""
-        exact = "/" + globs.compose(path)
-        folded = globs.fold(exact)
-        denials, grants = _compile(self)
-        for spelling in dict.fromkeys((exact, exact.lower(), folded, folded.replace("\\", "/"))):
-            for rule in denials:
-                if decision := rule.decide(spelling):
-                    return decision
-        return grants.decide(exact) or _NOT_GRANTED
+        deciding = self._deciding(path)
+        return deciding[0].explain(deciding[1]) if deciding else NOT_GRANTED
 
     def digest(self) -> str:
         built_in = (_MATCHING_VERSION, denylist.FOLDERS, denylist.FILES, denylist.READABLE)
@@ -57,36 +52,41 @@ class PathRules(msgspec.Struct, frozen=True, cache_hash=True):
         """True only if these rules are sure to permit everything that `other` permits."""
         return _within(other.paths, self.paths) and _within(self.exclude, other.exclude)
 
+    def _deciding(self, path: str) -> tuple["_RuleSet", str] | None:
+        """The first rules that apply, and the spelling of the path that they apply to."""
+        exact = "/" + globs.compose(path)
+        folded = globs.fold(exact)
+        denials, grants = _compile(self)
+        for spelling in dict.fromkeys((exact, exact.lower(), folded, folded.replace("\\", "/"))):
+            for rules in denials:
+                if rules.applies(spelling):
+                    return rules, spelling
+        return (grants, exact) if grants.applies(exact) else None
 
-_NOT_GRANTED = Decision(False, "it is outside the granted paths")
+
+NOT_GRANTED = Decision(False, "it is outside the granted paths")
 
 
 class _RuleSet:
-    """Regexes that each lead to a decision. One pass tells whether any of them applies."""
+    """Regexes that each have a reason. One pass tells whether any of them applies."""
 
-    def __init__(self, decisions: dict[str, Decision]) -> None:
-        self._any = re.compile("|".join(decisions) or "(?!)")
-        self._each = [(re.compile(regex), decision) for regex, decision in decisions.items()]
+    def __init__(self, reasons: dict[str, str], *, allows: bool) -> None:
+        self.allows = allows
+        self._reasons = reasons
+        self._start = r"\A" if allows else ""
+        self.applies = re.compile(f"{self._start}(?:{'|'.join(reasons) or '(?!)'})").search
 
-    def decide(self, path: str) -> Decision | None:
-        if self._any.search(path):
-            for regex, decision in self._each:
-                if regex.search(path):
-                    return decision
-        return None
+    def explain(self, path: str) -> Decision:
+        regex = next(each for each in self._reasons if re.search(self._start + each, path))
+        return Decision(self.allows, self._reasons[regex])
 
 
 @functools.lru_cache(maxsize=1024)
 def _compile(rules: PathRules) -> tuple[list[_RuleSet], _RuleSet]:
-    excludes = _rule_set(rules.exclude, globs.excluding, False, "it is excluded by")
-    grants = _rule_set(rules.paths, lambda p: r"\A" + globs.granting(p), True, "it is within")
-    return [_built_in(), excludes] if rules.exclude else [_built_in()], grants
-
-
-def _rule_set(
-    patterns: Iterable[str], to_regex: Callable[[str], str], allowed: bool, reason: str
-) -> _RuleSet:
-    return _RuleSet({to_regex(p): Decision(allowed, f"{reason} {p!r}") for p in patterns})
+    excludes = {globs.excluding(each): f"it is excluded by {each!r}" for each in rules.exclude}
+    grants = {globs.granting(each): f"it is within {each!r}" for each in rules.paths}
+    denials = [_built_in(), _RuleSet(excludes, allows=False)] if excludes else [_built_in()]
+    return denials, _RuleSet(grants, allows=True)
 
 
 @functools.cache
@@ -98,19 +98,20 @@ def _built_in() -> _RuleSet:
     # A short cut: only the last name, or a folder that starts with a dot, can begin a match.
     files = rf"(?=\.|[^/]*+\Z)(?:{any_of(denylist.FILES)})\s*\Z"
     readable = rf"(?:{any_of(denylist.READABLE)})\Z"
-    listed = Decision(False, "it is on the built-in deny list for credential files and .git")
-    not_plain = Decision(False, "it is not a plain path from the repo's root")
-    return _RuleSet({_NOT_PLAIN: not_plain, f"/(?:{folders}|(?={files})(?!{readable}))": listed})
+    listed = f"/(?:{folders}|(?={files})(?!{readable}))"
+    reasons = {
+        _NOT_PLAIN: "it is not a plain path from the repo's root",
+        listed: "it is on the built-in deny list for credential files and .git",
+    }
+    return _RuleSet(reasons, allows=False)
 
 
 def _outermost(patterns: Iterable[str]) -> tuple[str, ...]:
     """The patterns cleaned and sorted, without those that another one contains."""
-    kept: list[str] = []
-    for pattern in sorted(set(map(globs.clean, patterns)), key=lambda p: (len(p), p)):
-        if not _within([pattern], kept):
-            kept = [other for other in kept if not globs.contains(pattern, other)] + [pattern]
-    return tuple(sorted(kept))
+    cleaned = set(map(globs.clean, patterns))
+    return tuple(sorted(each for each in cleaned if cleaned.isdisjoint(globs.wider_than(each))))
 
 
 def _within(inner: Iterable[str], outer: Iterable[str]) -> bool:
-    return all(any(globs.contains(wide, narrow) for wide in outer) for narrow in inner)
+    wide = set(outer)
+    return all(each in wide or not wide.isdisjoint(globs.wider_than(each)) for each in inner)

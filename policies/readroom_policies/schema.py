@@ -7,13 +7,14 @@ from typing import Annotated
 import msgspec
 
 from readroom_policies import globs
-from readroom_policies.document import Document, DocumentError, Location, unknown
+from readroom_policies.conversion import Location, Table
+from readroom_policies.document import Document, DocumentError, unknown
 from readroom_policies.names import GROUP, OIDC, check_name
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
-class Repo(msgspec.Struct, frozen=True, omit_defaults=True):
+class Repo(Table, frozen=True, omit_defaults=True):
     source: str
     ref: str | None = None
     token_file: str | None = None
@@ -22,7 +23,7 @@ class Repo(msgspec.Struct, frozen=True, omit_defaults=True):
     known_hosts: str | None = None
 
 
-class Grant(msgspec.Struct, frozen=True):
+class Grant(Table, frozen=True):
     to: tuple[str, ...]
     repos: tuple[str, ...]
     paths: tuple[str, ...] = (globs.EVERYTHING,)
@@ -30,14 +31,14 @@ class Grant(msgspec.Struct, frozen=True):
     history: bool = False
 
 
-class Limit(msgspec.Struct, frozen=True):
+class Limit(Table, frozen=True):
     to: tuple[str, ...] | None = None  # Everyone, when left out.
     sessions: Count | None = None
     queued_questions: Count | None = None
     daily_tokens: Count | None = None
 
 
-class Expectation(msgspec.Struct, frozen=True):
+class Expectation(Table, frozen=True):
     user: str
     repo: str
     allow: tuple[str, ...] = ()
@@ -45,9 +46,9 @@ class Expectation(msgspec.Struct, frozen=True):
     provider_groups: frozenset[str] = frozenset()
 
 
-class PolicyFile(msgspec.Struct, frozen=True):
-    repos: dict[str, Repo] = {}
-    groups: dict[str, tuple[str, ...]] = {}
+class PolicyFile(Table, frozen=True):
+    repos: dict[str, Repo] = msgspec.field(default_factory=dict)
+    groups: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     grants: tuple[Grant, ...] = ()
     limits: tuple[Limit, ...] = ()
     tests: tuple[Expectation, ...] = ()
@@ -136,9 +137,7 @@ def _check_test(
                 raise DocumentError(f"write {path!r} as a plain path from the repo's root")
 
 
-def _check_filled(
-    document: Document, table: msgspec.Struct, location: Location, *keys: str
-) -> None:
+def _check_filled(document: Document, table: Table, location: Location, *keys: str) -> None:
     """An empty list could be meant as "all" or as "none", so it is neither."""
     for key in keys:
         with document.at(*location, key):
@@ -156,7 +155,7 @@ def _check_recipient(file: PolicyFile, entry: str) -> None:
         check_name("user", entry)
 
 
-def _entries(table: msgspec.Struct, *keys: str) -> Iterator[tuple[str, int, str]]:
+def _entries(table: Table, *keys: str) -> Iterator[tuple[str, int, str]]:
     for key in keys:
         for position, value in enumerate(getattr(table, key)):
             yield key, position, value

@@ -4,23 +4,24 @@ from typing import Annotated
 import msgspec
 import pytest
 
-from readroom_policies.document import DocumentError, parse_toml
+from readroom_policies.conversion import Table
+from readroom_policies.document import MAX_BYTES, Document, DocumentError
 
 
-class Shelf(msgspec.Struct, frozen=True):
+class Shelf(Table, frozen=True):
     label: str
     width: Annotated[int, msgspec.Meta(ge=1)] | None = None
     books: tuple[str, ...] = ()
 
 
-class Room(msgspec.Struct, frozen=True):
+class Room(Table, frozen=True):
     shelves: tuple[Shelf, ...] = ()
-    named: dict[str, Shelf] = {}
+    named: dict[str, Shelf] = msgspec.field(default_factory=dict)
 
 
-CLEAN = b'''# A room
-[[shelves]]
+CLEAN = b'''[[shelves]]
 label = """top
+[[shelves]]
 width = 3"""
 books = [
   "one",
@@ -34,6 +35,10 @@ width = 2
 [named.corner]
 label = "corner"
 '''
+
+
+def parse_toml(content, schema):
+    return Document(content).read(schema)
 
 
 def as_windows_saves_it(content):
@@ -53,10 +58,13 @@ def test_a_bom_and_crlf_change_nothing():
         (b"width = 2", b"zzz = 2", 12, "the known ones are: books, label, width"),
         (b"[named.", b"[Named.", 14, "did you mean 'named'?"),
         (b"width = 2", b'width = "2"', 12, "shelves.width: expected a whole number, got text"),
-        (b"width = 2", b"width = 0", 12, "expected a whole number >= 1"),
+        (b"width = 2", b"width = 0", 12, "expected a whole number of at least 1"),
         (b'"two"', b"2", 7, "shelves.books: expected text in quotes"),
         (b'label = "corner"', b"", 14, "named.corner: missing the key 'label'"),
-        (b'"low"', b"low", 11, "text needs quotes"),
+        (b'"low"', b"low", 11, "text needs straight quotes"),
+        (b"width = 2", b"width = 2\nwidth = 3", 13, "has a value already"),
+        (b"width = 2", b"[named.corner]", 14, "in the file already"),
+        (b"width = 2", b"[shelves.width]", 10, "expected a whole number, got a table"),
         (b'"corner"\n', b'["corner"\n', 15, "not valid TOML"),
         (b"low", b"l\xf6w", 11, "save the file as UTF-8"),
     ],
@@ -71,3 +79,16 @@ def test_a_mistake_is_reported_with_its_line(save, old, new, line, words):
 def test_endless_nesting_is_refused():
     with pytest.raises(DocumentError, match="too deep"):
         parse_toml(b"a = " + b"[" * 5000, Room)
+
+
+def test_a_file_over_the_limit_is_refused():
+    with pytest.raises(DocumentError, match="16 MiB"):
+        Document(b"#" * (MAX_BYTES + 1))
+
+
+def test_sections_are_the_whole_file_cut_at_its_tables():
+    texts = [section.text for section in Document(CLEAN).sections()]
+    assert "".join(texts).encode() == CLEAN
+    assert [text.partition("\n")[0] for text in texts] == [
+        *("", "[[shelves]]", "[[shelves]]", "[named.corner]")
+    ]

@@ -21,7 +21,7 @@ def joined(names, most):
 paths = joined(["a", "A", "b", "ab", "a.b", "a\n", "# b"], 4)
 patterns = st.builds(
     str.__add__,
-    joined(["a", "A", "b", "*", "**", "a*", "*b", "?", "[ab]", "[!a]", "*a*b"], 3),
+    joined(["a", "A", "b", "*", "**", "a*", "*b", "?", "[ab]", "[!a]", "*a*b", "**/a/**"], 3),
     st.sampled_from(["", "/"]),
 )
 rules = st.builds(
@@ -158,6 +158,7 @@ def test_excluding_a_name_is_narrower_than_excluding_its_contents():
 
 def test_many_stars_do_not_hang():
     assert PathRules(("**",), ("*a" * 30 + "*b",)).permits("a" * 250)
+    assert PathRules(("**",), ("a/**/" * 30 + "b",)).permits("a/" * 99 + "a")
 
 
 def test_equal_grants_have_one_digest():

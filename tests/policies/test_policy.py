@@ -119,6 +119,28 @@ def test_routes_name_each_way_in():
     assert POLICY.routes(ALICE, "wiki") == []
 
 
+@pytest.mark.parametrize(
+    "principal",
+    [
+        ALICE,
+        CAROL,
+        PLATFORM,
+        Principal("nobody"),
+        Principal("carol", lapsed_groups=PLATFORM.provider_groups),
+    ],
+)
+def test_the_list_of_what_a_user_may_read_agrees_with_each_answer(principal):
+    more = '[[grants]]\nto = ["oidc:Platform Team"]\nrepos = ["wiki", "shop"]\nexclude = ["x"]'
+    policy = parse_policy((TEXT + more).encode())
+    answers = [(repo, policy.access(principal, repo)) for repo in ("shop", "wiki")]
+    assert list(policy.readable(principal).items()) == [pair for pair in answers if pair[1]]
+
+
+def test_an_unknown_name_does_not_list_a_thousand_others():
+    policy = parse_policy("".join(f'repos.r{n}.source = "/a"\n' for n in range(1000)).encode())
+    assert policy.explain(ALICE, "shop").reason.endswith(" and 980 more")
+
+
 def test_the_most_specific_limit_wins_and_then_the_highest():
     assert parse_policy(b"").limits(ALICE) == UserLimits(32, 32, None)
     assert POLICY.limits(CAROL) == UserLimits(4, 32, None)
@@ -140,7 +162,7 @@ def test_the_most_specific_limit_wins_and_then_the_highest():
         ('"Alice"', '"group:backend"', 6, "cannot hold another group"),
         ('"Alice"', '"Al ice"', 6, "cannot be a user name"),
         ("repos.wiki", "repos.SHOP", 3, "differ only in case"),
-        ("sessions = 4", "sessions = 0", 18, ">= 1"),
+        ("sessions = 4", "sessions = 0", 18, "at least 1"),
         ("web/app.ts", "api/app.ts", 32, "should be allowed 'api/app.ts'"),
         ("api/tax.py", "web/tax.py", 33, "should be denied 'web/tax.py'"),
         ("api/tax.py", "./web/tax.py", 33, "plain path"),
@@ -200,4 +222,6 @@ def test_a_lapsed_group_gives_nothing_but_its_excludes_hold():
         False,
         False,
     ]
+    why = policy.explain(Principal("dana", lapsed_groups=lapsed), "shop", "web/a.sql")
+    assert why.reason == "it is excluded by '*.sql': see grant 2 (to oidc:temps)"
     assert policy.access(Principal("erin", lapsed_groups=lapsed), "shop") is None

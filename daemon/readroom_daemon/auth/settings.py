@@ -1,12 +1,16 @@
+"""The `[oidc]` section of the settings."""
+
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from readroom_policies.conversion import Table
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
 
-class OidcSettings(Struct, frozen=True, forbid_unknown_fields=True):
+class OidcSettings(Table, frozen=True):
     issuer: str | None = None
     client_id: str | None = None
     client_secret_file: str | None = None
@@ -17,7 +21,7 @@ class OidcSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         if bool(self.issuer) != bool(self.client_id):
-            raise ValueError("issuer and client_id must be given together")
+            raise ValueError("give both issuer and client_id, or neither")
         if self.issuer and not is_protected(self.issuer):
             raise ValueError("issuer must start with https://, or http:// on this machine")
 
