@@ -1,6 +1,5 @@
 """What a user may see and change of their own account."""
 
-import asyncio
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 
 from readroom_daemon.audit import query
 from readroom_daemon.auth.tokens import Caller, NewToken, Token
+from readroom_daemon.home import Home
 from readroom_daemon.service.changes import change_as
 from readroom_daemon.service.wiring import Service
 from readroom_policies.paths import PathRules
@@ -51,13 +51,12 @@ class Account:
         """It takes no filter by repo, path or text, which could confirm what is left out."""
         readable = await self.service.gate.readable(self.caller)
         rules = {name: access.rules for name, (_, access) in readable.items()}
-        home, wanted = self.service.installation.home, query.Filter(self.caller.name, event=event)
 
-        def search() -> query.Matches:
-            found = query.search(home, wanted, limit)
+        def search(home: Home) -> query.Matches:
+            found = query.search(home, query.Filter(self.caller.name, event=event), limit)
             return query.Matches([_as_seen(each, rules) for each in found.records], found.complete)
 
-        return await asyncio.to_thread(search)
+        return await self.service.log_reading.run(search)
 
 
 def live_tokens(service: Service, user: str | None = None) -> list[Token]:

@@ -135,14 +135,13 @@ class Oversight:
         return await asyncio.to_thread(self._people, await self._service.policy.current())
 
     async def search(self, wanted: query.Filter, limit: int) -> query.Matches:
-        return await asyncio.to_thread(query.search, self._service.installation.home, wanted, limit)
+        return await self._service.log_reading.run(lambda home: query.search(home, wanted, limit))
 
     async def verification(self) -> Verification:
-        return await asyncio.to_thread(verify, self._service.installation.home)
+        return await self._service.log_reading.run(verify)
 
     async def usage(self, since: datetime) -> UsageRows:
-        home = self._service.installation.home
-        return UsageRows(await asyncio.to_thread(query.usage, home, since))
+        return UsageRows(await self._service.log_reading.run(lambda home: query.usage(home, since)))
 
     async def _sandbox(self) -> Check:
         try:

@@ -27,6 +27,7 @@ from readroom_daemon.service.historians import Historians
 from readroom_daemon.service.history import Histories
 from readroom_daemon.service.ledger import Ledger
 from readroom_daemon.service.live_policy import LivePolicy
+from readroom_daemon.service.log_reading import LogReading
 from readroom_daemon.service.opening import Opening
 from readroom_daemon.service.pool import Pool
 from readroom_daemon.service.questions import Questions
@@ -62,6 +63,7 @@ class Service:
     tools: Tools
     questions: Questions
     conversations: Conversations
+    log_reading: LogReading
 
 
 @asynccontextmanager
@@ -133,6 +135,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
             sessions, tools, agent, policy, conversations, Ledger(database), audit, settings
         ),
         conversations=conversations,
+        log_reading=LogReading(home),
     )
 
 
@@ -158,6 +161,8 @@ async def _stop(service: Service) -> None:
     )
     await asyncio.gather(service.pool.close(), service.historians.close())
     await service.snapshots.trim()
-    await asyncio.gather(service.agent.close(), service.runtime.close())
+    await asyncio.gather(
+        service.agent.close(), service.runtime.close(), service.log_reading.close()
+    )
     with suppress(UnavailableError):
         await service.installation.audit.record(DaemonStopped(user=None))

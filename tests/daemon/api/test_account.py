@@ -1,8 +1,13 @@
+import asyncio
 import json
+import threading
+
+from readroom_daemon.audit import query
+from tests.support.deployment import eventually
 
 
-async def trail(user, query=""):
-    return (await user.request("GET", f"me/audit{query}")).body["records"]
+async def trail(user, filters=""):
+    return (await user.request("GET", f"me/audit{filters}")).body["records"]
 
 
 async def test_a_user_creates_lists_and_revokes_only_their_own_tokens(shop):
@@ -30,8 +35,8 @@ async def test_the_trail_is_ones_own_and_never_tells_denied_from_missing(shop):
     records = [{**record, "time": None} for record in await trail(shop.bob)]
 
     assert records == [{"time": None, "user": "bob", "event": "access.denied"}] * 2
-    for query in ("user=alice", "repo=shop"):
-        assert (await shop.bob.request("GET", f"me/audit?{query}")).status == 400
+    for refused in ("user=alice", "repo=shop"):
+        assert (await shop.bob.request("GET", f"me/audit?{refused}")).status == 400
 
 
 async def test_the_trail_follows_present_grants(shop):
@@ -51,6 +56,26 @@ async def test_the_trail_follows_present_grants(shop):
     shop.admin.revoke("alice", "shop")
     assert await shown() == []
     assert len(await trail(shop.alice, "?event=question.asked")) == 1
+
+
+async def test_slow_readers_of_the_log_hold_up_nobody_else(shop, monkeypatch):
+    reading, finish = threading.Event(), threading.Event()
+
+    def search(*_):
+        reading.set()
+        finish.wait()
+        return query.Matches([], complete=True)
+
+    monkeypatch.setattr(query, "search", search)
+    readers = asyncio.gather(*(trail(shop.bob) for _ in range(50)))
+    try:
+        async with asyncio.timeout(30):
+            await eventually(reading.is_set)
+            assert (await shop.alice.request("POST", "me/tokens")).status == 201
+            await shop.alice.open()
+    finally:
+        finish.set()
+    assert await readers == [[]] * 50
 
 
 async def test_a_token_made_with_another_ends_with_it(shop):
