@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,7 +46,8 @@ class LivePolicy:
         async with self._reloading:
             while (stamp := self._stat()) != self._stamp:
                 await asyncio.sleep(SETTLE_SECONDS)
-                outcome = self._read()  # Not in a thread, where it could wait behind slow work.
+                with ThreadPoolExecutor(1) as thread:  # A shared one could be busy with a build.
+                    outcome = await asyncio.wrap_future(thread.submit(self._read))
                 if stamp == self._stat():
                     await self._adopt(outcome)
                     self._stamp = stamp
