@@ -13,6 +13,7 @@ import inspect
 import json
 import re
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -32,6 +33,7 @@ class Reply:
     hang: bool = False  # After the text, waits until the client leaves.
     die: bool = False  # After the text, drops the connection.
     prompt_seconds: float = 0  # The reading time that it reports.
+    raw: Iterable[bytes] | None = None  # The whole body instead, which may never end.
 
 
 def calls(tool, /, **arguments):
@@ -64,6 +66,7 @@ class ScriptedOllama:
         self.abandoned = 0  # Replies whose client left before the end.
         self._scripts = deque(scripts)
         self._changed = asyncio.Event()
+        self._port = 0
 
     def queue(self, *scripts):
         self._scripts.extend(scripts)
@@ -76,6 +79,11 @@ class ScriptedOllama:
                 await self._changed.wait()
 
     async def __aenter__(self):
+        await self.start()
+        return self
+
+    async def start(self):
+        """After `stop`, it comes back at the same address."""
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/api/chat", self._chat)
         app.router.add_post("/api/show", self._show)
@@ -83,9 +91,9 @@ class ScriptedOllama:
             app, handler_cancellation=True, shutdown_timeout=0.05, access_log=None
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        return self
+        await web.TCPSite(self._runner, "127.0.0.1", self._port).start()
+        self._port = self._runner.addresses[0][1]
+        self.url = f"http://127.0.0.1:{self._port}"
 
     async def __aexit__(self, *_):
         await self.stop()
@@ -155,6 +163,8 @@ class ScriptedOllama:
 
     async def _send(self, request, body, reply):
         await asyncio.sleep(reply.delay)
+        if reply.raw is not None:
+            return await _send_raw(request, reply)
         if reply.status != 200:
             return web.json_response({"error": reply.error}, status=reply.status)
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
@@ -182,6 +192,15 @@ class ScriptedOllama:
             "eval_count": count,
             "eval_duration": int(count * reply.chunk_delay * 1e9),
         }
+
+
+async def _send_raw(request, reply):
+    response = web.StreamResponse(status=reply.status)
+    await response.prepare(request)
+    for data in reply.raw:
+        await response.write(data)
+        await asyncio.sleep(reply.chunk_delay)
+    return response
 
 
 def _pieces(reply):

@@ -19,6 +19,7 @@ from readroom_daemon.agent.prompt import Prompt
 from readroom_daemon.agent.queue import FairQueue
 from readroom_daemon.agent.settings import ModelSettings
 from readroom_daemon.agent.streaming import TextStream
+from readroom_daemon.agent.threads import off_loop
 from readroom_daemon.agent.toolbox import Toolbox
 from readroom_daemon.agent.tools import schema
 from readroom_daemon.errors import InvalidError, UnavailableError
@@ -99,7 +100,7 @@ class Agent:
             self._models.forget(name)  # It may have been replaced.
             raise
         shown = merged([*conversation.shown, *loop.shown])
-        citations = cite(text, shown, merged(loop.shown))
+        citations = await off_loop(cite, text, shown, merged(loop.shown))
         if not (dispatcher.found_something or any(each.verified for each in citations)):
             text = f"{text}\n\n{NO_SOURCES}"
         stream.settle(text)

@@ -3,20 +3,28 @@
 Ollama's own error text can quote the model, so it is only ever matched, never passed on.
 """
 
+import asyncio
 import re
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import httpx
 import msgspec
 import ollama
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from readroom_daemon.errors import InvalidError, UnavailableError
 
 CONNECT_SECONDS = 5
 SHOW_SECONDS = 15
+BODY_BYTES = 16 * 2**20
+ERROR_CHARS = 2_000
+LINES_AT_A_TIME = 64
+LEAST_LINE_BYTES = 64  # What a shorter line counts as, so that endless blank ones end soon too.
+
+Tokens = Annotated[int, Meta(ge=0, le=10**9)]
+Nanoseconds = Annotated[int, Meta(ge=0, le=10**18)]
 
 _OVERFLOW = re.compile(r"exceeds? .*context|context (length|size|window)|too long", re.I)
 _BAD_CALL = re.compile(r"tool.?call|xml|json|invalid character|repeat|tool .*not found", re.I)
@@ -71,10 +79,10 @@ class Chunk(Struct, frozen=True):
     done: bool = False
     done_reason: str | None = None
     error: str | None = None
-    prompt_eval_count: int = 0
-    prompt_eval_duration: int = 0
-    eval_count: int = 0
-    eval_duration: int = 0
+    prompt_eval_count: Tokens = 0
+    prompt_eval_duration: Nanoseconds = 0
+    eval_count: Tokens = 0
+    eval_duration: Nanoseconds = 0
 
 
 class Description(Struct, frozen=True):
@@ -82,6 +90,17 @@ class Description(Struct, frozen=True):
     model_info: dict[str, Any] | None = None
     parameters: str = ""
     remote_host: str = ""
+
+    def __post_init__(self) -> None:
+        msgspec.convert(self.trained_context, Tokens | None)
+
+    @property
+    def family(self) -> object:
+        return (self.model_info or {}).get("general.architecture")
+
+    @property
+    def trained_context(self) -> int | None:
+        return (self.model_info or {}).get(f"{self.family}.context_length")
 
 
 class PromptTooLongError(Exception):
@@ -128,12 +147,14 @@ class OllamaClient(ollama.AsyncClient):
         """None if Ollama has no such model."""
         seconds = min(SHOW_SECONDS, self._silence_seconds)
         with self._explained(seconds):
-            response = await self._client.post("/api/show", json={"model": model}, timeout=seconds)
+            asking = self._client.stream("POST", "/api/show", json={"model": model})
+            async with asyncio.timeout(seconds), asking as response:
+                text = await _text(response)
             if response.status_code in (400, 404):
                 return None
             if not response.is_success:
-                raise _failure(model, response.status_code, response.text)
-            return msgspec.json.decode(response.content, type=Description)
+                raise _failure(model, response.status_code, text)
+            return msgspec.json.decode(text, type=Description)
 
     async def converse(self, request: ChatRequest, receive: Callable[[Chunk], None]) -> None:
         """Cancelling closes the connection, which is what stops Ollama's generation."""
@@ -141,10 +162,10 @@ class OllamaClient(ollama.AsyncClient):
         with self._explained(self._silence_seconds):
             async with self._client.stream("POST", "/api/chat", content=body) as response:
                 if not response.is_success:
-                    await response.aread()
-                    raise _chat_failure(request.model, response.status_code, response.text)
-                async with aclosing(_chunks(response)) as chunks:
-                    async for chunk in chunks:
+                    raise _chat_failure(request.model, response.status_code, await _text(response))
+                async with aclosing(_lines(response)) as lines:
+                    async for line in lines:
+                        chunk = msgspec.json.decode(line, type=Chunk)
                         if chunk.error is not None:
                             raise _chat_failure(request.model, 500, chunk.error)
                         receive(chunk)
@@ -159,7 +180,7 @@ class OllamaClient(ollama.AsyncClient):
                 f"Ollama cannot be reached at {self.url}. "
                 "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs.",
             ) from None
-        except httpx.TimeoutException:
+        except (httpx.TimeoutException, TimeoutError):
             raise UnavailableError(
                 "ollama_timeout",
                 f"Ollama sent nothing for {seconds:g} seconds. Restart it if it hangs; "
@@ -178,15 +199,30 @@ class OllamaClient(ollama.AsyncClient):
             ) from None
 
 
-async def _chunks(response: httpx.Response) -> AsyncGenerator[Chunk, None]:
+async def _lines(response: httpx.Response) -> AsyncGenerator[bytearray, None]:
     """Splits bytes, because splitting text would also break lines at U+0085 and its kin."""
-    rest = b""
+    line, size, count = bytearray(), 0, 0
     async for data in response.aiter_bytes():
-        *lines, rest = (rest + data).split(b"\n")
-        for line in filter(bytes.strip, lines):
-            yield msgspec.json.decode(line, type=Chunk)
-    if rest.strip():
-        yield msgspec.json.decode(rest, type=Chunk)
+        for piece in data.splitlines(keepends=True):
+            size, count = size + max(len(piece), LEAST_LINE_BYTES), count + 1
+            if size > BODY_BYTES:
+                raise UnavailableError(
+                    "ollama_failed",
+                    "Ollama's reply did not end. Ask again, and restart Ollama if this repeats.",
+                )
+            if count % LINES_AT_A_TIME == 0:
+                await asyncio.sleep(0)  # Reading what has already arrived gives nobody else a turn.
+            line += piece
+            if piece.endswith(b"\n"):
+                if line.strip():
+                    yield line
+                line = bytearray()
+    if line.strip():
+        yield line
+
+
+async def _text(response: httpx.Response) -> str:
+    return b"".join([line async for line in _lines(response)]).decode(errors="replace")
 
 
 def missing_model(model: str) -> UnavailableError:
@@ -198,6 +234,7 @@ def missing_model(model: str) -> UnavailableError:
 
 
 def _chat_failure(model: str, status: int, text: str) -> Exception:
+    text = text[:ERROR_CHARS]
     if status == 500 and _BAD_CALL.search(text):
         return GarbledCallError()
     if status in (400, 500) and _OVERFLOW.search(text):
@@ -210,6 +247,10 @@ def _failure(model: str, status: int, text: str) -> UnavailableError:
         return missing_model(model)
     if status in (429, 503):
         return UnavailableError("ollama_busy", "Ollama is overloaded. Ask again in a moment.")
+    if status == 400 and "does not support" in text:
+        return UnavailableError(
+            "model_changed", "The model was replaced by one that works differently. Ask again."
+        )
     if "memory" in text:
         return UnavailableError(
             "ollama_out_of_memory",

@@ -1,6 +1,6 @@
 """What a session remembers between questions. It holds no file text beyond the answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
@@ -20,17 +20,24 @@ class Conversation(Struct):
     """Lines that the model has read. Only these verify a citation; exchanges never do."""
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """Joins spans that touch. Files keep the order in which they first came."""
-    by_path: dict[str, list[tuple[int, int]]] = {}
+def by_path(spans: Iterable[Span]) -> dict[str, list[Span]]:
+    """Files keep the order in which they first came."""
+    files: dict[str, list[Span]] = {}
     for span in spans:
-        by_path.setdefault(span.path, []).append((span.start_line, span.end_line))
-    joined: list[Span] = []
-    for path, ranges in by_path.items():
-        for start, end in sorted(ranges):
-            if joined and joined[-1].path == path and start <= joined[-1].end_line + 1:
-                last = joined.pop()
-                joined.append(Span(path, last.start_line, max(last.end_line, end)))
-            else:
-                joined.append(Span(path, start, end))
-    return joined
+        files.setdefault(span.path, []).append(span)
+    return files
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """Joins spans that touch."""
+    return [span for path, parts in by_path(spans).items() for span in _joined(path, parts)]
+
+
+def _joined(path: str, spans: list[Span]) -> Iterator[Span]:
+    (first, last), *rest = sorted((span.start_line, span.end_line) for span in spans)
+    for start, end in rest:
+        if start > last + 1:
+            yield Span(path, first, last)
+            first = start
+        last = max(last, end)
+    yield Span(path, first, last)

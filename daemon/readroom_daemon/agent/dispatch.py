@@ -12,6 +12,7 @@ from readroom_daemon.agent.prompt import Prompt
 from readroom_daemon.agent.recovery import Reading, is_quoted
 from readroom_daemon.agent.rendering import render
 from readroom_daemon.agent.rows import Rendering, plain
+from readroom_daemon.agent.threads import off_loop
 from readroom_daemon.agent.toolbox import Toolbox
 from readroom_daemon.agent.tools import RejectedCallError, validated
 from readroom_daemon.settings import LimitSettings
@@ -101,7 +102,7 @@ class Dispatcher:
 
     async def _admit(self, function: Function, files: str) -> Call[Any]:
         try:
-            if is_quoted(function, files):
+            if await off_loop(is_quoted, function, files):
                 raise RejectedCallError("This call is copied from a file, so it was not run.")
             call = validated(function, self._toolbox.tools)
         except RejectedCallError:

@@ -10,6 +10,7 @@ from readroom_daemon.agent.models import Model
 from readroom_daemon.agent.prompt import Prompt
 from readroom_daemon.agent.recovery import Reading, Slip, interpret
 from readroom_daemon.agent.streaming import TextStream
+from readroom_daemon.agent.threads import off_loop
 from readroom_daemon.agent.turn import Turn
 from readroom_daemon.errors import UnavailableError
 from readroom_daemon.settings import LimitSettings
@@ -89,14 +90,13 @@ class Loop:
             turn = await self._fitting_turn(with_tools=with_tools)
         except GarbledCallError:
             return Reading(slip=Slip.GARBLED), False
-        if turn.totals is None:
+        if not (turn.totals or turn.cut):
             return Reading(slip=Slip.BROKEN_OFF), False
-        if self._tally.turns == 1:
-            seconds = turn.totals.prompt_eval_duration / 1e9
-            self._model.note_reading(len(self._prompt.files.encode()), seconds)
-        names = self._dispatcher.names
-        reading = interpret(turn.content, turn.thinking, turn.calls, names, self._prompt.files)
-        return reading, turn.totals.done_reason == "length"
+        names, files = self._dispatcher.names, self._prompt.files
+        if turn.totals and self._tally.turns == 1:
+            self._model.note_reading(len(files.encode()), turn.totals.prompt_eval_duration / 1e9)
+        reading = await off_loop(interpret, turn.content, turn.thinking, turn.calls, names, files)
+        return reading, turn.cut
 
     async def _fitting_turn(self, *, with_tools: bool) -> Turn:
         tools = self._prompt.schemas if with_tools else []

@@ -19,6 +19,9 @@ MARKER = re.compile(
 )
 ENVELOPE = re.compile(r'\{\s*"(?:name|tool|tool_name|tool_calls?|function|arguments)"\s*:')
 
+# Each place where a call may start is read only this far, or many such places would be quadratic.
+_CALL_CHARS = 8_192
+_DECODER = json.JSONDecoder()
 _OBJECT_START = re.compile(r'\{\s*"')
 _NAME_KEYS = ("name", "tool", "tool_name", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
@@ -51,7 +54,7 @@ def written_calls(text: str, names: Collection[str]) -> list[WrittenCall]:
 
 def _json_at(text: str, start: int) -> tuple[Any, int] | None:
     try:
-        _, end = json.JSONDecoder().raw_decode(text, start)
+        end = start + _DECODER.raw_decode(text[start : start + _CALL_CHARS])[1]
         return msgspec.json.decode(text[start:end]), end  # Stricter: no NaN, no lone surrogate.
     except (ValueError, RecursionError):
         return None
@@ -98,8 +101,8 @@ def _named(text: str, names: Collection[str]) -> Iterator[WrittenCall]:
 
 
 def _pairs(pattern: re.Pattern[str], text: str, end: int) -> tuple[dict[str, str], int] | None:
-    arguments = {}
-    while match := pattern.match(text, end):
+    arguments, reach = {}, end + _CALL_CHARS
+    while match := pattern.match(text, end, reach):
         key, value = (group for group in match.groups() if group is not None)
         arguments[key], end = value.strip("\r\n"), match.end()
     return (arguments, end) if arguments else None

@@ -1,6 +1,7 @@
-"""What each model can do, asked of Ollama once, and how much to give it to read."""
+"""What each model can do, as Ollama lately described it, and how much to give it to read."""
 
 import re
+import time
 from collections import deque
 from typing import Any, Literal
 
@@ -21,22 +22,21 @@ LEAST_EVIDENCE = 2_200  # Under 1,000 tokens, even of dense code.
 MOST_EVIDENCE = 12_000
 READING_SECONDS = 2
 RETRY_TEMPERATURE = 0.7
+DESCRIPTION_SECONDS = 60
 
 
 class Model:
     def __init__(self, reference: str, description: Description, settings: ModelSettings) -> None:
-        info = description.model_info or {}
-        self._family = info.get("general.architecture")
+        self.description = description
         self._reference = reference
         self._settings = settings
         self._thinks = "thinking" in description.capabilities
         self._speeds: deque[float] = deque(maxlen=8)
         self.calls_tools = "tools" in description.capabilities
-        self.trained_context: int | None = info.get(f"{self._family}.context_length")
-        preset = re.search(r"^num_ctx\s+(\d+)", description.parameters, re.MULTILINE)
+        preset = re.search(r"^num_ctx\s+([1-9]\d{0,8})", description.parameters, re.MULTILINE)
         wanted = settings.context or (int(preset[1]) if preset else DEFAULT_CONTEXT)
         # It never changes, since Ollama would reload the model and lose its cache.
-        self.context = min(wanted, self.trained_context or wanted)
+        self.context = min(wanted, description.trained_context or wanted)
         self.reply_tokens = min(self.context // 4, 4096 if self._thinking(retry=False) else 2048)
 
     @property
@@ -68,7 +68,7 @@ class Model:
 
     def _thinking(self, *, retry: bool) -> bool | Literal["low", "medium", "high"]:
         wanted = "off" if retry else self._settings.thinking
-        if self._family != "gptoss":
+        if self.description.family != "gptoss":
             return self._thinks and wanted != "off"
         # This family takes only levels, and cannot stop thinking.
         return "low" if wanted == "off" else "medium" if wanted == "on" else wanted
@@ -79,10 +79,17 @@ class Models:
         self._client = client
         self._settings = settings
         self._known: dict[str, Model] = {}
+        self._checked: dict[str, float] = {}
 
     async def get(self, name: str) -> Model:
-        if name not in self._known:
-            self._known.setdefault(name, await self.inspect(name))
+        """Asks again from time to time, as `ollama pull` can put another model under a name."""
+        known, now = self._known.get(name), time.monotonic()
+        if known and now < self._checked[name] + DESCRIPTION_SECONDS:
+            return known
+        found = await self.inspect(name)
+        self._checked[name] = now
+        # An unchanged model keeps its measured speed.
+        self._known[name] = known if known and known.description == found.description else found
         return self._known[name]
 
     def forget(self, name: str) -> None:

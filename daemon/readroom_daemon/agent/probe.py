@@ -64,7 +64,7 @@ async def probe(ollama_host: str | None, model: ModelSettings) -> ProbeReport:
         else None,
         write_speed=_speed(totals.eval_count, totals.eval_duration) if totals else None,
         context=known.context,
-        trained_context=known.trained_context,
+        trained_context=known.description.trained_context,
         exposed_on=exposed_addresses(client.url.host, client.port),
     )
 

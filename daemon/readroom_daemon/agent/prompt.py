@@ -63,7 +63,7 @@ class Prompt:
 
     @property
     def spans(self) -> list[Span]:
-        return merged(span for result in self._results() for span in result.spans)
+        return merged(row.span for result in self._results() for row in result.rows if row.span)
 
     @property
     def files(self) -> str:

@@ -10,15 +10,18 @@ from readroom_daemon.agent.client import Function
 from readroom_daemon.agent.markup import ENVELOPE, MARKER, WrittenCall, written_calls
 from readroom_daemon.agent.tools import tidied
 
-THINKING_START = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])")
+THINKING_START = re.compile(r"<think(?:ing)?>|\[THINK\]")
 THINKING_END = re.compile(r"(?<!`)(?:</think(?:ing)?>|\[/THINK\])")
 FILLER = re.compile(r"(?:<pad>|<unk>|<unused\d+>|<\|\w+\|>|<end_of_turn>|<eos>|\s)*")
 
 _TRAILING_FILLER = re.compile(r"<\|(?:im_end|eot_id|endoftext|end|return)\|>\Z|<end_of_turn>\Z")
 _WRAPPING = re.compile(rf"{MARKER.pattern}|```\w*|<function=|<invoke name=|[\s\[\],;`]")
-_OPENING = re.compile(r"""(?:```\w*|<function=|<invoke name="|[\s\[`]){1,12}\Z""")
+_OPENING = re.compile(r"""(?>```\w*|<function=|<invoke name="|[\s\[`]){1,12}+\Z""")
+_NAME = re.compile(r'[ "]*+(\w*)(?:"|\Z)')
+_KEY_TO_VALUE = r"\w*+(?:\W|arg_\w++){1,24}"  # Possessive, or "arg_arg_arg_" is exponential.
 _CALL_GOES_ON = r"""\s*(?:["'\\>({\[<]|```)"""
 _QUOTE_REACH = 400
+_MOST_AMONG_PROSE = 16  # Each is looked for in all the files.
 
 
 class Slip(Enum):
@@ -65,7 +68,7 @@ def is_quoted(function: Function, files: str) -> bool:
         return False
     arguments = function.arguments if isinstance(function.arguments, dict) else {}
     pairs = [
-        re.compile(rf"{re.escape(key)}\w*(?:\W|arg_\w+){{1,24}}{re.escape(str(value))}(?!\w)", re.I)
+        re.compile(rf"{re.escape(key)}{_KEY_TO_VALUE}{re.escape(str(value))}(?!\w)", re.I)
         for key, value in arguments.items()
     ] or [re.compile(r'(?:"arguments"|"parameters"|\[ARGS\])\W{0,3}\{\s*\}|</function>')]
     for match in re.finditer(rf"\b{re.escape(function.name)}{_CALL_GOES_ON}", files):
@@ -79,6 +82,7 @@ def is_quoted(function: Function, files: str) -> bool:
 
 def _split_thinking(content: str) -> tuple[str, str]:
     """Some templates open the block in the prompt, so that only its end is in the reply."""
+    content = content.lstrip()
     start, end = THINKING_START.match(content), THINKING_END.search(content)
     begins = start.end() if start else 0
     if end and (start or not THINKING_START.search(content, 0, end.start())):
@@ -89,9 +93,16 @@ def _split_thinking(content: str) -> tuple[str, str]:
 
 
 def _only_calls(text: str, calls: list[WrittenCall]) -> bool:
-    for call in reversed(calls):
-        text = text[: call.start] + " " * (call.end - call.start) + text[call.end :]
-    return not _WRAPPING.sub("", text)
+    starts, ends = [call.start for call in calls], [call.end for call in calls]
+    gaps = (text[end:start] for end, start in zip([0, *ends], [*starts, None], strict=True))
+    return all(_wrapping_end(gap) == len(gap) for gap in gaps)
+
+
+def _wrapping_end(text: str, start: int = 0) -> int:
+    """Where there is first something other than what models put around a call."""
+    while match := _WRAPPING.match(text, start):
+        start = match.end()
+    return start
 
 
 def _among_prose(
@@ -99,11 +110,13 @@ def _among_prose(
 ) -> list[WrittenCall]:
     """An answer may well show code that looks like a call. That is left as text."""
     tagged = _has_marker(text)
-    return [
+    likely = [
         call
         for call in calls
-        if (tagged or (call.function.name in names and _stands_out(text, call)))
-        and not is_quoted(tidied(call.function), files)
+        if tagged or (call.function.name in names and _stands_out(text, call))
+    ]
+    return [
+        call for call in likely[:_MOST_AMONG_PROSE] if not is_quoted(tidied(call.function), files)
     ]
 
 
@@ -113,26 +126,24 @@ def _stands_out(text: str, call: WrittenCall) -> bool:
 
 
 def _has_marker(text: str, files: str = "") -> bool:
-    return any(
-        not text.endswith("`", 0, match.start()) and match[0] not in files
-        for match in MARKER.finditer(text)
-    )
+    bare = {each[0] for each in MARKER.finditer(text) if not text.endswith("`", 0, each.start())}
+    return any(marker not in files for marker in bare)
 
 
 def _holds_broken_call(text: str, names: Collection[str], files: str) -> bool:
     if MARKER.match(text) or _has_marker(text, files):
         return True
+    opening, unquoted = _wrapping_end(text), {name for name in names if name not in files}
     for match in ENVELOPE.finditer(text):
-        name = text[match.end() :].lstrip(' "').partition('"')[0]
-        opens_reply = not _WRAPPING.sub("", text[: match.start()])
-        if name in names and (opens_reply or name not in files):
+        name = _NAME.match(text, match.end())
+        if name and name[1] in (names if match.start() == opening else unquoted):
             return True
     return False
 
 
 def _closing_call(thinking: str, names: Collection[str]) -> WrittenCall | None:
     calls = written_calls(thinking, names)
-    return calls[-1] if calls and not _WRAPPING.sub("", thinking[calls[-1].end :]) else None
+    return calls[-1] if calls and _wrapping_end(thinking, calls[-1].end) == len(thinking) else None
 
 
 def _commentary(text: str, calls: list[WrittenCall]) -> str:

@@ -14,6 +14,7 @@ Tools = Mapping[str, type[Call[Any]]]
 
 _ALIASES = {"relative_path": "path", "file_path": "path", "file": "path", "filename": "path"}
 _ERROR_CHARS = 200
+_DEEPEST = 20
 
 
 class RejectedCallError(Exception):
@@ -53,6 +54,8 @@ def tidied(function: Function) -> Function:
     arguments = _decoded(function.arguments)
     if isinstance(arguments, dict) and arguments.get("name") == name:
         arguments = _decoded(arguments.get("arguments", arguments.get("parameters", arguments)))
+    if _is_too_deep(arguments):  # No tool takes them, and they could not be written out again.
+        return Function(name, "nested too deeply")
     if not isinstance(arguments, dict):
         return Function(name, arguments or {})
     return Function(
@@ -65,6 +68,11 @@ def _decoded(arguments: object) -> object:
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(arguments)
     return arguments
+
+
+def _is_too_deep(value: object, room: int = _DEEPEST) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_is_too_deep(each, room - 1) for each in inner)
 
 
 def validated(function: Function, tools: Tools) -> Call[Any]:

@@ -16,17 +16,35 @@ from readroom_daemon.agent.client import (
 from readroom_daemon.agent.models import BYTES_PER_TOKEN
 from readroom_daemon.errors import ReadroomError
 
+# Ollama stops far sooner if it obeys `num_predict`. Thinking and calls count too.
+REPLY_CHARS = 32_000
+
+
+class _TooLongError(Exception):
+    """Hangs up on a reply."""
+
 
 class Turn:
     def __init__(self, request: ChatRequest, on_text: Callable[[str], None]) -> None:
         self._request = request
         self._on_text = on_text
         self._chunks = 0
-        self.content = ""
-        self.thinking = ""
+        self._room = REPLY_CHARS
+        self._content: list[str] = []
+        self._thinking: list[str] = []
         self.calls: list[Function] = []
         self.totals: Chunk | None = None
         """The last chunk, which a reply that breaks off lacks."""
+        self.cut = False
+        """Whether the reply was ended for its length, by Ollama or here."""
+
+    @property
+    def content(self) -> str:
+        return "".join(self._content)
+
+    @property
+    def thinking(self) -> str:
+        return "".join(self._thinking)
 
     @property
     def began(self) -> bool:
@@ -36,6 +54,8 @@ class Turn:
         started, refused = time.monotonic(), False
         try:
             await client.converse(self._request, self._receive)
+        except _TooLongError:
+            self.cut = True
         except (PromptTooLongError, ReadroomError):
             refused = not self.began
             raise
@@ -46,13 +66,24 @@ class Turn:
 
     def _receive(self, chunk: Chunk) -> None:
         self._chunks += 1
-        self.thinking += chunk.message.thinking or ""
-        self.calls += [call.function for call in chunk.message.tool_calls or []]
+        if chunk.message.thinking:
+            self._thinking.append(self._fitted(chunk.message.thinking))
         if chunk.message.content:
-            self.content += chunk.message.content
-            self._on_text(chunk.message.content)
+            self._content.append(self._fitted(chunk.message.content))
+            self._on_text(self._content[-1])
+        for call in chunk.message.tool_calls or []:
+            self._room -= len(msgspec.json.encode(call))
+            if self._room < 0:
+                break
+            self.calls.append(call.function)
+        if self._room < 0:
+            raise _TooLongError
         if chunk.done:
-            self.totals = chunk
+            self.totals, self.cut = chunk, chunk.done_reason == "length"
+
+    def _fitted(self, text: str) -> str:
+        room, self._room = max(self._room, 0), self._room - len(text)
+        return text[:room]
 
     def _charge(self, tally: Tally) -> None:
         tally.turns += 1
@@ -62,4 +93,5 @@ class Turn:
         else:
             sent = msgspec.json.encode((self._request.messages, self._request.tools))
             tally.usage.prompt_tokens += len(sent) // BYTES_PER_TOKEN
-            tally.usage.output_tokens += self._chunks  # Ollama streams a token a chunk.
+            # Ollama streams a token a chunk.
+            tally.usage.output_tokens += min(self._chunks, self._request.options.num_predict)

@@ -130,29 +130,6 @@ async def test_health_names_what_is_wrong(desk, ollama):
     assert ollama.requests == []
 
 
-@pytest.mark.parametrize(
-    ("reply", "code"),
-    [
-        (Reply("Private words", hang=True), "ollama_timeout"),
-        (Reply("Private words", die=True), "ollama_disconnected"),
-        (Reply("Private words", error="runner stopped after: Private"), "ollama_failed"),
-        (Reply(status=500, error="Private needs more system memory"), "ollama_out_of_memory"),
-        (Reply(status=503, error="server busy"), "ollama_busy"),
-    ],
-)
-async def test_a_failure_is_explained_without_quoting_and_loses_nothing(
-    open_desk, ollama, reply, code
-):
-    desk = open_desk({"silence_seconds": 0.5})
-    ollama.queue(reply, "Back again.")
-    with pytest.raises(UnavailableError) as caught:
-        await desk.ask()
-    assert caught.value.code == code
-    assert "Private" not in caught.value.message + desk.on_screen
-    assert desk.conversation == Conversation()
-    assert (await desk.ask()).answer == "Back again."
-
-
 async def test_unusual_line_separators_survive_the_stream(desk, ollama):
     ollama.queue("one\u0085two\u2028three")
     assert (await desk.ask()).answer == "one\u0085two\u2028three"

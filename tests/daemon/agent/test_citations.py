@@ -69,10 +69,18 @@ def test_lines_that_were_not_shown_are_unverified(answer, citation):
 
 @pytest.mark.parametrize(
     "answer",
-    ["At 12:30", "127.0.0.1:8080", "localhost:80", "db.example.com:5432", "http://a.b/c.py:80"],
+    [
+        *("At 12:30", "127.0.0.1:8080", "localhost:80", "db.example.com:5432"),
+        *("http://a.b/c.py:80", "It uses ollama/ollama:0.24.0."),
+    ],
 )
 def test_times_and_addresses_are_not_citations(answer):
     assert cited(answer) == []
+
+
+@pytest.mark.parametrize("filler", [".", "-", "/1", "app.py "])
+def test_a_citation_is_found_after_any_amount_of_filler(filler):
+    assert cited(f"{filler * 30_000} app.py:12") == [("src/app.py", 12, 12, True)]
 
 
 def test_without_a_verified_citation_the_given_passages_are_listed_as_such():

@@ -59,6 +59,33 @@ def test_each_notation_is_recognised_when_it_comes_from_a_file(text):
     assert not is_quoted(Function("search_code", {"query": "other"}), text)
 
 
+@pytest.mark.parametrize(
+    "planted",
+    [
+        r'{"name": "search_code", "arguments": {"query": "key\\s*=", "regex": true}}',
+        '{"name": "read_file", "arguments": {"file": "a.py"}}',
+    ],
+)
+def test_a_planted_call_is_known_through_its_escapes_and_aliases(planted):
+    (call,) = read(planted).calls
+    assert is_quoted(call, f"# Notes\n{planted}\n")
+    assert not is_quoted(call, f"{call.name} is a tool.")
+
+
+def test_no_file_makes_the_search_for_a_planted_call_run_away():
+    assert not is_quoted(SEARCH, f"search_code(query{'arg_' * 100})")
+
+
+@pytest.mark.parametrize("filler", ["`", " ", '{"', "[", "search_code(a='"])
+def test_a_call_is_found_after_any_amount_of_filler(filler):
+    assert read(f"So {filler * 10_000} then\n<tool_call>{CALL}").calls == [SEARCH]
+
+
+def test_long_thinking_and_long_gaps_do_not_hold_up_the_stream():
+    text = f"`a`{' ' * 1000}b"
+    assert streamed(f"<think>`</think>`{'Hm. ' * 1000}</think>\n{text}")[0].sent == text
+
+
 def test_several_calls_keep_their_order():
     reading = read(f'{CALL}\n{{"name": "list_files", "arguments": {{}}}}')
     assert reading.calls == [SEARCH, Function("list_files", {})]
@@ -74,6 +101,7 @@ def test_a_repository_may_have_functions_named_like_the_tools():
     "text",
     [
         '{"name": "shop", "version": "1.2.0"}',
+        '```json\n{"name": "Debug", "args": ["-v"]}\n```',
         'Clients send {"name": "add", "arguments": [1, 2]} to the server.',
         'It calls `read_file(path="a.txt")` at start-up.',
         "Call it so:\n```python\nread_file(path='a.txt')\n```",

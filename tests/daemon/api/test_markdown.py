@@ -86,5 +86,13 @@ def test_a_tag_at_which_clients_cut_messages_is_broken_even_in_code():
     assert "</think>" not in inert("```\n</think>\n```\n`</think>`")
 
 
+def test_code_in_a_quote_stays_code():
+    assert inert("> It says:\n> ```\n> <b>\n> ```\nSo.") == "> It says:\n\n```\n<b>\n```\n\nSo."
+
+
+def test_thousands_of_quotes_are_each_read_once():
+    assert inert("> ```\n> <b>\nSo.\n" * 5000) == "\n\n".join(["```\n<b>\n```\n\nSo."] * 5000)
+
+
 def test_an_open_block_is_closed_so_that_what_follows_stands_apart():
     assert inert("````\n```\ncode") == "````\n```\ncode\n````"

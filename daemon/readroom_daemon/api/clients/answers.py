@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from readroom_daemon.agent.answer import Answer, Citation, Queued, Text, ToolStep
 from readroom_daemon.agent.conversation import Conversation, Exchange
 from readroom_daemon.agent.rendering import label
+from readroom_daemon.agent.threads import off_loop
 from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.auth.tokens import Caller
@@ -45,8 +46,12 @@ async def ask(
         # Nothing counts as shown, so no earlier exchange can verify a citation.
         history = Conversation(list(earlier))
         answer = await app[SERVICE].questions.ask(caller, session.id, question, narrator, history)
-    sections = [inert(answer.answer), *notes, _sources(session.scope, answer.citations)]
-    return replace(answer, answer="\n\n".join(filter(None, sections)))
+    return replace(answer, answer=await off_loop(_composed, answer, notes, session.scope))
+
+
+def _composed(answer: Answer, notes: tuple[str, ...], scope: Scope) -> str:
+    sections = [inert(answer.answer), *notes, _sources(scope, answer.citations)]
+    return "\n\n".join(filter(None, sections))
 
 
 def _sources(scope: Scope, citations: list[Citation]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from readroom_daemon.agent.answer import Answer, Usage
+from readroom_daemon.agent.threads import off_loop
 from readroom_daemon.api.clients.answers import Narrator, ask
 from readroom_daemon.api.clients.messages import Message, inquiry, side_reply
 from readroom_daemon.api.identity import SERVICE, identify
@@ -31,10 +32,11 @@ class Chat:
         self, model: str, messages: list[Message], tell: Callable[[str], None] = lambda _: None
     ) -> Answer:
         """`tell` gets lines of progress."""
-        if (text := side_reply(messages)) is not None:
+        if (text := await off_loop(side_reply, messages)) is not None:
             await self.require(model)
             return Answer(text, [], "answered", 0, Usage())
-        asked, narrator = inquiry(messages), Narrator(lambda line: tell(f"{line}\n\n"))
+        asked = await off_loop(inquiry, messages)
+        narrator = Narrator(lambda line: tell(f"{line}\n\n"))
         return await ask(
             *(self.app, self.caller, _place(model), asked.question, narrator),
             earlier=asked.earlier,

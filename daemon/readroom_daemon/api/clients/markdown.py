@@ -6,6 +6,7 @@ Renderers disagree on odd input, so the output keeps to forms that they all read
 import re
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote
 
 # Chat clients run or draw blocks of some other kinds, such as html, svg, js and mermaid.
 _LANGUAGE = re.compile(
@@ -33,11 +34,25 @@ _RISKY_CODE = re.compile(
 )
 
 
+def _marked_quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Ends a quote at its first line without ">". Looking further for each is quadratic."""
+    lines = range(start, start + 1 if silent else end)
+    unmarked = (
+        n for n in lines if not state.src.startswith(">", state.bMarks[n] + state.tShift[n])
+    )
+    return blockquote(state, start, next(unmarked, end), silent)
+
+
+# It only has to find the code. Whatever it misses is defused as prose.
+_PARSER = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+_PARSER.block.ruler.at("blockquote", _marked_quote, {"alt": ["paragraph", "blockquote", "list"]})
+
+
 def inert(text: str) -> str:
     lines = re.split(r"\r\n?|\n", text)
     pieces: list[str] = []
     position = 0
-    for token in MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text):
+    for token in _PARSER.parse(text):
         if token.type in ("fence", "code_block") and token.map:
             pieces += _prose(lines[position : token.map[0]]), fenced(token.content, token.info)
             position = token.map[1]
@@ -65,7 +80,7 @@ def _defused(found: re.Match[str], has_table: bool) -> str:
     if code is None:
         return r"\`" if found[0] == "`" else found[0] + _WORD_JOINER
     code = _broken(_CUTTING_TAG, _broken(_RISKY_CODE, code))
-    code = re.sub(r"\\*\|", r"\\|", code) if has_table else code
+    code = re.sub(r"(?<!\\)\\*\|", r"\\|", code) if has_table else code
     ticks = found["ticks"] or "`"
     # Backticks that touch would be read as one run.
     before = " " if found.string.endswith("`", 0, found.start()) else ""

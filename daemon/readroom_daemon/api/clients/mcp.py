@@ -9,6 +9,7 @@ import itertools
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -207,5 +208,6 @@ def _error(request_id: Id | None, code: int, text: str, **more: object) -> Json:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text, **more}}
 
 
+@cache
 def _server_info() -> Json:
     return {"name": "readroom", "version": version("readroom")}

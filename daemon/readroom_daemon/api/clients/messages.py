@@ -17,6 +17,7 @@ from readroom_daemon.errors import InvalidError
 
 HISTORY_MESSAGES = 40
 TITLE_WORDS = 6
+TITLE_CHARS = 200
 NO_QUESTION = "Explain the attached text."
 CUT_NOTE = "*The model saw only the start of the attached text. It can read files that you name.*"
 UNREAD_NOTE = "*The model saw no attached image or upload. It can read files that you name.*"
@@ -158,4 +159,4 @@ def _attachment_end(text: str, found: re.Match[str]) -> int | None:
 
 def _title(text: str) -> str:
     first_line = _without_attachments(text)[0].strip().partition("\n")[0]
-    return " ".join(re.findall(r"\w+", first_line)[:TITLE_WORDS]) or "Code question"
+    return " ".join(re.findall(r"\w+", first_line[:TITLE_CHARS])[:TITLE_WORDS]) or "Code question"
