@@ -18,6 +18,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 import docker
+from aiohttp.test_utils import unused_port
 
 from readroom_daemon.administration import Actor, Administration
 from readroom_daemon.home import Home
@@ -188,9 +189,7 @@ def rigged() -> Iterator[Rig]:
         home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory())) / "home")
         initialize(home)
         admin = stack.enter_context(opened(home)).administration(Actor(), print)
-        with socket.create_server(("127.0.0.1", 0)) as vacant:
-            port = vacant.getsockname()[1]
-        yield Rig(home, admin, port)
+        yield Rig(home, admin, unused_port())
 
 
 def _accepts(port: int) -> bool:

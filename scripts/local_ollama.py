@@ -5,7 +5,6 @@ Run by itself, it prepares the Ollama and the model that the tests use.
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ import click
 import httpx
 import ollama
 import platformdirs
+from aiohttp.test_utils import unused_port
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
@@ -100,8 +100,7 @@ def serving(host: str, models: Path | None = None) -> Iterator[None]:
 @contextmanager
 def serving_small_model() -> Iterator[str]:
     """An Ollama apart from the developer's own. Yields its address."""
-    with socket.create_server(("127.0.0.1", 0)) as vacant:
-        host = f"127.0.0.1:{vacant.getsockname()[1]}"
+    host = f"127.0.0.1:{unused_port()}"
     with serving(host, TEST_MODELS):
         import_small_model(host)
         yield host

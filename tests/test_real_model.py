@@ -1,11 +1,11 @@
 """One whole question with nothing scripted: `scripts/start`, a container, Ollama and a model."""
 
 import os
-import socket
 import subprocess
 import sys
 
 import pytest
+from aiohttp.test_utils import unused_port
 
 from scripts import local_ollama
 from tests.support.repos import SHOP, commit
@@ -15,8 +15,7 @@ from tests.support.repos import SHOP, commit
 @pytest.mark.needs("sandbox", "ollama")
 def test_start_answers_from_a_real_model_with_a_source(tmp_path):
     commit(tmp_path / "shop", SHOP)
-    with socket.create_server(("127.0.0.1", 0)) as vacant:
-        listen = f"127.0.0.1:{vacant.getsockname()[1]}"
+    listen = f"127.0.0.1:{unused_port()}"
     with local_ollama.serving_small_model() as host:
         environment = os.environ | {
             "OLLAMA_HOST": host,

@@ -13,6 +13,7 @@ from subprocess import DEVNULL, PIPE
 import asyncssh
 import trustme
 from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 SEALED = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -68,16 +69,11 @@ async def web_server(root, tls=True):
         authority.issue_cert("127.0.0.1").configure_cert(context)
         server.ca_file = root / "authority.crt"
         authority.cert_pem.write_to_path(server.ca_file)
-    app = web.Application()
-    app.router.add_route("*", "/{path:.*}", server.handle)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
-        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{runner.addresses[0][1]}"
+    listener = RawTestServer(server.handle)
+    await listener.start_server(ssl=context, access_log=None)
+    async with listener:
+        server.url = str(listener.make_url(""))
         yield server
-    finally:
-        await runner.cleanup()
 
 
 @dataclass
