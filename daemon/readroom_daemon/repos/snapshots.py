@@ -7,7 +7,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,11 +37,17 @@ class Pending:
     progress: Progress = field(default_factory=lambda: Progress(0, 0))
     listeners: list[Listener] = field(default_factory=list)
     task: asyncio.Task[Snapshot] = field(init=False)
+    hold: ExitStack = field(default_factory=ExitStack)
+    """Keeps the new snapshot from `trim` until each caller has woken and taken it."""
 
     def report(self, progress: Progress) -> None:
         self.progress = progress
         for listener in self.listeners:
             listener(progress)
+
+    def release_if_unawaited(self) -> None:
+        if not self.listeners:
+            self.hold.close()
 
 
 class Snapshots:
@@ -70,7 +76,10 @@ class Snapshots:
         return self._intact(_key(self._lineage(source, rules), commit))
 
     async def obtain(self, source: str, rules: PathRules, tree: Tree, tell: Listener) -> Snapshot:
-        """A build outlives the caller who started it: the next one will want it too."""
+        """The snapshot is there until the caller next awaits. `holding` keeps it for longer.
+
+        A build outlives the caller who started it: the next one will want it too.
+        """
         if snapshot := self.find(source, rules, tree.commit):
             return snapshot
         lineage = self._lineage(source, rules)
@@ -82,6 +91,7 @@ class Snapshots:
             return await asyncio.shield(pending.task)
         finally:
             pending.listeners.remove(tell)
+            pending.release_if_unawaited()
 
     @contextmanager
     def holding(self, snapshot: Snapshot) -> Iterator[None]:
@@ -92,7 +102,7 @@ class Snapshots:
         finally:
             snapshot.holders -= 1
             snapshot.last_used = time.time()
-            if snapshot.folder.exists():
+            with suppress(OSError):  # It may have been deleted, and the time is only a hint.
                 os.utime(snapshot.folder)
 
     async def trim(self, budget: int | None = None) -> None:
@@ -113,26 +123,28 @@ class Snapshots:
     def _begin(self, key: str, pending: Pending, tree: Tree, lineage: str) -> Pending:
         def forget(task: asyncio.Task[Snapshot]) -> None:
             del self.pending[key]
+            pending.release_if_unawaited()
             if not task.cancelled() and (error := task.exception()):
                 log.warning("snapshot.failed", error=type(error).__name__)
 
         self.pending[key] = pending
-        pending.task = asyncio.create_task(self._build(tree, lineage, pending.report))
+        pending.task = asyncio.create_task(self._build(tree, lineage, pending))
         pending.task.add_done_callback(forget)
         return pending
 
-    async def _build(self, tree: Tree, lineage: str, report: Listener) -> Snapshot:
+    async def _build(self, tree: Tree, lineage: str, pending: Pending) -> Snapshot:
         async with self._builders:
             build = Build(tree, lineage, self._scratch(), self._latest(lineage))
             try:
                 with self.holding(build.base) if build.base else nullcontext():
-                    summary = await self._builder.run(build, report)
+                    summary = await self._builder.run(build, pending.report)
                 key = _key(lineage, summary.commit)
                 if not self._intact(key):
                     published = build.folder.rename(self._folder / key)
                     self._ready[key] = Snapshot(published, summary, time.time())
                     log.info("snapshot.built", files=summary.files, bytes=summary.bytes)
                 snapshot = self._ready[key]
+                pending.hold.enter_context(self.holding(snapshot))
             except (OSError, RefusedError) as error:
                 raise await self._failed(build, error) from None
             finally:
