@@ -28,11 +28,13 @@ def write_files(folder, files):
     return folder
 
 
-def git(folder, *arguments):
+def git(folder, *arguments, feed=None):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
     sealed = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", "-C", str(folder), *identity, *arguments]
-    return subprocess.check_output(command, env=sealed, stderr=subprocess.PIPE, text=True).strip()
+    return subprocess.check_output(
+        command, env=sealed, input=feed, stderr=subprocess.PIPE, text=True
+    ).strip()
 
 
 def commit(folder, files, message="Change some files"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
 from readroom_daemon.repos.sync_faults import SyncError, classify
+from readroom_daemon.repos.tree import decode_path
 
 PUBLISHED = (b"refs/heads/", b"refs/tags/")
 INCOMING = "refs/incoming/"
@@ -51,11 +52,15 @@ async def _create(git: Git, advertised: Advertised) -> None:
     await _run(git, "init", "--bare", "--template=", f"--object-format={hashing}")
 
 
-async def _fetch(git: Git, url: str) -> None:
-    # A git that was killed leaves these, and would block every later one.
+def _remove_leftovers(repository: Path) -> None:
+    """A git that was killed leaves these, and would block every later one."""
     for pattern in ("*.lock", "refs/**/*.lock", "objects/info/**/*.lock", "objects/pack/tmp_*"):
-        for leftover in git.directory.glob(pattern):
+        for leftover in repository.glob(pattern):
             leftover.unlink(missing_ok=True)
+
+
+async def _fetch(git: Git, url: str) -> None:
+    await asyncio.to_thread(_remove_leftovers, git.directory)
     kinds = (f"+refs/{kind}/*:{INCOMING}{kind}/*" for kind in ("heads", "tags"))
     await _run(git, *FETCH, "--", url, *kinds)
 
@@ -76,7 +81,7 @@ async def _publish(git: Git, before: Refs, after: Refs, head: bytes | None) -> N
 async def _point_head(git: Git, head: bytes | None) -> bool:
     if head is None or head == (await _run(git, "symbolic-ref", "HEAD")).strip():
         return False
-    await _run(git, "symbolic-ref", "HEAD", head.decode(errors="surrogateescape"))
+    await _run(git, "symbolic-ref", "HEAD", decode_path(head))
     return True
 
 

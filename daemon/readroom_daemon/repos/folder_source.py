@@ -57,8 +57,9 @@ class FolderSource:
         self._root = root
         self._limits = limits
         # The daemon's own home may lie inside the folder. It holds keys and other repos.
-        inside = private.is_relative_to(root)
-        self._private = f"{private.relative_to(root)}/".removeprefix("./") if inside else None
+        self._private = (
+            folder_walk.prefix_of(private, root) if private.is_relative_to(root) else None
+        )
         self._known: dict[str, tuple[Stamp, str]] = {}
 
     async def tree(self, rules: PathRules) -> FolderTree:
@@ -69,12 +70,15 @@ class FolderSource:
 
     def _take_stock(self, rules: PathRules) -> Inventory:
         inventory = Inventory(rules, self._limits)
-        found = [
-            (path, status)
-            for path, status in folder_walk.walk(self._root)
-            if (self._private is None or not path.startswith(self._private))
-            and inventory.admits(path, status.st_size, _flaw_in(status))
-        ]
+        found, present = [], set()
+        for path, status in folder_walk.walk(self._root):
+            present.add(path)
+            is_private = self._private is not None and path.startswith(self._private)
+            if not is_private and inventory.admits(path, status.st_size, _flaw_in(status)):
+                found.append((path, status))
+                inventory.require_room_for(len(found))
+        for gone in set(self._known) - present:
+            self._known.pop(gone, None)
         names = Counter((status.st_dev, status.st_ino) for _, status in found)
         for path, status in found:
             if names[status.st_dev, status.st_ino] < status.st_nlink:

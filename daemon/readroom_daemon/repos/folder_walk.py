@@ -3,23 +3,16 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+import re2
 
-from readroom_daemon.repos.tree import MAX_DEPTH
+from readroom_daemon.repos.ignore_files import MAX_IGNORE_BYTES, IgnoreFile, is_ignored
+from readroom_daemon.repos.tree import decode_path, encode_path
+from readroom_sandbox.paths import MAX_DEPTH
 
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-MAX_IGNORE_BYTES = 2**20
-
-
-class IgnoreFile(NamedTuple):
-    spec: GitIgnoreSpec
-    folder: str
-    """Where it applies, from the top of the checkout."""
-
 
 Ignores = tuple[IgnoreFile, ...]
 
@@ -27,7 +20,7 @@ Ignores = tuple[IgnoreFile, ...]
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Yields all that git would not ignore. A folder is yielded only if it cannot be entered."""
     top, prefix, ignores = _surroundings(root)
-    with _opened(str(root), os.O_RDONLY | os.O_DIRECTORY) as folder:
+    with _opened(root, os.O_RDONLY | os.O_DIRECTORY) as folder:
         for path, status in _walk(top, folder, prefix, ignores):
             yield path.removeprefix(prefix), status
 
@@ -36,8 +29,8 @@ def read(root: Path, path: str, limit: int) -> bytes | None:
     """The content of a regular file, or None if it has gone, grown or become something else."""
     try:
         with ExitStack() as stack:
-            descriptor = stack.enter_context(_opened(str(root), os.O_RDONLY | os.O_DIRECTORY))
-            for name in path.split("/"):
+            descriptor = stack.enter_context(_opened(root, os.O_RDONLY | os.O_DIRECTORY))
+            for name in encode_path(path).split(b"/"):
                 descriptor = stack.enter_context(_opened(name, NO_LINKS, descriptor))
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode) or status.st_size > limit:
@@ -48,14 +41,19 @@ def read(root: Path, path: str, limit: int) -> bytes | None:
         return None
 
 
+def prefix_of(folder: Path, root: Path) -> str:
+    """What the paths inside `folder` start with."""
+    return decode_path(bytes(folder.relative_to(root)) + b"/").removeprefix("./")
+
+
 def _surroundings(root: Path) -> tuple[Path, str, Ignores]:
     """The top of the checkout that holds `root`, the way down, and the rules met on that way."""
     top = next((each for each in (root, *root.parents) if os.path.exists(each / ".git")), root)
     prefix, ignores = "", _with_rules((), top, "", ".git/info/exclude")
-    for name in root.relative_to(top).parts:
+    for name in prefix_of(root, top).split("/")[:-1]:
         ignores = _with_rules(ignores, top, prefix, f"{prefix}.gitignore")
         prefix += f"{name}/"
-        if _ignored(ignores, prefix):  # Then it is no part of that checkout.
+        if is_ignored(ignores, prefix):  # Then it is no part of that checkout.
             return root, "", ()
     return top, prefix, ignores
 
@@ -72,8 +70,8 @@ def _walk(
         except OSError:
             continue
         is_folder = stat.S_ISDIR(status.st_mode)
-        path = prefix + name
-        if name == ".git" or _ignored(ignores, f"{path}/" if is_folder else path):
+        path = prefix + decode_path(os.fsencode(name))
+        if name == ".git" or is_ignored(ignores, f"{path}/" if is_folder else path):
             continue
         if not is_folder or path.count("/") >= MAX_DEPTH:
             yield path, status
@@ -86,33 +84,17 @@ def _walk(
 
 
 def _with_rules(ignores: Ignores, root: Path, prefix: str, path: str) -> Ignores:
-    if not os.path.isfile(root / path) or os.path.islink(root / path):
+    file = root / os.fsdecode(encode_path(path))
+    if not os.path.isfile(file) or os.path.islink(file):
         return ignores
-    if (content := read(root, path, MAX_IGNORE_BYTES)) is None:
-        raise PermissionError("Without its ignore rules, a folder would show too much.")
-    text = content.decode("utf-8-sig", "surrogateescape")
-    lines = [line for line in text.splitlines() if _is_pattern(line)]
-    return (IgnoreFile(GitIgnoreSpec.from_lines(lines), prefix), *ignores) if lines else ignores
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot make sense of."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _ignored(ignores: Ignores, path: str) -> bool:
-    for spec, folder in ignores:
-        if (verdict := spec.check_file(path.removeprefix(folder)).include) is not None:
-            return verdict
-    return False
+    if (content := read(root, path, MAX_IGNORE_BYTES)) is not None:
+        with suppress(re2.error):
+            return IgnoreFile(prefix, content), *ignores
+    raise PermissionError("Without its ignore rules, a folder would show too much.")
 
 
 @contextmanager
-def _opened(name: str, flags: int, folder: int | None = None) -> Iterator[int]:
+def _opened(name: Path | str | bytes, flags: int, folder: int | None = None) -> Iterator[int]:
     descriptor = os.open(name, flags, dir_fd=folder)
     try:
         yield descriptor

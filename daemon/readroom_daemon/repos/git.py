@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess
 
 from readroom_daemon.errors import UnavailableError
-from readroom_daemon.repos.tree import unreadable
+from readroom_daemon.repos.tree import encode_path, unreadable
 
 SEALED_ENVIRONMENT = {
     "LC_ALL": "C",
@@ -25,6 +25,7 @@ SEALED_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",
 }
 SEALED_CONFIG = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+CHUNK_BYTES = 2**18
 
 
 def _words_in(file: Path) -> frozenset[str]:
@@ -58,6 +59,17 @@ class Git:
         async with self._running(arguments, stderr=PIPE) as process:
             output, complaint = await process.communicate(feed)
             return CompletedProcess(arguments, await process.wait(), output, complaint)
+
+    async def records(self, *arguments: str, end: bytes) -> AsyncGenerator[list[bytes], None]:
+        """Yields the output's records as they come, so that a reader can stop git early."""
+        async with self._running(arguments) as process:
+            assert process.stdout
+            rest = b""
+            while chunk := await process.stdout.read(CHUNK_BYTES):
+                *records, rest = (rest + chunk).split(end)
+                yield records
+            if await process.wait():
+                raise unreadable()
 
     async def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks."""
@@ -97,7 +109,8 @@ class Git:
     ) -> AsyncIterator[asyncio.subprocess.Process]:
         try:
             process = await asyncio.create_subprocess_exec(
-                *("git", f"--git-dir={self.directory}", *SEALED_CONFIG, *arguments),
+                *("git", f"--git-dir={self.directory}", *SEALED_CONFIG),
+                *map(encode_path, arguments),
                 env={
                     "PATH": os.environ.get("PATH", os.defpath),
                     **SEALED_ENVIRONMENT,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from readroom_daemon.errors import ConflictError
 from readroom_daemon.repos.git import Git
-from readroom_daemon.repos.tree import Inventory, unreadable
+from readroom_daemon.repos.tree import Inventory, decode_path, unreadable
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SourceFile
@@ -31,8 +31,12 @@ class GitTree:
     limits: LimitSettings
 
     async def inventory(self) -> Inventory:
-        listing = await self.git.output("ls-tree", "-r", "-z", "--long", self.commit)
-        return await asyncio.to_thread(self._take_stock, listing)
+        inventory = Inventory(self.rules, self.limits)
+        listing = self.git.records("ls-tree", "-r", "-z", "--long", self.commit, end=b"\0")
+        async with aclosing(listing):
+            async for entries in listing:
+                await asyncio.to_thread(_take_stock, inventory, entries)
+        return inventory
 
     async def read(
         self, inventory: Inventory, paths: Sequence[str]
@@ -41,18 +45,17 @@ class GitTree:
             for batch in inventory.batches(paths):
                 yield [SourceFile(path, await anext(blobs)) for path in batch]
 
-    def _take_stock(self, listing: bytes) -> Inventory:
-        inventory = Inventory(self.rules, self.limits)
-        for entry in listing.split(b"\0")[:-1]:
-            details, _, name = entry.partition(b"\t")
-            mode, _, blob, length = details.split()
-            path = name.decode(errors="surrogateescape")
-            size = int(length) if length.isdigit() else 0
-            if inventory.admits(path, size, FLAWS_BY_MODE.get(mode)):
-                if not length.isdigit():
-                    raise unreadable()
-                inventory.add(path, blob.decode(), size)
-        return inventory
+
+def _take_stock(inventory: Inventory, entries: list[bytes]) -> None:
+    for entry in entries:
+        details, _, name = entry.partition(b"\t")
+        mode, _, blob, length = details.split()
+        path = decode_path(name)
+        size = int(length) if length.isdigit() else 0
+        if inventory.admits(path, size, FLAWS_BY_MODE.get(mode)):
+            if not length.isdigit():
+                raise unreadable()
+            inventory.add(path, blob.decode(), size)
 
 
 @dataclass(frozen=True)
@@ -99,10 +102,13 @@ class GitSource:
         if not COMMIT_ID.fullmatch(ref.lower()) or not (commit := await self._commit(ref)):
             return None
         # Stashes and commits that were force-pushed away are in the object store too.
-        holders = await self.git.output(
-            "for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/tags"
-        )
-        return commit if holders else None
+        # `--contains` would walk the history once for each ref.
+        reachable = self.git.records("rev-list", "--branches", "--tags", end=b"\n")
+        async with aclosing(reachable):
+            async for ids in reachable:
+                if commit.encode() in ids:
+                    return commit
+        return None
 
     async def leads_to(self, commit: str) -> bool:
         return bool(await self.past(commit)) or await self._commit("HEAD") == commit

@@ -103,7 +103,7 @@ class Sources:
             return GitSource(await self.mirrors.open(repo), self._limits)
         try:
             return self._local((self._home.root / repo.source).resolve())
-        except OSError:
+        except (OSError, ValueError, RuntimeError):  # The last is for a loop of links.
             raise unreadable() from None
 
     def _local(self, path: Path) -> GitSource | FolderSource:

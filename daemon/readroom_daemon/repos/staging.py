@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from readroom_daemon.errors import UnavailableError
+from readroom_daemon.repos.tree import decode_path, encode_path
 from readroom_sandbox.host.runtime import guest_ids
 
 
@@ -21,7 +22,7 @@ def inspect(staging: Path, sent: set[str]) -> int:
     if sorted(os.listdir(staging)) != ["index", "repo"]:
         raise _refused()
     size = 0
-    for path, status in _entries(str(staging)):
+    for path, status in _entries(staging):
         is_file = stat.S_ISREG(status.st_mode)
         if not (stat.S_ISDIR(status.st_mode) or (is_file and status.st_nlink == 1)):
             raise _refused()
@@ -29,7 +30,7 @@ def inspect(staging: Path, sent: set[str]) -> int:
             raise _refused()
         mode = 0o644 if is_file else 0o755
         if stat.S_IMODE(status.st_mode) != mode:
-            os.chmod(f"{staging}/{path}", mode)
+            os.chmod(_below(staging, path), mode)
         size += status.st_blocks * 512
     return size
 
@@ -39,10 +40,10 @@ def link(base: Path, staging: Path, wanted: Iterable[str]) -> int:
     wanted = set(wanted)
     folders = {""}
     size = 0
-    for path, status in _entries(str(base)):
+    for path, status in _entries(base):
         if path in wanted and stat.S_ISREG(status.st_mode):
             _make_folders(staging, os.path.dirname(path), folders)
-            os.link(f"{base}/{path}", f"{staging}/{path}")
+            os.link(_below(base, path), _below(staging, path))
             size += status.st_blocks * 512
     return size
 
@@ -63,20 +64,25 @@ def flush(staging: Path) -> None:
 def _make_folders(root: Path, folder: str, made: set[str]) -> None:
     if folder not in made:
         _make_folders(root, os.path.dirname(folder), made)
-        os.makedirs(f"{root}/{folder}", exist_ok=True)
-        os.chmod(f"{root}/{folder}", 0o755)
+        os.makedirs(_below(root, folder), exist_ok=True)
+        os.chmod(_below(root, folder), 0o755)
         made.add(folder)
 
 
-def _entries(root: str) -> Iterator[tuple[str, os.stat_result]]:
+def _below(root: Path, path: str) -> bytes:
+    return bytes(root) + b"/" + encode_path(path)
+
+
+def _entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     pending = [""]
     while pending:
         prefix = pending.pop()
-        with os.scandir(f"{root}/{prefix}") as entries:
+        with os.scandir(_below(root, prefix)) as entries:
             for entry in entries:
-                yield prefix + entry.name, entry.stat(follow_symlinks=False)
+                path = prefix + decode_path(entry.name)
+                yield path, entry.stat(follow_symlinks=False)
                 if entry.is_dir(follow_symlinks=False):
-                    pending.append(f"{prefix}{entry.name}/")
+                    pending.append(f"{path}/")
 
 
 def _refused() -> UnavailableError:

@@ -8,11 +8,9 @@ from typing import Protocol
 from readroom_daemon.errors import TooLargeError, UnavailableError
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
+from readroom_sandbox.paths import flaw_in
 from readroom_sandbox.protocol import SourceFile
 
-MAX_DEPTH = 100
-MAX_PATH_BYTES = 2048
-MAX_NAME_BYTES = 255
 BATCH_BYTES = 2 * 2**20
 BATCH_FILES = 500
 
@@ -31,7 +29,7 @@ class Inventory:
         # Denied files are not even counted: a count would say that they exist.
         if not self.rules.permits(path):
             return False
-        flaw = flaw or _flaw_in(path) or ("too_large" if size > self.limits.file_bytes else None)
+        flaw = flaw_in(path) or flaw or ("too_large" if size > self.limits.file_bytes else None)
         if flaw:
             self.left_out[flaw] += 1
         return flaw is None
@@ -39,7 +37,10 @@ class Inventory:
     def add(self, path: str, digest: str, size: int) -> None:
         self.digests[path] = digest
         self.sizes[path] = size
-        if len(self.digests) > self.limits.repo_files:
+        self.require_room_for(len(self.digests))
+
+    def require_room_for(self, files: int) -> None:
+        if files > self.limits.repo_files:
             raise TooLargeError(
                 "repo_too_large",
                 f"This repo has over {self.limits.repo_files:,} files. Narrow the grant's paths, "
@@ -72,20 +73,18 @@ class Tree(Protocol):
         """Yields the files in batches, in the order given."""
 
 
+def decode_path(name: bytes) -> str:
+    """A repo's paths are UTF-8, whatever the daemon's locale says of file names."""
+    return name.decode(errors="surrogateescape")
+
+
+def encode_path(path: str) -> bytes:
+    return path.encode(errors="surrogateescape")
+
+
 def unreadable() -> UnavailableError:
     return UnavailableError(
         "source_unreadable",
         "This repo's source cannot be read: it is closed to the daemon's user, damaged, or a "
         "partial clone. Its operator can run `readroom doctor`.",
     )
-
-
-def _flaw_in(path: str) -> str | None:
-    try:
-        encoded = path.encode()
-    except UnicodeEncodeError:
-        return "unusable_name"
-    names = encoded.split(b"/")
-    if any(name in (b"", b".", b"..") or len(name) > MAX_NAME_BYTES for name in names):
-        return "unusable_name"
-    return "too_deep" if len(names) > MAX_DEPTH or len(encoded) > MAX_PATH_BYTES else None

@@ -8,6 +8,8 @@ import pytest
 
 from readroom_daemon.errors import ReadroomError
 from readroom_daemon.repos import staging
+from readroom_policies.policy import Repo
+from tests.support.deployment import eventually
 from tests.support.repos import commit, write_files
 
 EVERYTHING_MOUNTED = """
@@ -71,6 +73,43 @@ async def test_only_unused_snapshots_are_removed_to_fit_the_budget(shop):
     await shop.service.snapshots.trim(budget=1)
     assert len(published(shop)) == 1
     assert (await shop.alice.tool(second, "read_file", path="web/app.py")).status == 200
+
+
+async def test_a_new_snapshot_is_not_trimmed_before_its_session_has_it(shop):
+    async def trim_at_every_chance():
+        while True:
+            await shop.service.snapshots.trim(budget=0)
+            await asyncio.sleep(0)
+
+    trimming = asyncio.create_task(trim_at_every_chance())
+    try:
+        for session in await asyncio.gather(shop.alice.open(), shop.alice.open()):
+            assert (await shop.alice.tool(session, "read_file", path="web/app.py")).status == 200
+            await shop.alice.request("DELETE", f"sessions/{session}")
+        await eventually(lambda: not published(shop))
+    finally:
+        trimming.cancel()
+
+
+async def test_names_that_are_not_ascii_work_whatever_the_locale(deployment, monkeypatch):
+    files = {"été/naïve.py": "x = 1\n", "été/.gitignore": "privé\n"}
+    deployment.stock(files)
+    notes = write_files(deployment.folder / "notes", files | {"été/privé": "x = 2\n"})
+    deployment.admin.add_repo("notes", Repo(str(notes)))
+    deployment.grant("alice", "notes", paths=["été/"])
+    deployment.grant("alice", history=True)
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    await deployment.spawn()
+    alice = deployment.alice
+    await alice.open()
+    commit(deployment.source, {"later": "1\n"})  # The next snapshot links the other files.
+    for repo in ("notes", "shop"):
+        session = await alice.open(repo)
+        hits = (await alice.tool(session, "search_code", query="x =")).body["hits"]
+        assert [hit["path"] for hit in hits] == ["été/naïve.py"]
+    blamed = await alice.tool(session, "history", mode="blame", path="été/naïve.py")
+    assert blamed.body["lines"][0]["text"] == "x = 1"
 
 
 async def test_the_cache_can_be_deleted_under_a_running_daemon(shop):

@@ -1,9 +1,12 @@
+import itertools
 import os
+import random
 
 import pytest
 
 from readroom_daemon.errors import ReadroomError
 from readroom_daemon.home import Home
+from readroom_daemon.repos.folder_walk import walk
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
@@ -84,6 +87,9 @@ async def test_empty_missing_and_oversized_sources_each_name_their_cause(folder)
         await resolve(folder)
     with pytest.raises(ReadroomError, match="not there"):
         await resolve(folder / "gone")
+    (folder / "loop").symlink_to("loop")
+    with pytest.raises(ReadroomError, match="source"):
+        await resolve(folder / "loop")
     commit(folder, {"a": "1", "b": "2"})
     with pytest.raises(ReadroomError, match="repo_files"):
         await contents(await resolve(folder, repo_files=1))
@@ -114,6 +120,50 @@ async def test_a_folder_ignores_what_git_would(folder):
     files, _ = await contents(await resolve(folder))
     git(folder, "init")
     assert sorted(files) == git(folder, "ls-files", "--others", "--exclude-standard").split()
+
+
+async def test_any_mix_of_ignore_rules_hides_what_git_hides(folder):
+    chance = random.Random(0)
+    folders = (each for n in range(4) for each in itertools.product(["a", "b.d"], repeat=n))
+    paths = ("/".join([*each, name]) for each in folders for name in ("x.log", "é", "n\nl"))
+    git(write_files(folder, dict.fromkeys(paths, "")), "init")
+
+    def rule():
+        names = ["a", "b.d", "*", "**", "*.log", "*.d", "[ab]", "é", "[!a]*"]
+        glob = "/".join(chance.choices(names, k=chance.choice([1, 1, 2, 3])))
+        return chance.choice(["", "", "!", "/", "!/"]) + glob + chance.choice(["", "", "/", " "])
+
+    for _ in range(200):
+        rules = {f"{at}.gitignore": f"{rule()}\n{rule()}\n{rule()}" for at in ("", "a/")}
+        listed = git(write_files(folder, rules), "ls-files", "-z", "-o", "--exclude-standard")
+        assert {path for path, _ in walk(folder)} == set(listed.split("\0")[:-1]), rules
+
+
+async def test_ignore_rules_may_be_many_and_need_not_be_utf8(folder):
+    rules = b"caf\xe9\n" + b"".join(b"name%d.txt\n" % number for number in range(30_000))
+    names = ["kept", "name29999.txt", os.fsdecode(b"caf\xe9"), os.fsdecode(b"th\xe9")]
+    files, left_out = await contents(
+        await resolve(write_files(folder, dict.fromkeys(names, "1") | {".gitignore": rules}))
+    )
+    assert (list(files), left_out) == ([".gitignore", "kept"], {"unusable_name": 1})
+
+
+async def test_a_folder_that_is_too_deep_or_too_full_says_so(folder):
+    write_files(folder, {"a": "1", "b": "2", "d/" * 150 + "f": "3"})
+    assert (await contents(await resolve(folder)))[1] == {"too_deep": 1}
+    with pytest.raises(ReadroomError, match="repo_files"):
+        await resolve(folder, repo_files=1)
+
+
+async def test_a_tree_of_a_billion_files_is_refused_before_it_is_all_listed(folder):
+    commit(folder, {"a": "1"})
+    entry = f"100644 blob {git(folder, 'rev-parse', 'HEAD:a')}"
+    for _ in range(9):
+        tree = git(folder, "mktree", feed="".join(f"{entry}\t{n}\n" for n in range(10)))
+        entry = f"040000 tree {tree}"
+    git(folder, "branch", "vast", git(folder, "commit-tree", "-m", "Repeat", tree))
+    with pytest.raises(ReadroomError, match="repo_files"):
+        await contents(await resolve(folder, "vast", repo_files=100))
 
 
 async def test_a_folder_yields_nothing_from_outside_it(folder, tmp_path):

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.git_source import COMMIT_ID, FLAWS_BY_MODE
-from readroom_daemon.repos.tree import Inventory
+from readroom_daemon.repos.tree import Inventory, decode_path
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.history import name_digests
@@ -127,7 +127,7 @@ class Commits:
             if not entry.startswith(b":"):
                 commit, *parents = entry.decode().split()
                 revisions.append(Revision(commit, parents))
-            elif self.permits(path := next(fields).decode(errors="surrogateescape")):
+            elif self.permits(path := decode_path(next(fields))):
                 revisions[-1].changes.append(_change(path, entry))
             else:
                 revisions[-1].denied.append(path)
