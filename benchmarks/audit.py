@@ -1,6 +1,6 @@
 """Measures the audit log: what a record costs, and how long a large log takes to search and verify.
 
-    python benchmarks/audit.py [--records 1000000] [--folder DIR]
+    python -m benchmarks.audit [--records 1000000] [--folder DIR]
 
 The log is synthetic, and is made in a temporary folder inside DIR. Choose a DIR on the disk that
 will hold the real log. Searches run as whole commands, start-up included, on a warm page cache.
@@ -28,7 +28,7 @@ from readroom_daemon.audit.events import Digest, Event, QuestionAsked, QuestionE
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.key import open_chain
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.records import Renderer
+from readroom_daemon.audit.records import render
 from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.writer import Writer
 from readroom_daemon.cli.output import print_table
@@ -134,9 +134,8 @@ def report_latency(home: Home) -> None:
 
 
 def fill(home: Home, count: int) -> None:
-    renderer = Renderer()
-    bodies = map(renderer.render, islice(traffic(), count))
-    with closing(Writer(home, AuditSettings(), open_chain(home), renderer)) as writer:
+    bodies = map(render, islice(traffic(), count))
+    with closing(Writer(home, AuditSettings(), open_chain(home))) as writer:
         while batch := list(islice(bodies, 1000)):
             writer.write(batch)
 

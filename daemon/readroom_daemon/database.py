@@ -1,6 +1,5 @@
 """The home's SQLite database. Its schema version is the number of migrations applied."""
 
-import asyncio
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -34,6 +33,8 @@ class Database:
             return self._writer.execute(statement, values).fetchall()
 
     async def change_later(self, statement: str, *values: object) -> list[Any]:
+        import asyncio  # Slow to import, and commands do without it.
+
         return await asyncio.wrap_future(self._thread.submit(self.change, statement, *values))
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """Writing and locking the home's files so that a crash or a second writer loses nothing."""
 
-import asyncio
 import fcntl
 import os
 import shutil
@@ -25,6 +24,8 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 async def discard(folder: Path) -> None:
+    import asyncio  # Slow to import, and commands do without it.
+
     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 

@@ -1,6 +1,5 @@
 """The audit log as its callers see it: a record is on disk, or the caller is told."""
 
-import asyncio
 import sys
 import threading
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from readroom_daemon.audit.chain import Chain
 from readroom_daemon.audit.events import Digest, Event
 from readroom_daemon.audit.folder import explained, unavailable
 from readroom_daemon.audit.key import open_chain
-from readroom_daemon.audit.records import Renderer
+from readroom_daemon.audit.records import render
 from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.shipping import Shipper
 from readroom_daemon.audit.writer import Position, Writer
@@ -34,7 +33,6 @@ class AuditLog:
     def __init__(self, home: Home, settings: AuditSettings) -> None:
         self._home = home
         self._settings = settings
-        self._renderer = Renderer()
         self._writer: Writer | None = None
         self._shipper: Shipper | None = None
         self._waiting: list[_Entry] = []
@@ -52,6 +50,8 @@ class AuditLog:
 
     async def record(self, event: Event) -> None:
         """Returns once the record is on disk. Cancelling stops the wait, not the write."""
+        import asyncio  # Slow to import, and commands do without it.
+
         await asyncio.wrap_future(self._submit(event, shipped=self._settings.stdout))
 
     def append(self, event: Event) -> None:
@@ -78,7 +78,7 @@ class AuditLog:
         return open_chain(self._home)
 
     def _submit(self, event: Event, *, shipped: bool) -> Future[None]:
-        entry = _Entry(self._renderer.render(event), shipped, Future())
+        entry = _Entry(render(event), shipped, Future())
         entry.written.set_running_or_notify_cancel()  # A running future cannot be cancelled.
         with self._changed:
             if self._closed:
@@ -112,7 +112,7 @@ class AuditLog:
     def _write(self, batch: list[_Entry]) -> None:
         with explained("written"):
             if self._writer is None:
-                self._writer = Writer(self._home, self._settings, self._chain, self._renderer)
+                self._writer = Writer(self._home, self._settings, self._chain)
             start, end = self._writer.write([entry.body for entry in batch])
         if any(entry.shipped for entry in batch):
             self._ship(start, end)

@@ -7,7 +7,6 @@ fixed width, so readers can sift lines without parsing them.
 import json
 import re
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
@@ -24,7 +23,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-def to_json(value: object, **_options: object) -> bytes:
+def to_json(value: object) -> bytes:
     text = _encode(value)
     if not text.isascii():
         text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", _SURROGATE.sub("\ufffd", text))
@@ -58,20 +57,6 @@ def event_types(base: type[Event] = Event) -> dict[str, type[Event]]:
     return found
 
 
-class Renderer:
-    def __init__(self) -> None:
-        import structlog  # Slow to import, and readers of the log do without it.
-
-        self._logger = structlog.BoundLogger(
-            structlog.ReturnLogger(),
-            processors=[_lead_with_time, structlog.processors.JSONRenderer(to_json)],
-            context={},
-        )
-
-    def render(self, event: Event) -> bytes:
-        body: bytes = self._logger.info(**msgspec.to_builtins(event))
-        return body
-
-
-def _lead_with_time(_logger: object, _method: str, fields: Any) -> dict[str, Any]:
-    return {"time": timestamp(now()), "user": None, "event": None, **fields}
+def render(event: Event) -> bytes:
+    lead = {"time": timestamp(now()), "user": None, "event": None}
+    return to_json(lead | msgspec.to_builtins(event))

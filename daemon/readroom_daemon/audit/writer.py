@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import structlog
-
 from readroom_daemon.audit import folder, records, retention
 from readroom_daemon.audit.chain import ORIGIN, Chain, Link
 from readroom_daemon.audit.head import Head, HeadStore
@@ -40,13 +38,10 @@ class _Tip:
 
 
 class Writer:
-    def __init__(
-        self, home: Home, settings: AuditSettings, chain: Chain, renderer: records.Renderer
-    ) -> None:
+    def __init__(self, home: Home, settings: AuditSettings, chain: Chain) -> None:
         self._home = home
         self._settings = settings
         self._chain = chain
-        self._renderer = renderer
         self._lock = folder.lock_path(home)
         self._folder = home.audit
         self._heads = HeadStore(home.database)
@@ -96,11 +91,11 @@ class Writer:
         link = max(self._written, head or ORIGIN, end.last, key=lambda known: known.seq)
         tip = _Tip(files[-1] if files else self._folder / folder.file_name(link.seq + 1), 0, link)
         if head is None:
-            tip.notices.append(self._renderer.render(HeadLost(user=None)))
+            tip.notices.append(records.render(HeadLost(user=None)))
         if end.torn_bytes:
             os.truncate(tip.file, tip.file.stat().st_size - end.torn_bytes)
             recovered = Recovered(user=None, torn_bytes=end.torn_bytes)
-            tip.notices.append(self._renderer.render(recovered))
+            tip.notices.append(records.render(recovered))
         self._open(tip)
         return tip
 
@@ -130,7 +125,7 @@ class Writer:
         files, checkpoint = retention.expired(closed, self._chain, self._settings.retention_days)
         if checkpoint and files != tip.expired:
             tip.expired = files
-            tip.notices.append(self._renderer.render(checkpoint))
+            tip.notices.append(records.render(checkpoint))
 
     def _append(self, tip: _Tip, bodies: list[bytes]) -> None:
         content = bytearray()
@@ -153,6 +148,8 @@ class Writer:
 
 def warn(event: str, **fields: object) -> None:
     """Tells the operator on stderr, also in a command that has not set up logging."""
+    import structlog  # Slow to import, and seldom needed here.
+
     with suppress(OSError):
         structlog.wrap_logger(structlog.PrintLogger(sys.stderr)).warning(event, **fields)
 
