@@ -111,6 +111,13 @@ def test_a_very_long_value_is_masked_to_its_end(template):
     assert mask("a.sh", template.format(value)) == template.format(REDACTED)
 
 
+def test_long_runs_do_not_hang():
+    padded = f'password = "{SECRET}"{" " * 250}# why\n' * 1000
+    assert mask("a.py", padded) == padded.replace(SECRET, REDACTED)
+    wordy = "sk-" + "example" * 100_000 + "1"
+    assert mask("", wordy) == wordy
+
+
 def test_secrets_are_found_all_along_a_minified_line():
     piece = "var a=function(k){return k.key||b};" * 100 + 'c={password:"<S>"};'
     text = piece * 200

@@ -21,7 +21,7 @@ _BODIES = {
     "'": re.compile(r"((?:[^'\\\n]|\\.|''(?=\w))*+)'", re.DOTALL),
 }
 _CLOSING = {"\u201c": "\u201d", "\u2018": "\u2019", "[[": "]]", "%q(": ")", "%Q(": ")"}
-_JOINED = re.compile(r"""[ \t]*[+.]?[ \t]*\\?\n?[ \t]*[+.]?[ \t]*(?=["'])""")
+_JOINED = re.compile(r"""[ \t]*+[+.]?[ \t]*+\\?\n?[ \t]*+[+.]?[ \t]*+(?=["'])""")
 _LISTED = re.compile(r""",\s*(?=["'])""")
 _BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?[ \t]*(?=\n)|(?=\n +- )")
 _HEREDOC = re.compile(r"""<<[<~-]?["']?(\w+)["']?\n""")
