@@ -1,6 +1,7 @@
 """Keeps mirrors fresh, and builds the snapshots that come next."""
 
 import asyncio
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -33,13 +34,13 @@ class Syncing:
         """Waits for no sync, so a slow server delays only its own repo."""
         repos = (await self._policy.current()).repos
         await self._sources.mirrors.prune(repos.values())
-        for name, repo in repos.items():
+        async for name, repo in _paced(repos):
             if repo.source not in self._running and self._is_due(repo):
                 self._running[repo.source] = asyncio.create_task(self._sync(name, repo))
 
     async def build_ahead(self) -> None:
         """One build at a time, which leaves the other builders to those who are waiting."""
-        for name, repo in (await self._policy.current()).repos.items():
+        async for name, repo in _paced((await self._policy.current()).repos):
             status = self._sources.status(repo)
             if status and self._built.get(name) != status.updated:
                 self._built[name] = status.updated
@@ -72,3 +73,10 @@ class Syncing:
         finally:
             self._tried[repo.source] = datetime.now(UTC)
             del self._running[repo.source]
+
+
+async def _paced(repos: Mapping[str, Repo]) -> AsyncIterator[tuple[str, Repo]]:
+    """Each repo's status is a file to read, so requests get their turn in between."""
+    for entry in repos.items():
+        await asyncio.sleep(0)
+        yield entry
