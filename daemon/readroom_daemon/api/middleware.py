@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 from readroom_daemon.api.cookies import under_tls
 from readroom_daemon.api.failures import describe
 from readroom_daemon.api.identity import server_of
+from readroom_daemon.api.metrics import METRICS
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.auth.settings import LOOPBACK
 from readroom_daemon.errors import BusyError, ForbiddenError
@@ -18,24 +19,25 @@ log = structlog.get_logger()
 
 # Docker Desktop's containers reach the host's loopback by this name.
 LOCAL_NAMES = {*LOOPBACK, "host.docker.internal"}
+CLIENT_LEFT = 499  # As nginx reports it.
 
 
 @web.middleware
 async def reporting(request: web.Request, handler: Handler) -> web.StreamResponse:
-    started, code = time.monotonic(), None
+    """Gives each failure its reply, and logs and counts each request."""
+    started, status, code = time.monotonic(), CLIENT_LEFT, None
     try:
         response = await handler(request)
+        status = response.status
     except Exception as error:
         status, failure = describe(error)
         response, code = json_response(failure, status), failure.error.code
         response.headers.update(_headers_for(error, status))
-    log.info(
-        "request.served",
-        route=route_name(request),
-        status=response.status,
-        code=code,
-        milliseconds=round((time.monotonic() - started) * 1000, 1),
-    )
+    finally:
+        route, seconds = _route_name(request), time.monotonic() - started
+        request.app[METRICS].count_request(route or "unmatched", status, seconds)
+        milliseconds = round(seconds * 1000, 1)
+        log.info("request.served", route=route, status=status, code=code, milliseconds=milliseconds)
     return response
 
 
@@ -67,7 +69,7 @@ async def add_protective_headers(_: web.Request, response: web.StreamResponse) -
     response.headers[hdrs.SERVER] = "readroom"
 
 
-def route_name(request: web.Request) -> str | None:
+def _route_name(request: web.Request) -> str | None:
     """The URL is the client's text, and may hold a secret. The route's pattern is ours."""
     route = request.match_info.route
     return f"{route.method} {route.resource.canonical}" if route.resource else None
