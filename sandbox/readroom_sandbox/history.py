@@ -17,6 +17,7 @@ from readroom_sandbox.protocol import Call, Line, Offset, RepoPath, Result, Span
 Mode = Literal["log", "blame", "diff"]
 ChangeKind = Literal["added", "deleted", "modified", "renamed"]
 
+COMMIT_BYTES = 2**20
 PATH_WORD = re.compile(r"[\w\u0300-\u036f./\\@+~%-]+")
 
 
@@ -136,6 +137,7 @@ def name_digests(names: Iterable[str]) -> set[bytes]:
 class RawCommit(Struct, frozen=True):
     id: str
     content: bytes
+    """It stops one byte past `COMMIT_BYTES`."""
     paths: list[str]
     """The paths in question that it changed."""
     denied_names: list[bytes]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -88,18 +89,21 @@ class Git:
         except ValueError:
             raise unreadable() from None
 
-    async def blobs(self, ids: Sequence[str]) -> AsyncGenerator[bytes, None]:
-        """Unlike `git archive`, this obeys no attribute or filter of the repository."""
+    async def contents(
+        self, ids: Sequence[str], limit: int = sys.maxsize
+    ) -> AsyncGenerator[bytes, None]:
+        """Each object, cut to `limit`. Unlike `git archive`, this obeys no attribute or filter."""
         async with self._running(("cat-file", "--batch", "--buffer")) as process:
             assert process.stdin
             assert process.stdout
-            process.stdin.write("".join(f"{blob}\n" for blob in ids).encode())
+            process.stdin.write("".join(f"{each}\n" for each in ids).encode())
             process.stdin.close()
             try:
                 for _ in ids:
-                    _, _, size = (await process.stdout.readline()).split()
-                    yield await process.stdout.readexactly(int(size))
-                    await process.stdout.readexactly(1)
+                    _, _, length = (await process.stdout.readline()).split()
+                    yield (content := await process.stdout.readexactly(min(int(length), limit)))
+                    for unread in range(int(length) + 1 - len(content), 0, -CHUNK_BYTES):
+                        await process.stdout.readexactly(min(unread, CHUNK_BYTES))
             except (ValueError, asyncio.IncompleteReadError):
                 raise unreadable() from None
 

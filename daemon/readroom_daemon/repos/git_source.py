@@ -41,9 +41,10 @@ class GitTree:
     async def read(
         self, inventory: Inventory, paths: Sequence[str]
     ) -> AsyncGenerator[list[SourceFile], None]:
-        async with aclosing(self.git.blobs([inventory.digests[path] for path in paths])) as blobs:
+        ids = [inventory.digests[path] for path in paths]
+        async with aclosing(self.git.contents(ids)) as contents:
             for batch in inventory.batches(paths):
-                yield [SourceFile(path, await anext(blobs)) for path in batch]
+                yield [SourceFile(path, await anext(contents)) for path in batch]
 
 
 def _take_stock(inventory: Inventory, entries: list[bytes]) -> None:

@@ -20,8 +20,9 @@ from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.historian import handlers
 from readroom_sandbox.guest.past.alignment import Alignment
+from readroom_sandbox.history import COMMIT_BYTES
 from readroom_sandbox.protocol import RefusedError, Span, frame
-from tests.support.repos import commit, git
+from tests.support.repos import commit, git, write_files
 
 EVERYTHING = PathRules.everything()
 WEB = PathRules(("web/",))
@@ -82,6 +83,38 @@ def test_an_alignment_keeps_as_many_lines_as_can_be_kept(old, new):
     rebuilt = [old[a:b] if kind == "equal" else new[c:d] for kind, a, b, c, d in steps]
     assert [line for part in rebuilt for line in part] == new
     assert sum(b - a for kind, a, b, _, _ in steps if kind == "equal") == most(0, 0)
+
+
+@pytest.mark.parametrize("distinct", [3, 150, 10**9])
+def test_a_large_change_among_repeated_lines_keeps_nearly_all_the_rest(distinct):
+    chance = random.Random(0)
+    old = [str(chance.randrange(distinct)) for _ in range(20_000)]
+    new = list(old)
+    for at in sorted(chance.sample(range(len(old)), 1000), reverse=True):
+        new[at : at + 1] = chance.choice([[], ["new"], chance.sample(old, 2)])
+    steps = Alignment(old, new).get_opcodes()
+    rebuilt = [old[a:b] if kind == "equal" else new[c:d] for kind, a, b, c, d in steps]
+    assert [line for part in rebuilt for line in part] == new
+    assert sum(b - a for kind, a, b, _, _ in steps if kind == "equal") >= 18_900
+
+
+def test_a_moved_part_does_not_hide_what_stayed():
+    first, second = numbered(400, "first").split("\n")[:-1], numbered(900).split("\n")[:-1]
+    blocks = Alignment(first + second, second + first).get_matching_blocks()
+    assert blocks[:-1] == [(400, 0, 900)]
+
+
+async def test_a_long_message_is_cut_and_a_huge_one_is_not_sent(tmp_path):
+    commit(tmp_path, {"web/a.py": "1\n"}, "Start")
+    for repeats in (40_000, 400_000):
+        git(write_files(tmp_path, {"web/a.py": f"{repeats}\n"}), "add", "--all")
+        git(tmp_path, "commit", "--file=-", feed="See billing/tax.py now\n" * repeats)
+    past = Past(tmp_path, WEB)
+    huge, long, first = (await past.log()).commits
+    assert (huge.author, huge.message) == ("Test", "[Not shown: too_large.]")
+    assert long.message == ("See [hidden path] now\n" * 99)[:600] + "[…]"
+    assert first.message == "Start"
+    assert len(past.sent) < 2 * COMMIT_BYTES
 
 
 async def test_a_log_gives_author_date_message_and_paths(tmp_path):

@@ -1,5 +1,6 @@
 """Passes permitted versions and commits to a historian, as bytes that the daemon never reads."""
 
+import asyncio
 import posixpath
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 
 from readroom_daemon.repos.history.commits import Blob, Change, Commits, Revision
 from readroom_sandbox.history import (
+    COMMIT_BYTES,
     Commit,
     DescribeCommits,
     FileVersion,
@@ -42,17 +44,24 @@ class Archive:
 
     async def describe(self, revisions: Sequence[tuple[Revision, str]], chars: int) -> list[Commit]:
         """Takes each commit with the path in question, and cuts messages to `chars`."""
-        async with aclosing(self.commits.git.blobs([each.id for each, _ in revisions])) as contents:
-            raw = [
-                RawCommit(
-                    revision.id,
-                    await anext(contents),
-                    [change.path for change in revision.within(path)],
-                    await self.commits.denied_names(revision),
-                )
-                for revision, path in revisions
-            ]
-        return (await self.ask(DescribeCommits(raw, self.commits.rules, chars))).commits
+        names = await asyncio.to_thread(
+            lambda: [self.commits.denied_names(r) for r, _ in revisions]
+        )
+        described: list[Commit] = []
+        batch = []
+        ids = [revision.id for revision, _ in revisions]
+        async with aclosing(self.commits.git.contents(ids, COMMIT_BYTES + 1)) as contents:
+            for (revision, path), denied in zip(revisions, names, strict=True):
+                paths = [change.path for change in revision.within(path)]
+                batch.append(RawCommit(revision.id, await anext(contents), paths, denied))
+                if (
+                    revision.id == ids[-1]
+                    or sum(len(each.content) for each in batch) >= BATCH_BYTES
+                ):
+                    call = DescribeCommits(batch, self.commits.rules, chars)
+                    described += (await self.ask(call)).commits
+                    batch = []
+        return described
 
     async def batches(
         self, groups: Sequence[Sequence[Blob]]
@@ -63,7 +72,8 @@ class Archive:
         limit = min(VERSION_BYTES, self.commits.limits.file_bytes)
         sizes = dict(zip(ids, await self.commits.git.sizes(ids), strict=True))
         batch, size = {}, 0
-        async with aclosing(self.commits.git.blobs([i for i in ids if sizes[i] <= limit])) as read:
+        readable = [each for each in ids if sizes[each] <= limit]
+        async with aclosing(self.commits.git.contents(readable)) as read:
             for index, group in enumerate(groups):
                 flaws = [b.flaw or ("too_large" if sizes[b.id] > limit else None) for b in group]
                 batch[index] = [

@@ -1,18 +1,19 @@
 """Lists what commits changed, through one user's path rules. It reads no file and no message."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.git_source import COMMIT_ID, FLAWS_BY_MODE
-from readroom_daemon.repos.tree import Inventory, decode_path
+from readroom_daemon.repos.tree import decode_path
 from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_sandbox.history import name_digests
+from readroom_sandbox.paths import flaw_in
 
-FIRST_BATCH = 32
 LARGEST_BATCH = 4096
 # Git finds renames by reading files, denied ones too, so that is left to the historian.
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "--parents", "--always")
@@ -57,7 +58,7 @@ class Commits:
     limits: LimitSettings
 
     def permits(self, path: str) -> bool:
-        return all(Inventory(rules, self.limits).admits(path, 0) for rules in self.rules)
+        return all(rules.permits(path) for rules in self.rules) and not flaw_in(path)
 
     async def ancestor(self, name: str) -> str | None:
         """The full id of a commit that leads to the head."""
@@ -65,12 +66,9 @@ class Commits:
             return self.head
         if not COMMIT_ID.fullmatch(name := name.lower()):
             return None
-        found = await self.git.attempt("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
-        # A branch or tag may have a name that looks like an id.
-        if not (commit := (found or b"").decode().strip()).startswith(name):
-            return None
-        leads = await self.git.attempt("merge-base", "--is-ancestor", commit, self.head)
-        return None if leads is None else commit
+        base = await self.git.attempt("merge-base", name, self.head)
+        commit = (base or b"").decode().strip()
+        return commit if commit.startswith(name) else None
 
     async def file(self, commit: str, path: str) -> Blob | None:
         listing = await self.git.output("ls-tree", "-z", commit, "--", path)
@@ -79,17 +77,23 @@ class Commits:
         mode, _, blob = listing.partition(b"\t")[0].split()
         return _blob(path, mode, blob)
 
-    async def touching(self, start: str, path: str) -> AsyncGenerator[Revision, None]:
-        """The commits that `git log` lists for a path, newest first, denied changes or not."""
-        skip, size = 0, FIRST_BATCH
-        while True:
-            window = f"--skip={skip}", f"--max-count={size}"
-            ids = await self.git.output("rev-list", *window, start, "--", *_pathspec(path))
-            for revision in await self.revisions(ids.decode().split()):
-                yield revision
-            if ids.count(b"\n") < size:
-                return
-            skip, size = skip + size, min(size * 4, LARGEST_BATCH)
+    async def touching(self, start: str, path: str, wanted: int) -> AsyncGenerator[Revision, None]:
+        """The commits that `git log` lists for a path, newest first, denied changes or not.
+
+        `wanted` is how many the reader expects to need.
+        """
+        ids: list[str] = []
+        size = min(wanted, LARGEST_BATCH)
+        listing = self.git.records("rev-list", start, "--", *_pathspec(path), end=b"\n")
+        async with aclosing(listing):
+            async for lines in listing:
+                ids += map(bytes.decode, lines)
+                while len(ids) >= size:
+                    for revision in await self.revisions(ids[:size]):
+                        yield revision
+                    ids, size = ids[size:], min(size * 4, LARGEST_BATCH)
+        for revision in await self.revisions(ids):
+            yield revision
 
     async def lineage(self, start: str, path: str) -> dict[str, list[str]]:
         """Each commit that changed a path, before the ones that it builds on, and with them."""
@@ -104,21 +108,16 @@ class Commits:
         arguments = *DIFF_TREE, *DIFF_TREE_OPTIONS, "--", *_pathspec(path)
         return await asyncio.to_thread(self._parse, await self.git.output(*arguments, feed=feed))
 
-    async def denied_names(self, revision: Revision) -> list[bytes]:
+    def denied_names(self, revision: Revision) -> list[bytes]:
         """The words that only the names of its denied files and folders hold."""
-        return await asyncio.to_thread(self._denied_names, revision) if revision.denied else []
-
-    def _denied_names(self, revision: Revision) -> list[bytes]:
-        denied = (name for path in revision.denied for name in self._denied_parts(path))
-        permitted = (name for change in revision.changes for name in change.path.split("/"))
-        return list(name_digests(set(denied)) - name_digests(set(permitted)))
-
-    def _denied_parts(self, path: str) -> Iterator[str]:
-        *folders, name = path.split("/")
-        yield name
-        for folder, prefix in zip(folders, accumulate(f"{f}/" for f in folders), strict=True):
-            if not self.permits(f"{prefix}_"):
-                yield folder
+        if not revision.denied:
+            return []
+        parts = [path.split("/") for path in revision.denied]
+        folders = {each for *names, _ in parts for each in accumulate(f"{n}/" for n in names)}
+        denied = {names[-1] for names in parts}
+        denied |= {each.split("/")[-2] for each in folders if not self.permits(f"{each}_")}
+        permitted = {name for change in revision.changes for name in change.path.split("/")}
+        return list(name_digests(denied) - name_digests(permitted))
 
     def _parse(self, listing: bytes) -> list[Revision]:
         revisions: list[Revision] = []

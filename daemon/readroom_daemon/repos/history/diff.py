@@ -4,7 +4,7 @@ from contextlib import aclosing
 
 from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Blob, Revision
-from readroom_daemon.repos.history.log import changing
+from readroom_daemon.repos.history.log import PAGE_COMMITS, changing
 from readroom_sandbox.history import (
     CompareFiles,
     FilePair,
@@ -44,7 +44,7 @@ async def diff(archive: Archive, commit: str | None, path: str, offset: int) -> 
 
 
 async def _latest(archive: Archive, path: str) -> str:
-    async with aclosing(changing(archive, archive.commits.head, path)) as revisions:
+    async with aclosing(changing(archive, archive.commits.head, path, 1)) as revisions:
         async for revision, _ in revisions:
             return revision.id
     raise no_history()
@@ -52,7 +52,7 @@ async def _latest(archive: Archive, path: str) -> str:
 
 async def _name_at(archive: Archive, commit: str, path: str) -> str:
     """A file's log lists commits from before it was renamed."""
-    async with aclosing(changing(archive, archive.commits.head, path)) as revisions:
+    async with aclosing(changing(archive, archive.commits.head, path, PAGE_COMMITS)) as revisions:
         async for revision, name in revisions:
             if revision.id == commit:
                 return name

@@ -16,7 +16,7 @@ async def log(archive: Archive, start: str, path: str, offset: int) -> HistoryRe
     stop = offset + PAGE_COMMITS
     found: list[tuple[Revision, str]] = []
     is_shallow = False
-    async with aclosing(changing(archive, start, path)) as revisions:
+    async with aclosing(changing(archive, start, path, stop + 1)) as revisions:
         async for revision, name in revisions:
             if revision.id in archive.shallow:
                 is_shallow = True
@@ -38,13 +38,13 @@ async def log(archive: Archive, start: str, path: str, offset: int) -> HistoryRe
 
 
 async def changing(
-    archive: Archive, start: str, path: str
+    archive: Archive, start: str, path: str, wanted: int
 ) -> AsyncGenerator[tuple[Revision, str], None]:
     """Each commit with a permitted change to the path, and what the path was called then."""
     trails, seen = deque([(start, path)]), set()
     while trails:
         start, path = trails.popleft()
-        async with aclosing(archive.commits.touching(start, path)) as revisions:
+        async with aclosing(archive.commits.touching(start, path, wanted)) as revisions:
             async for revision in revisions:
                 if revision.id in seen or not (changes := revision.within(path)):
                     continue

@@ -1,11 +1,12 @@
 """Follows lines back through masked versions, until each meets the commit that wrote it."""
 
 from bisect import bisect_right
+from difflib import Match
 from typing import NamedTuple
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError
-from readroom_sandbox.guest.past.alignment import Alignment
+from readroom_sandbox.guest.past.alignment import shared_blocks
 from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.history import (
     Blame,
@@ -20,11 +21,19 @@ from readroom_sandbox.history import (
 from readroom_sandbox.protocol import Refusal, RefusedError
 
 
+class _Stretch(NamedTuple):
+    """Lines at these indexes of some version. Adding `shift` gives their numbers in the blame."""
+
+    start: int
+    stop: int
+    shift: int
+
+
 class _Suspect(NamedTuple):
-    """A version that holds some of the lines. `indexes` maps each line's number to its index."""
+    """A version that holds some of the lines."""
 
     lines: list[str]
-    indexes: dict[int, int]
+    stretches: list[_Stretch]
 
 
 class Blamer:
@@ -45,7 +54,8 @@ class Blamer:
             raise RefusedError(Refusal("invalid_arguments", problem))
         numbers = range(call.start_line, min(call.end_line, len(self._lines)) + 1)
         self._commits = dict.fromkeys(numbers)
-        self._suspects = {call.place: _Suspect(self._lines, {n: n - 1 for n in numbers})}
+        asked = _Stretch(numbers.start - 1, numbers.stop - 1, 1)
+        self._suspects = {call.place: _Suspect(self._lines, [asked])}
         return Tracing(list(self._suspects))
 
     def trace(self, call: TraceLines) -> Tracing:
@@ -59,12 +69,16 @@ class Blamer:
         return Blame(lines, len(self._lines))
 
     def _pass_on(self, step: BlameStep, suspect: _Suspect) -> None:
+        kept = suspect.stretches
         for place, version in step.parents.items():
             older = self._readable(version)
-            if moved := _take_shared(older, suspect):
-                self._suspects.setdefault(place, _Suspect(older, {})).indexes.update(moved)
+            moved, kept = _divide(kept, shared_blocks(older, suspect.lines))
+            if moved:
+                self._suspects.setdefault(place, _Suspect(older, [])).stretches.extend(moved)
         unread = any(version.flaw == "too_large" for version in step.parents.values())
-        self._commits |= dict.fromkeys(suspect.indexes, None if unread else step.commit)
+        for start, stop, shift in kept:
+            numbers = range(start + shift, stop + shift)
+            self._commits |= dict.fromkeys(numbers, None if unread else step.commit)
 
     def _readable(self, version: FileVersion) -> list[str]:
         try:
@@ -73,13 +87,21 @@ class Blamer:
             return []
 
 
-def _take_shared(older: list[str], suspect: _Suspect) -> dict[int, int]:
-    """Removes from the suspect the lines that `older` has too, and says where they are there."""
-    blocks = Alignment(older, suspect.lines).get_matching_blocks()
-    starts = [block.b for block in blocks]
-    moved = {}
-    for number, index in list(suspect.indexes.items()):
-        block = blocks[bisect_right(starts, index) - 1]
-        if block.b <= index < block.b + block.size:
-            moved[number] = block.a + suspect.indexes.pop(number) - block.b
-    return moved
+def _divide(
+    stretches: list[_Stretch], blocks: list[Match]
+) -> tuple[list[_Stretch], list[_Stretch]]:
+    """The parts that lie in shared blocks, at their indexes in the older version, and the rest."""
+    moved, kept = [], []
+    ends = [block.b + block.size for block in blocks]
+    for start, stop, shift in stretches:
+        for index in range(bisect_right(ends, start), len(blocks)):
+            older, newer, size = blocks[index]
+            if newer >= stop:
+                break
+            if start < newer:
+                kept.append(_Stretch(start, newer, shift))
+            first, start, slide = max(start, newer), min(stop, newer + size), older - newer
+            moved.append(_Stretch(first + slide, start + slide, shift - slide))
+        if start < stop:
+            kept.append(_Stretch(start, stop, shift))
+    return moved, kept

@@ -8,6 +8,7 @@ from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError, admit
 from readroom_sandbox.history import (
+    COMMIT_BYTES,
     PATH_WORD,
     Commit,
     Commits,
@@ -36,15 +37,18 @@ def _described(raw: RawCommit, call: DescribeCommits) -> Commit:
         id=raw.id,
         author=clip(mask("", author[1].strip()), limit=AUTHOR_CHARS) if author else "",
         date=_date(*author.groups()[1:]) if author else "",
-        message=clip(censor.apply(mask("", message).strip()), limit=call.message_chars),
+        message=censor.apply(mask("", message).strip(), call.message_chars),
         paths=raw.paths[:SHOWN_PATHS],
         total_paths=len(raw.paths),
     )
 
 
 def _text(raw: RawCommit) -> str:
+    content = raw.content
+    if len(content) > COMMIT_BYTES:  # It was cut, and a part of a secret might not be masked.
+        content = content.partition(b"\n\n")[0] + b"\n\n[Not shown: too_large.]"
     try:
-        return admit(SourceFile("commit", raw.content))
+        return admit(SourceFile("commit", content))
     except LeftOutError as left_out:
         return f"\n\n[Not shown: {left_out.reason}.]"
 
@@ -62,8 +66,15 @@ class _Censor:
         self._rules = rules
         self._excludes = [PathRules(PathRules.everything().paths, each.exclude) for each in rules]
 
-    def apply(self, message: str) -> str:
-        return PATH_WORD.sub(self._replacement, message)
+    def apply(self, message: str, chars: int) -> str:
+        """Also cuts the message, so the words past the cut need no look."""
+        shown, end = "", 0
+        for found in PATH_WORD.finditer(message):
+            shown += message[end : found.start()] + self._replacement(found)
+            end = found.end()
+            if len(shown) > chars:
+                break
+        return clip(shown + message[end:], limit=chars)
 
     def _replacement(self, found: re.Match[str]) -> str:
         word = found[0].rstrip(".")
