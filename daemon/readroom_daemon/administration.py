@@ -9,6 +9,9 @@ from typing import Any, get_args
 
 from readroom_daemon.audit.events import AdminActed
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.auth.lifetimes import INVITE_HOURS as INVITE_HOURS
+from readroom_daemon.auth.lifetimes import MAX_INVITE_HOURS, MAX_TOKEN_DAYS
+from readroom_daemon.auth.lifetimes import TOKEN_DAYS as TOKEN_DAYS
 from readroom_daemon.auth.names import SUFFIX, is_reserved
 from readroom_daemon.auth.tokens import NewToken, Tokens
 from readroom_daemon.auth.users import Role, User, Users
@@ -25,13 +28,9 @@ from readroom_daemon.settings import ServerSettings
 from readroom_policies import editing
 from readroom_policies.document import DocumentError
 from readroom_policies.names import check_name
-from readroom_policies.policy import Repo
+from readroom_policies.policy import Principal, Repo
 
-TOKEN_DAYS = 90
-MAX_TOKEN_DAYS = 3650
 MAX_LABEL_CHARS = 100
-INVITE_HOURS = 72
-MAX_INVITE_HOURS = 720
 
 
 def invite_link(server: ServerSettings, code: str) -> str:
@@ -158,16 +157,25 @@ class Administration:
         to = to if ":" in to else self.users.get(to).name
         with editing_policy(
             self.home.policy,
-            lambda text: editing.add_grant(text, to, repo, list(paths), list(exclude), history),
+            lambda text: editing.add_grant(text, to, repo, paths, exclude, history),
         ):
             self.record("grant", to, repo, paths=[*paths], exclude=[*exclude], history=history)
 
     def revoke(self, name: str, repo: str) -> None:
-        groups = self.users.principal(name).provider_groups
+        principal = self.users.principal(name)
+        groups = principal.provider_groups
         with editing_policy(
             self.home.policy, lambda text: editing.remove_grants(text, name, repo, groups)
         ):
             self.record_removal("revoke", name, repo)
+        # Only the provider knows whether these still hold, so they cannot stop a revocation.
+        if principal.lapsed_groups:
+            policy, _ = read_policy(self.home.policy)
+            if routes := policy.routes(Principal(name, principal.lapsed_groups), repo):
+                self.warn(
+                    f"{name} gets {repo} back at their next sign-in if they are still in "
+                    f"{' or '.join(routes)}. Check that at the identity provider."
+                )
 
     def active_user(self, name: str) -> User:
         user = self.users.get(name)

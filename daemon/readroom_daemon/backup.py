@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from readroom_daemon.audit import folder
-from readroom_daemon.database import Database, connect
+from readroom_daemon.database import Database, connect, explaining_database_faults
 from readroom_daemon.errors import ConflictError, InvalidError
+from readroom_daemon.files import sync
 from readroom_daemon.home import Home
 from readroom_daemon.installation import initialize
 
@@ -23,7 +24,7 @@ MEMBER = re.compile(r"(audit/)?[^/.][^/]*")
 
 def write_backup(home: Home, output: BinaryIO) -> None:
     """Safe beside a running daemon, which waits only while the audit files are linked."""
-    home.require()
+    home.require_database()
     with (
         tempfile.TemporaryDirectory(dir=home.root, prefix=".backup-") as scratch,
         gzip.GzipFile("", "wb", 6, output) as packed,
@@ -57,7 +58,7 @@ def restore_backup(source: BinaryIO, home: Home) -> None:
 def _freeze(home: Home, frozen: Home) -> dict[Path, int]:
     """Takes the database and the audit log at one moment, since each vouches for the other."""
     frozen.audit.mkdir()
-    with closing(connect(home.database)) as live:
+    with explaining_database_faults(), closing(connect(home.database)) as live:
         with folder.exclusive(folder.lock_path(home)):
             live.execute("BEGIN")
             live.execute("SELECT count(*) FROM sqlite_master").fetchall()
@@ -109,7 +110,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, draft: Home) -> 
     path.touch(mode=0o600)
     with path.open("wb") as file:
         shutil.copyfileobj(content, file)
-    folder.sync(path)
+    sync(path)
 
 
 def _not_a_backup() -> InvalidError:

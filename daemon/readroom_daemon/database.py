@@ -18,18 +18,18 @@ class Database:
     """Reads have their own connection, so they never wait for a write or for the disk's sync."""
 
     def __init__(self, path: Path) -> None:
-        with _explained():
+        with explaining_database_faults():
             self._reader, self._writer = connect(path), connect(path)
         self._reading, self._writing = threading.Lock(), threading.Lock()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
     def read(self, query: str, *values: object) -> list[Any]:
-        with self._reading, _explained():
+        with self._reading, explaining_database_faults():
             return self._reader.execute(query, values).fetchall()
 
     def change(self, statement: str, *values: object) -> list[Any]:
         """Blocks until the change is on disk. Returns what a `RETURNING` clause gives."""
-        with self._writing, _explained():
+        with self._writing, explaining_database_faults():
             return self._writer.execute(statement, values).fetchall()
 
     async def change_later(self, statement: str, *values: object) -> list[Any]:
@@ -77,7 +77,7 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explaining_database_faults() -> Iterator[None]:
     try:
         yield
     except sqlite3.IntegrityError:

@@ -9,8 +9,11 @@ from typing import Literal
 from msgspec import Struct
 
 from readroom_daemon.agent.probe import ProbeReport, probe
+from readroom_daemon.audit.folder import explained
+from readroom_daemon.audit.key import has_begun, read_chain, wrong_key
 from readroom_daemon.errors import ReadroomError
 from readroom_daemon.home import Home
+from readroom_daemon.installation import opened
 from readroom_daemon.policy_file import read_policy
 from readroom_daemon.repos import staging
 from readroom_daemon.repos.git_source import GitSource
@@ -47,7 +50,7 @@ async def examine(home: Home, environment: Mapping[str, str]) -> AsyncIterator[F
     except ReadroomError as error:
         yield Finding("home", "problem", error.message)
         return
-    yield _home(home)
+    yield _home(home, settings)
     async for finding in _repos(home, settings):
         yield finding
     yield await _sandbox(home, settings)
@@ -58,7 +61,13 @@ async def examine(home: Home, environment: Mapping[str, str]) -> AsyncIterator[F
         yield Finding("model", "problem", error.message)
 
 
-def _home(home: Home) -> Finding:
+def _home(home: Home, settings: Settings) -> Finding:
+    try:
+        with opened(home, settings), explained("read"):
+            if read_chain(home) is None and has_begun(home):
+                raise wrong_key()
+    except ReadroomError as error:
+        return Finding("home", "problem", error.message)
     if home.root.stat().st_mode & 0o077:
         detail = f"Other users can enter {home.root}. `readroom init` makes it private again."
         return Finding("home", "problem", detail)

@@ -26,6 +26,26 @@ class Home:
                 f"{self.root} is not a Readroom home. Run `readroom init`, or set READROOM_HOME.",
             )
 
+    def require_database(self) -> None:
+        """SQLite would make an empty one, and every user and conversation would seem deleted."""
+        self.require()
+        if not self.database.exists():
+            raise InvalidError(
+                "no_database",
+                f"{self.database} is missing. Restore a backup, or run `readroom init` to go on "
+                "with no users.",
+            )
+
+    def require_owner(self) -> None:
+        """What root wrote here, such as a revocation, the daemon's account could not read."""
+        self.require()
+        if (owner := self.instance.stat().st_uid) != os.geteuid():
+            raise InvalidError(
+                "not_home_owner",
+                f"{self.root} belongs to another account. Run the command as that one, as with "
+                f"`sudo -Hu '#{owner}' readroom`.",
+            )
+
     @property
     def settings(self) -> Path:
         return self.root / "readroom.toml"

@@ -74,7 +74,7 @@ def record_runtime(home: Home, runtime: RuntimeName) -> None:
 
 @contextmanager
 def opened(home: Home, settings: Settings | None = None) -> Iterator[Installation]:
-    home.require()
+    home.require_database()
     settings = settings or load_settings(home.settings, os.environ)
     with closing(Database(home.database)) as database, AuditLog(home, settings.audit) as audit:
         yield Installation(home, settings, database, Users(database), Tokens(database), audit)

@@ -73,14 +73,6 @@ def exclusive(path: Path) -> Iterator[None]:
         yield
 
 
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def blocks_backwards(path: Path) -> Iterator[bytes]:
     """The file from its end, in blocks that each start at the start of a line."""
     with path.open("rb") as file:

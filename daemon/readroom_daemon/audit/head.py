@@ -4,6 +4,7 @@ It is stored after the record is on disk, so it may trail the log but never lead
 """
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,12 +39,9 @@ class HeadStore:
 
 
 def write_durably(path: Path, head: Head) -> None:
-    connection = database.connect(path)
-    try:
+    with closing(database.connect(path)) as connection:
         connection.execute("PRAGMA synchronous = FULL")
         _store(connection, head)
-    finally:
-        connection.close()
 
 
 def _store(connection: sqlite3.Connection, head: Head) -> None:

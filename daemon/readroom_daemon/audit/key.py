@@ -4,7 +4,7 @@ import secrets
 from contextlib import closing
 
 from readroom_daemon.audit.chain import KEY_BYTES, ORIGIN, Chain
-from readroom_daemon.audit.folder import exclusive, lock_path, log_files, sync, unavailable
+from readroom_daemon.audit.folder import exclusive, lock_path, log_files, unavailable
 from readroom_daemon.audit.head import Head, HeadStore, write_durably
 from readroom_daemon.errors import UnavailableError
 from readroom_daemon.files import write_atomically
@@ -54,4 +54,3 @@ def _begin(home: Home) -> None:
     key = secrets.token_bytes(KEY_BYTES)
     write_durably(home.database, Head(ORIGIN, Chain(key).seal(ORIGIN)))
     write_atomically(home.audit_key, f"{key.hex()}\n".encode())
-    sync(home.root)

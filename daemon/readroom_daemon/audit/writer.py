@@ -14,6 +14,7 @@ from readroom_daemon.audit.head import Head, HeadStore
 from readroom_daemon.audit.key import wrong_key
 from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.upkeep import HeadLost, Recovered
+from readroom_daemon.files import sync
 from readroom_daemon.home import Home
 
 _sync_data = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync.
@@ -115,7 +116,7 @@ class Writer:
                 file.write(b"\n")
         tip.size, tip.day = tip.file.stat().st_size, last_line[records.DAY]
         for path in (tip.file, self._folder, self._home.root):
-            folder.sync(path)
+            sync(path)
         self._expire(tip)
 
     def _expire(self, tip: _Tip) -> None:

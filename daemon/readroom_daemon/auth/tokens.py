@@ -115,10 +115,10 @@ class Tokens:
         )
 
     def all(self, user: str | None = None) -> list[Token]:
+        whose = "? IS NULL" if user is None else "token.user = ?"
         rows = self._database.read(
             "SELECT token.id, token.user, token.kind, token.label, token.created, token.expires, "
-            f"{_REVOKED} FROM {_WITH_PARENT} WHERE token.user = coalesce(?, token.user) "
-            "ORDER BY token.created",
+            f"{_REVOKED} FROM {_WITH_PARENT} WHERE {whose} ORDER BY token.created",
             user,
         )
         return [

@@ -3,7 +3,7 @@
 import http.client
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +58,14 @@ class Client:
 
     def follow(self, path: str, body: object, last: str, listener: Listener) -> Any:
         """Passes each event to `listener`, and returns the data of the one named `last`."""
+        with closing(self._events(path, body)) as events:
+            for name, data in events:
+                if name == last:
+                    return data
+                listener(name, data)
+
+    def _events(self, path: str, body: object) -> Generator[tuple[str, Any], None, None]:
+        """Apart from `follow`, so that a fault in printing is not taken for the daemon's."""
         with self._response("POST", path, body, "text/event-stream") as response:
             name = ""
             for line in response:
@@ -65,11 +73,9 @@ class Client:
                 if key == "event":
                     name = value.strip()
                 elif key == "data" and name == "error":
-                    raise ReadroomError(**json.loads(value)["error"])
-                elif key == "data" and name == last:
-                    return json.loads(value)
+                    raise _error(value)
                 elif key == "data":
-                    listener(name, json.loads(value))
+                    yield name, json.loads(value)
             raise ConnectionError("the reply broke off")
 
     @contextmanager
@@ -99,10 +105,8 @@ class Client:
                 connection.request(method, f"/api/v1{path}", payload, headers)
                 with connection.getresponse() as response:
                     if response.status >= 300:
-                        raise ReadroomError(**json.loads(response.read())["error"])
+                        raise _refusal(response)
                     yield response
-        except BrokenPipeError:
-            raise
         except (OSError, http.client.HTTPException, ValueError, LookupError, TypeError) as error:
             raise UnavailableError(
                 "daemon_unreachable",
@@ -118,6 +122,18 @@ class Client:
             http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         )
         return kind(parts.hostname, parts.port, timeout=SILENCE_SECONDS)
+
+
+def _refusal(response: http.client.HTTPResponse) -> ReadroomError:
+    try:
+        return _error(response.read())
+    except (ValueError, LookupError, TypeError):  # A proxy's page, or another program's.
+        raise ValueError(f"the reply has status {response.status}") from None
+
+
+def _error(body: bytes | str) -> ReadroomError:
+    error = json.loads(body)["error"]
+    return ReadroomError(error["code"], error["message"])
 
 
 def saved_login() -> Client | None:

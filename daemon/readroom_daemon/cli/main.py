@@ -1,5 +1,7 @@
 """The `readroom` command. Commands import what is heavy only when they run, so help is quick."""
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -16,6 +18,8 @@ class Explaining(click.Group):
             return super().invoke(ctx)
         except ReadroomError as error:
             raise click.ClickException(visible(error.message)) from None
+        except UnicodeError:
+            raise click.ClickException("An argument or the input is not UTF-8 text.") from None
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -41,4 +45,5 @@ for command in (
 
 def main() -> None:
     os.umask(0o077)
+    atexit.register(gc.freeze)  # Python's last collection of garbage would only delay the exit.
     readroom(prog_name="readroom")

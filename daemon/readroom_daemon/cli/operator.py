@@ -12,15 +12,25 @@ from readroom_daemon.cli.output import visible
 
 if TYPE_CHECKING:
     from readroom_daemon.administration import Administration
+    from readroom_daemon.installation import Installation
+
+
+@contextmanager
+def own_installation() -> Iterator["Installation"]:
+    from readroom_daemon.home import Home
+    from readroom_daemon.installation import opened
+
+    home = Home.from_environment()
+    home.require_owner()
+    with opened(home) as installation:
+        yield installation
 
 
 @contextmanager
 def administration() -> Iterator["Administration"]:
     from readroom_daemon.administration import Actor
-    from readroom_daemon.home import Home
-    from readroom_daemon.installation import opened
 
-    with opened(Home.from_environment()) as installation:
+    with own_installation() as installation:
         yield installation.administration(Actor(os_user=_os_user()), warn)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from readroom_daemon.auth.lifetimes import INVITE_HOURS, MAX_INVITE_HOURS, TOKEN_DAYS
 from readroom_daemon.cli.operator import administration, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table
 
@@ -35,8 +36,8 @@ def add_user(name: str, role: "Role") -> None:
 @click.option("--role", type=ROLES, help="For a new user, who is a member otherwise.")
 @click.option(
     "--hours",
-    type=click.FloatRange(0, 720, min_open=True),
-    default=72,
+    type=click.FloatRange(0, MAX_INVITE_HOURS, min_open=True),
+    default=INVITE_HOURS,
     show_default=True,
     help="How long the link lasts.",
 )
@@ -115,7 +116,9 @@ def token() -> None:
 
 @token.command("create")
 @click.argument("name", metavar="USER")
-@click.option("--days", type=float, default=90, show_default=True, help="How long it lasts.")
+@click.option(
+    "--days", type=float, default=TOKEN_DAYS, show_default=True, help="How long it lasts."
+)
 @click.option("--label", default="", help="What it is for.")
 @json_option
 def create_token(name: str, days: float, label: str, as_json: bool) -> None:
@@ -134,7 +137,7 @@ def create_token(name: str, days: float, label: str, as_json: bool) -> None:
 def list_tokens(name: str | None, as_json: bool) -> None:
     """List bearer tokens, signed-in browsers and invites by their ids."""
     with administration() as admin:
-        tokens = admin.tokens.all(name and admin.users.get(name).name)
+        tokens = admin.tokens.all(None if name is None else admin.users.get(name).name)
     if as_json:
         print_json({"tokens": tokens})
         return

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from readroom_daemon.cli.operator import administration, tell, warn
+from readroom_daemon.cli.operator import administration, own_installation, tell, warn
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def add_repo(name: str, source: str, ref: str | None, **credentials: str | None)
     files = {k: os.path.abspath(v) for k, v in credentials.items() if v and k != "username"}
     source = _checked_source(source, {key for key, value in credentials.items() if value})
     with administration() as admin:
-        admin.add_repo(name, Repo(source, ref, **(credentials | files)))
+        admin.add_repo(name, Repo(source, ref or None, **(credentials | files)))
     tell(f"{name} is registered. `readroom grant USER {name}` lets someone read it.")
 
 
@@ -113,13 +113,11 @@ def remove_repo(name: str) -> None:
 
 @contextmanager
 def _registered() -> Iterator[tuple[dict[str, "Repo"], "Sources"]]:
-    from readroom_daemon.home import Home
-    from readroom_daemon.installation import opened
     from readroom_daemon.policy_file import read_policy
     from readroom_daemon.repos.mirrors import Mirrors, record_sync
     from readroom_daemon.repos.sources import Sources
 
-    with opened(Home.from_environment()) as installation:
+    with own_installation() as installation:
         home, settings = installation.home, installation.settings
         repos = dict(sorted(read_policy(home.policy)[0].repos.items()))
         mirrors = Mirrors(home, settings.mirrors, partial(record_sync, installation.audit, repos))
@@ -200,6 +198,8 @@ def explain(user: str, name: str, path: str | None, as_json: bool) -> None:
     """Say whether a user may read a repo or a path, and why."""
     from readroom_daemon.policy_file import read_policy
 
+    if ":" in user:
+        raise click.UsageError("Name a user, such as one of the group's members.")
     with administration() as admin:
         decision = read_policy(admin.home.policy)[0].explain(
             admin.users.principal(user), name, path

@@ -22,8 +22,8 @@ from readroom_daemon.cli.output import json_option, print_json, visible
 @ref_option
 @json_option
 def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: Any) -> None:
-    """Search a repo for exact text, or with --ranked by meaning. No model is involved."""
-    arguments = {name: value for name, value in options.items() if value not in (None, False)}
+    """Search a repo for exact text, or with --ranked for passages. No model is involved."""
+    arguments = {k: v for k, v in options.items() if v is not None and v is not False}
     if ranked and arguments.keys() - {"query", "max_results"}:
         raise click.UsageError("--ranked takes no --regex, --case-sensitive, --path or --offset.")
     client, tool = connect(), "find_code" if ranked else "search_code"
@@ -32,7 +32,10 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
         if as_json:
             print_json(result)
         elif not result["hits"]:
-            tell("Nothing matches.")
+            total = result.get("total")
+            tell(
+                f"--offset is past the {total:,} lines that match." if total else "Nothing matches."
+            )
         else:
             (_print_passages if ranked else _print_lines)(result)
 

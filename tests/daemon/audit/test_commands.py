@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -10,6 +11,8 @@ from click.testing import CliRunner
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.cli.audit import audit
 from readroom_daemon.cli.output import print_json, print_table, visible
+from readroom_daemon.home import Home
+from readroom_daemon.installation import initialize
 from tests.daemon.audit.samples import asked, called, ended, numbered, rewrite, write
 
 
@@ -89,6 +92,18 @@ def test_loading_the_commands_imports_nothing_heavy():
     code = "import sys, readroom_daemon.cli.audit; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"msgspec", "structlog", "sqlite3", "asyncio"} & set(loaded)
+
+
+def test_an_administrative_command_imports_only_what_it_needs(tmp_path):
+    initialize(Home(tmp_path))
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "readroom_daemon", "user", "add", "alice"],
+        env=os.environ | {"READROOM_HOME": str(tmp_path)},
+        capture_output=True,
+        check=True,
+        text=True,
+    )
+    assert {"sqlite3", "structlog", "asyncio"} & set(done.stderr.split()) == {"sqlite3"}
 
 
 def test_visible_keeps_only_tab_and_newline():

@@ -51,6 +51,8 @@ async def test_search_is_exact_or_ranked(shop):
     exact = await shop.cli("search", "shop", "tax_r.te", "--regex", "-n", "1", user=shop.alice)
     assert exact.stdout == "billing/tax.py:1:TAX_RATE = 0.21\n"
     assert "--offset 1" in exact.stderr
+    past = await shop.cli("search", "shop", "tax_rate", "--offset", "9", user=shop.alice)
+    assert "past the 2 lines" in past.stderr
     ranked = await shop.cli("search", "shop", "--ranked", "adding taxes", "--json", user=shop.alice)
     assert json.loads(ranked.stdout)["hits"][0]["path"] == "billing/tax.py"
 
@@ -59,6 +61,10 @@ async def test_a_client_says_when_no_daemon_answers(shop):
     await shop.stop()
     done = await shop.cli("ask", "shop", QUESTION, user=shop.alice)
     assert (done.returncode, "readroom serve" in done.stderr) == (1, True)
+
+
+async def test_a_client_gives_the_status_of_another_programs_reply(deployment, ollama):
+    assert "status 404" in (await deployment.cli("login", ollama.url, stdin="rr_any")).stderr
 
 
 async def test_ask_path_reads_a_working_tree_with_no_set_up(deployment, ollama, monkeypatch):

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import os
 
 import pytest
 
-from tests.support.repos import SHOP, commit
+from readroom_daemon.auth.users import Account, Profile
+from tests.support.repos import SHOP, commit, write_files
 from tests.support.scripted_ollama import Model, calls
 
 
@@ -35,8 +37,7 @@ async def test_a_home_is_set_up_by_commands_and_each_change_is_recorded(deployme
     assert "allowed" in await succeed(deployment, "policy", "explain", "carol", "shop", "web/a.py")
     assert "denied" in await succeed(deployment, "policy", "explain", "carol", "shop", "a.py")
     assert (home / "policy.toml").read_text().startswith("# Who may read what.")
-    shown = json.loads(await succeed(deployment, "audit", "show", "--json"))
-    records = shown["records"] if isinstance(shown, dict) else shown
+    records = json.loads(await succeed(deployment, "audit", "show", "--json"))["records"]
     assert {each["command"] for each in records} == {
         "repo add",
         "user add",
@@ -73,6 +74,48 @@ async def test_a_refused_command_says_why_and_changes_nothing(deployment):
     assert (deployment.home.policy.read_text(), len(deployment.audit())) == before
 
 
+async def test_an_argument_that_is_not_utf8_is_refused(deployment):
+    assert "not UTF-8" in await fail(deployment, "user", "disable", os.fsdecode(b"\xff"))
+
+
+async def test_explain_does_not_call_a_granted_group_denied(deployment):
+    deployment.stock()
+    deployment.grant("oidc:staff")
+    done = await deployment.cli("policy", "explain", "oidc:staff", "shop")
+    assert (done.stdout, "Name a user" in done.stderr) == ("", True)
+
+
+async def test_revoke_names_a_lapsed_group_that_would_give_the_repo_back(deployment):
+    deployment.stock()
+    profile = Profile(Account("https://id.invalid", "s1"), "dana", ["staff"])
+    deployment.installation.users.sign_on("dana@sso", profile, seconds=-1)
+    deployment.grant("dana@sso")
+    deployment.grant("oidc:staff")
+    done = await deployment.cli("revoke", "dana@sso", "shop")
+    assert (done.returncode, "still in oidc:staff" in done.stderr) == (0, True)
+    assert "dana" not in deployment.home.policy.read_text()
+
+
+@pytest.mark.needs("root")
+async def test_root_does_not_leave_a_policy_that_the_daemon_could_not_read(deployment):
+    deployment.stock()
+    for path in (deployment.home.instance, deployment.home.policy):
+        os.chown(path, 4321, 4321)
+    assert "sudo -Hu '#4321'" in await fail(deployment, "revoke", "alice", "shop")
+    assert deployment.home.policy.stat().st_uid == 4321
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [(None, "readroom.db is missing"), ("damage" * 9, "not a database")]
+)
+async def test_a_lost_or_damaged_database_is_named(deployment, monkeypatch, content, words):
+    monkeypatch.setenv("READROOM_HOME", str(home := deployment.folder / "other"))
+    await succeed(deployment, "init")
+    write_files(home, {"readroom.db": content})
+    for command in (["user", "list"], ["backup", deployment.folder / "saved"], ["doctor"]):
+        assert words in await fail(deployment, *command)
+
+
 async def test_the_daemon_does_not_start_on_a_broken_policy_or_without_docker(
     deployment, monkeypatch
 ):
@@ -99,8 +142,9 @@ async def test_doctor_says_how_to_mend_each_fault(deployment, ollama):
     deployment.source.rename(deployment.folder / "moved")
     deployment.configure(sandbox__runtime="docker", sandbox__image="absent:1")
     ollama.models = {"qwen3": Model(capabilities=("completion",))}
+    deployment.home.audit_key.unlink()
     report = await fail(deployment, "doctor")
-    for remedy in ("correct policy.toml", "unset sandbox.image", "cannot call tools"):
+    for remedy in ("audit.key", "correct policy.toml", "unset sandbox.image", "cannot call tools"):
         assert remedy in report
     ollama.models = {}
     assert "ollama pull qwen3" in await fail(deployment, "doctor")
