@@ -3,6 +3,7 @@
 import bisect
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +14,12 @@ T = TypeVar("T")
 
 MAX_BYTES = 16 * 2**20
 _MAYBE_HEADER = re.compile(r"(?m)^[ \t]*\[.*\][ \t]*(?:#.*)?$|\Z")
+_REWORDED = {
+    "Invalid value": "text needs quotes, and a list needs its closing bracket",
+    "Invalid statement": "expected key = value, a [table] or a # comment",
+    "Cannot declare": "this table is in the file already; put its keys under one heading",
+    "Cannot overwrite": "this key has a value already; keep only one",
+}
 
 
 class DocumentError(ValueError):
@@ -101,14 +108,16 @@ def _decode(content: bytes) -> str:
 
 def _syntax_error(error: tomllib.TOMLDecodeError, text: str) -> DocumentError:
     reason, _, place = str(error).rpartition(" (at ")
-    found = re.match(r"line (\d+)", place)
-    line = int(found[1]) if found else text.rstrip().count("\n") + 1
-    if reason == "Invalid value":
-        reason += " (text needs straight quotes, and a list needs its closing bracket)"
-    elif reason.startswith("Cannot declare"):
-        reason = "this table is in the file already; put its keys under one heading"
-    elif reason == "Cannot overwrite a value":
-        reason = "this key has a value already; keep only one"
+    reason = next((plain for start, plain in _REWORDED.items() if reason.startswith(start)), reason)
+    found = re.match(r"line (\d+), column (\d+)", place)
+    if found is None:
+        return DocumentError(f"not valid TOML: {reason}", text.rstrip().count("\n") + 1)
+    line, column = int(found[1]), int(found[2])
+    character = text.split("\n")[line - 1][column - 1 : column]
+    if character == "\r":
+        reason = "a line ends in CR alone; save the file with LF or CRLF"
+    elif not character.isascii():
+        reason = f"a {unicodedata.name(character, 'character').lower()} cannot stand here"
     return DocumentError(f"not valid TOML: {reason}", line)
 
 

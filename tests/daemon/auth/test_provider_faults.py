@@ -158,7 +158,7 @@ async def test_the_secret_is_read_from_its_file_and_no_credential_is_logged(conf
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('issuer = "https://id.example"', "given together"),
+        ('issuer = "https://id.example"', "give both"),
         ('issuer = "http://id.example"\nclient_id = "r"', "https://"),
     ],
 )
