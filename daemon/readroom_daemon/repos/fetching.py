@@ -18,6 +18,11 @@ FETCH = (
     *("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"),
     *("--no-write-fetch-head", "--no-recurse-submodules"),
 )
+# A git that was killed leaves these, and they would block every later one.
+LEFTOVERS = (
+    *("*.lock", "packed-refs.new", "refs/**/*.lock"),
+    *("objects/info/**/*.lock", "objects/pack/tmp_*"),
+)
 
 Refs = dict[bytes, bytes]
 
@@ -36,11 +41,13 @@ async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
     advertised = _parse(await _run(git, "ls-remote", "--symref", "--", remote.url))
     if is_new:
         await _create(git, advertised)
+    await asyncio.to_thread(_remove_leftovers, target)
     before = await _refs(git, "refs/")
     if not is_new and before == advertised.refs:
         return await _point_head(git, advertised.head)
     await _fetch(git, remote.url)
     await _publish(git, before, await _refs(git, INCOMING), advertised.head)
+    await _run(git, "pack-refs", "--all")  # Each session's opening reads the branches.
     if is_new:
         await asyncio.to_thread(target.rename, repository)
     return is_new or before != await _refs(git, "refs/")
@@ -53,14 +60,12 @@ async def _create(git: Git, advertised: Advertised) -> None:
 
 
 def _remove_leftovers(repository: Path) -> None:
-    """A git that was killed leaves these, and would block every later one."""
-    for pattern in ("*.lock", "refs/**/*.lock", "objects/info/**/*.lock", "objects/pack/tmp_*"):
+    for pattern in LEFTOVERS:
         for leftover in repository.glob(pattern):
             leftover.unlink(missing_ok=True)
 
 
 async def _fetch(git: Git, url: str) -> None:
-    await asyncio.to_thread(_remove_leftovers, git.directory)
     kinds = (f"+refs/{kind}/*:{INCOMING}{kind}/*" for kind in ("heads", "tags"))
     await _run(git, *FETCH, "--", url, *kinds)
 

@@ -22,6 +22,7 @@ from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
 from readroom_daemon.repos.settings import MirrorSettings
 from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
+from readroom_daemon.tasks import cancel_all
 from readroom_policies.policy import Repo
 
 LOCK_POLL_SECONDS = 0.1
@@ -102,10 +103,7 @@ class Mirrors:
                 await discard(folder.rename(folder.with_name(f"gone-{secrets.token_hex(8)}")))
 
     async def close(self) -> None:
-        tasks = list(self._running.values())
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(self._running.values())
 
     def _begin(self, repo: Repo) -> asyncio.Task[SyncStatus]:
         task = self._running[repo.source] = asyncio.create_task(self._sync(repo))

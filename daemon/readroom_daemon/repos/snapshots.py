@@ -20,6 +20,7 @@ from readroom_daemon.repos.builder import Build, Builder
 from readroom_daemon.repos.snapshot import Progress, Snapshot
 from readroom_daemon.repos.tree import Tree
 from readroom_daemon.settings import Settings
+from readroom_daemon.tasks import cancel_all
 from readroom_policies.masking import MASKER_VERSION
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol import SNAPSHOT_FORMAT, RefusedError
@@ -115,10 +116,7 @@ class Snapshots:
             await self._evict(min(unused, key=lambda each: each.last_used))
 
     async def close(self) -> None:
-        tasks = [pending.task for pending in self.pending.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(pending.task for pending in self.pending.values())
 
     def _begin(self, key: str, pending: Pending, tree: Tree, lineage: str) -> Pending:
         def forget(task: asyncio.Task[Snapshot]) -> None:

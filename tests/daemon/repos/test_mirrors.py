@@ -232,9 +232,12 @@ async def test_a_first_clone_that_times_out_leaves_nothing_to_use(site):
 
 
 async def test_two_processes_take_turns_and_clear_what_a_crash_left(site):
+    git(site.origin, "branch", "merged")
     await site.sync()
     (mirror,) = site.home.mirrors.iterdir()
-    write_files(mirror, {"scratch-old/key": "", "git/refs/heads/main.lock": ""})
+    leftovers = "scratch-old/key", "git/refs/heads/main.lock", "git/packed-refs.new"
+    write_files(mirror, dict.fromkeys(leftovers, ""))
+    git(site.origin, "branch", "--delete", "merged")
     newer = commit(site.origin, {"a.txt": "two\n"})
     both = await asyncio.gather(site.sync(), site.another_process().sync("shop", site.repo))
     assert [status.problem for status in both] == [None, None]
