@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import msgspec
 
@@ -34,10 +34,8 @@ def serve(handlers: Handlers) -> None:
     """Answers calls on stdin and stdout until the host hangs up."""
     handlers = {Ping: lambda _: Result(), **handlers}
     decoder = msgspec.msgpack.Decoder(functools.reduce(operator.or_, handlers))
-    calls = sys.stdin.buffer
     with _claim_stdout() as replies:
-        while header := calls.read(FRAME_HEADER.size):
-            call = decoder.decode(calls.read(*FRAME_HEADER.unpack(header)))
+        for call in map(decoder.decode, iter(lambda: read_frame(sys.stdin.buffer), b"")):
             signal.alarm(CALL_SECONDS)
             started = time.thread_time()
             replies.write(frame(_reply(handlers[type(call)], call)))
@@ -45,6 +43,12 @@ def serve(handlers: Handlers) -> None:
             signal.alarm(0)
             if time.thread_time() - started > HEAVY_CALL_SECONDS:
                 _return_freed_memory()
+
+
+def read_frame(stream: IO[bytes]) -> bytes:
+    """The next message, or nothing once the other end has gone."""
+    header = stream.read(FRAME_HEADER.size)
+    return header and stream.read(*FRAME_HEADER.unpack(header))
 
 
 def _return_freed_memory() -> None:

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from readroom_sandbox.guest.symbols import parsed
+from readroom_sandbox.guest.symbols import isolation
 from readroom_sandbox.guest.symbols.extract import symbols_of
 
 # For each file, its text and then its outline as `kind owner.name`.
@@ -289,7 +289,18 @@ def test_the_case_of_an_extension_does_not_matter():
     assert [each.kind for each in symbols_of("A.PY", "class A: ...")] == ["class"]
 
 
+def kinds_in(path, text):
+    return [(each.kind, each.name) for each in symbols_of(path, text)]
+
+
 def test_a_file_that_takes_too_long_to_parse_is_scanned_instead(monkeypatch):
-    monkeypatch.setattr(parsed, "_MAX_CPU_SECONDS", -1)
-    symbols = symbols_of("a.py", "def pay(): ...\n" + "x = 1\n" * 500)
-    assert [each.name for each in symbols] == ["pay"]
+    with monkeypatch.context() as patch:
+        patch.setattr(isolation, "_MOST_CPU_SECONDS", 0.2)
+        assert kinds_in("a.js", "class Cart {}\n" + "/*\n" * 300_000) == [("type", "Cart")]
+    assert kinds_in("a.js", "class Cart {}\n") == [("class", "Cart")]
+
+
+@pytest.mark.parametrize(("path", "line"), [("a.py", "/*\n"), ("A.java", "a<\n")])
+def test_a_file_whose_parse_would_take_gigabytes_is_scanned_instead(path, line):
+    assert kinds_in(path, line * 20_000 + "\nclass Cart {}\n") == [("type", "Cart")]
+    assert kinds_in("a.py", "class Cart: ...\n") == [("class", "Cart")]

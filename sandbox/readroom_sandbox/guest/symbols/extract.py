@@ -1,12 +1,11 @@
 """Picks the way to find a file's definitions."""
 
 import re
-from contextlib import suppress
 
 from readroom_sandbox.guest.symbols import plain
 from readroom_sandbox.guest.symbols.formats import Format, extension_of, format_of
-from readroom_sandbox.guest.symbols.grammars import CPP, GRAMMARS
-from readroom_sandbox.guest.symbols.parsed import parsed_symbols
+from readroom_sandbox.guest.symbols.grammars import GRAMMARS
+from readroom_sandbox.guest.symbols.isolation import parse_apart
 from readroom_sandbox.guest.symbols.symbol import Symbol
 
 # A syntax tree takes up to 300 times the memory of its text.
@@ -44,6 +43,7 @@ def _code_symbols(extension: str, text: str) -> list[Symbol]:
         return plain.plain_symbols(plain.MACROS, text)
     if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
         is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
-        with suppress(TimeoutError):
-            return parsed_symbols(CPP if is_cpp_header else GRAMMARS[extension], text.encode())
+        symbols = parse_apart("cpp" if is_cpp_header else extension, text.encode())
+        if symbols is not None:
+            return symbols
     return plain.plain_symbols(plain.CODE, text)

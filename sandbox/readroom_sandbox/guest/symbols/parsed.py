@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from time import process_time
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
-_MAX_CPU_SECONDS = 3
 _QUALIFIER = re.compile(r"::|\.")
 _DECORATION = re.compile(r"(?<!operator)(?<!<)[<\[].*[>\]]|\.prototype$|^[*&:\s]+", re.DOTALL)
 
 
 def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
-    """Raises TimeoutError for the odd texts on which a grammar takes quadratic time."""
     return _with_attributes_as_fields(nest(_definitions(grammar, grammar.simplify(source))))
 
 
@@ -29,14 +26,9 @@ def _load(grammar: Grammar) -> tuple[Parser, Query]:
 
 def _matches(grammar: Grammar, source: bytes) -> list[tuple[int, dict[str, list[Node]]]]:
     parser, query = _load(grammar)
-    deadline = process_time() + _MAX_CPU_SECONDS
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(grammar.max_depth)
-    root = parser.parse(source).root_node
-    matches = cursor.matches(root, progress_callback=lambda _: process_time() > deadline)
-    if process_time() > deadline:
-        raise TimeoutError
-    return matches
+    return cursor.matches(parser.parse(source).root_node)
 
 
 def _definitions(grammar: Grammar, source: bytes) -> Iterator[tuple[int, int, Symbol]]:

@@ -13,15 +13,16 @@ _MODIFIERS = (
     "public|private|protected|internal|static|final|abstract|sealed|open|override|export|default"
     "|local|pub|async|inline|case|implicit|lazy|extern|create|replace|or|cdef|cpdef"
 )
-# Each alternative's group is named after the kind that it finds.
+# Each alternative's group is named after the kind that it finds. A group's repeats are bounded,
+# since the engine takes memory for each.
 CODE = re.compile(
     rf"""^[ \t]{{0,40}}\(?(?:(?:{_MODIFIERS})[ ]){{0,4}}(?:
       (?:def(?:p|n-?|un|macrop?)?|fn|func?|function|sub|proc|procedure|subroutine|rpc|macro)
-        [ (]+(?:\w+[.:])*(?P<function>[a-z_][\w?!-]*)
+        [ (]+(?:\w+[.:]){{0,20}}(?P<function>[a-z_][\w?!-]*)
     | (?:class|object|trait|interface|protocol|struct|enum|record|message|service|contract|mixin
         |data|newtype|type|defprotocol|defrecord|table(?:[ ]if[ ]not[ ]exists)?|@interface
         |@implementation)[ ]+"?(?P<type>[a-z_]\w*)
-    | (?:module|defmodule)[ ]+(?:\w+\.)*(?P<module>[a-z_]\w*)
+    | (?:module|defmodule)[ ]+(?:\w+\.){{0,20}}(?P<module>[a-z_]\w*)
     | \#[ ]*define[ \t]+(?P<macro>\w+)
     | (?:const|val)[ ]+(?P<constant>[a-z_]\w*)[ ]*[:=]
     )
@@ -44,7 +45,7 @@ SETTINGS = re.compile(
 _HEADING = re.compile(
     r"""^(?:(?P<fence>[ ]{0,3}```)
     | (?P<marks>\#{1,6}|={1,6})[ ]+(?P<marked>\S.{0,200})$
-    | (?P<underlined>[^\s=~^*\#-].{0,200})\n(?P<rule>[=~^*\#"+-])(?P=rule){2,}[ ]*$)""",
+    | (?P<underlined>[^\s=~^*\#-].{0,200})\n(?P<rule>[=~^*\#"+-])(?P=rule){2,1000}[ ]*$)""",
     re.MULTILINE | re.VERBOSE,
 )
 _FRONT_MATTER = re.compile(r"---\n(?:.*\n){1,100}?---\n")

@@ -1,0 +1,99 @@
+"""Runs the grammars in a process of their own, so that no file can end or stall a build.
+
+On odd text a grammar can take quadratic time and memory, in steps that nothing can interrupt:
+15 kB of `/*` lines cost Python's over 2 GB.
+"""
+
+import atexit
+import os
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from readroom_sandbox.guest.serving import read_frame, serve
+from readroom_sandbox.guest.symbols.grammars import GRAMMARS
+from readroom_sandbox.guest.symbols.symbol import Symbol
+from readroom_sandbox.protocol import Call, Ping, Reply, Result, frame
+
+_MOST_CPU_SECONDS = 3.0
+_MOST_BYTES = 384 * 2**20
+
+
+class _Parsed(Result, frozen=True):
+    symbols: list[Symbol] | None = None
+
+
+class _Parse(Call[_Parsed], frozen=True, tag="parse"):
+    extension: str
+    source: bytes
+    cpu_seconds: float
+
+
+_REPLIES = msgspec.msgpack.Decoder(Reply[_Parsed])
+
+
+def parse_apart(extension: str, source: bytes) -> list[Symbol] | None:
+    """None if the grammar ran out of time or memory, or crashed."""
+    return _parser(os.getpid()).parse(_Parse(extension, source, _MOST_CPU_SECONDS))
+
+
+class _Parser:
+    """Its process starts when needed, and ends when its input closes."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        atexit.register(self._stop)
+
+    def parse(self, call: _Parse) -> list[Symbol] | None:
+        if self._process is None:
+            command = [sys.executable, "-m", __name__]
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            _ask(self._process, Ping())  # One that cannot start fails the build.
+        with suppress(BrokenPipeError, msgspec.DecodeError):
+            if parsed := _ask(self._process, call):
+                return parsed.symbols
+        self._stop()
+        return None
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+        self._process = None
+
+
+@cache
+def _parser(process_id: int) -> _Parser:
+    """One for each of a build's processes, which would otherwise share the one they forked with."""
+    return _Parser()
+
+
+def _ask(process: subprocess.Popen[bytes], call: Call[Any]) -> _Parsed | None:
+    assert process.stdin
+    assert process.stdout
+    process.stdin.write(frame(call))
+    process.stdin.flush()
+    return _REPLIES.decode(read_frame(process.stdout)).result
+
+
+def _serve() -> None:
+    from readroom_sandbox.guest.symbols import parsed  # Only this process needs tree-sitter.
+
+    def parse(call: _Parse) -> _Parsed:
+        signal.setitimer(signal.ITIMER_PROF, call.cpu_seconds)
+        return _Parsed(parsed.parsed_symbols(GRAMMARS[call.extension], call.source))
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # The sandbox's own limit is lower still.
+        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    serve({_Parse: parse})
+
+
+if __name__ == "__main__":
+    _serve()
