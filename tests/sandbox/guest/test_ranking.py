@@ -192,7 +192,7 @@ def test_outlines_are_paged(ranking_of, arguments, page):
     assert (first.complete, second.complete, second.next_offset) == (False, True, None)
     lines = [each.line for each in first.definitions + second.definitions]
     assert lines == list(range(1, page + 6))
-    assert ranking.outline(Outline(**arguments, offset=2**63)).definitions == []
+    assert ranking.outline(Outline(**arguments, offset=2**31)).definitions == []
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-from readroom_sandbox.guest.files import clip
+from readroom_sandbox.guest.lines import opening
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symbol
 
 LINE_CHARS = 300
-READ_AHEAD_LINES = 1000
 COMMENT_LINES = 12
 SCOPES = FUNCTIONS | TYPES
 
@@ -23,8 +22,7 @@ class Source:
     def __init__(self, ranking: Ranking, path: str) -> None:
         self.path = path
         self._ranking = ranking
-        self._lines: list[bytes] = []
-        self._asked = 0
+        self._lines = ranking.lines(path)
         self._decoded: dict[int, str] = {}
 
     @cached_property
@@ -39,17 +37,8 @@ class Source:
     def line(self, number: int) -> str:
         """Empty past the end of the file."""
         if number not in self._decoded:
-            self._decoded[number] = self._read(number)
+            self._decoded[number] = opening(self._lines.at(number), LINE_CHARS)
         return self._decoded[number]
-
-    def _read(self, number: int) -> str:
-        if number > self._asked:
-            self._asked = number + READ_AHEAD_LINES
-            self._lines = self._ranking.lines(self.path, self._asked)
-        if not 0 < number <= len(self._lines):
-            return ""
-        text = self._lines[number - 1].decode(errors="ignore").removesuffix("\n")
-        return clip(text, limit=LINE_CHARS)
 
     def overlapping(self, start: int, end: int) -> list[Symbol]:
         """Outermost first."""

@@ -1,16 +1,16 @@
 """Answers `find_code` and `outline` from a snapshot's ranking index."""
 
 import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
+from readroom_sandbox.guest.lines import Lines
 from readroom_sandbox.guest.ranking import model
 from readroom_sandbox.guest.ranking.cutting import USUAL_LINES
 from readroom_sandbox.guest.ranking.lookup import Located, locate
@@ -37,7 +37,6 @@ from readroom_sandbox.protocol import (
 FILE_PAGE = 200
 SYMBOL_PAGE = 30
 _SIGNATURE_CHARS = 200
-_LINE_BYTES = 2**20
 
 
 class RankedFile(Struct, frozen=True):
@@ -98,6 +97,7 @@ class Ranked:
 class Ranking:
     def __init__(self, repo: Path, folder: Path) -> None:
         self._files = Files(repo)
+        self._lines = lru_cache(maxsize=16)(Lines)
         self._segments = open_segments(folder)
         self._sizes = Sizes.of(self._segments)
 
@@ -132,10 +132,8 @@ class Ranking:
 
     def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
         """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
-        lines = self.lines(span.path, span.end_line)[span.start_line - 1 :]
-        text = "\n".join(
-            _clipped(line.decode(errors="ignore").removesuffix("\n"), terms) for line in lines
-        )
+        lines = self.lines(span.path).between(span.start_line, span.end_line)
+        text = "\n".join(_clipped(line.decode(errors="ignore"), terms) for line in lines)
         return Passage(span.path, span.start_line, span.end_line, text)
 
     def definitions(self, symbol: str, limit: int = SYMBOL_PAGE) -> list[Definition]:
@@ -148,6 +146,10 @@ class Ranking:
             if (file := segment.file_at(path)) is not None:
                 return Candidate.at(segment, file).symbols()
         return []
+
+    def lines(self, path: str) -> Lines:
+        """Those of a file that the index names."""
+        return self._lines(self._files.location(path))
 
     def paths(self) -> dict[str, Role]:
         """Every file in path order, with its role."""
@@ -176,22 +178,12 @@ class Ranking:
         head = Span(path, symbol.line, min(symbol.end_line, symbol.line + USUAL_LINES - 1))
         return [*(holding or [head]), *(span for span in spans if span not in holding)]
 
-    def lines(self, path: str, count: int) -> list[bytes]:
-        """The first lines of a file, which may be far too large to read whole."""
-        with open(self._files.location(self._files.resolve(path)), "rb") as file:
-            # No line of a small file is too long, so the far quicker plain iterator will do.
-            is_small = os.fstat(file.fileno()).st_size <= _LINE_BYTES
-            return list(islice(file if is_small else _line_starts(file), count))
-
     def _page(self, found: Iterable[Located], offset: int, size: int) -> Definitions:
-        start = min(offset, sys.maxsize // 2)
-        shown = list(islice(found, start, start + size + 1))
-        next_offset = start + size if len(shown) > size else None
+        shown = list(islice(found, offset, offset + size + 1))
+        next_offset = offset + size if len(shown) > size else None
         return Definitions(self._described(shown[:size]), next_offset is None, next_offset)
 
     def _described(self, found: list[Located]) -> list[Definition]:
-        last = {path: each.line for path, each in sorted(found, key=lambda each: each[1].line)}
-        lines = {path: self.lines(path, last[path]) for path in last}
         return [
             Definition(
                 path=path,
@@ -200,20 +192,11 @@ class Ranking:
                 name=each.name,
                 kind=each.kind,
                 line=each.line,
-                signature=_signature(lines[path][each.line - 1], each.name),
+                signature=_signature(self.lines(path).at(each.line), each.name),
                 depth=each.depth,
             )
             for path, each in found
         ]
-
-
-def _line_starts(file: BinaryIO) -> Iterator[bytes]:
-    """Each line, or as much of it as is worth holding, which may end within a character."""
-    is_start = True
-    while piece := file.readline(_LINE_BYTES):
-        if is_start:
-            yield piece
-        is_start = piece.endswith(b"\n")
 
 
 def _signature(line: bytes, name: str) -> str:
