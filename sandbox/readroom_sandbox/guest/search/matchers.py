@@ -20,6 +20,8 @@ _ASCII_LOWER = bytes(range(256)).lower()
 _FOLDS_TO_ASCII = {"k": "\u212a".encode(), "s": "\u017f".encode()}
 # Ending in a literal \n would lead the engine to search backwards from every line's end.
 _REST_OF_LINE = rb"[^\n]*(?s:.)"
+# Holds wherever a word boundary does, and looks only at ASCII.
+_OUTSIDE_WORDS = r"(?-u:\b{start-half}|\b{end-half})"
 
 # The start of each text decides how the rest is scanned.
 _SAMPLE_BYTES = 2**13
@@ -35,6 +37,8 @@ class Matcher(Protocol):
     """A matching block has, for each item, all the grams of one of that item's lists."""
     gram: int | None
     """Set when the matching lines are exactly those that hold this gram."""
+    is_worth_threads: bool
+    """Set when counting spends its time outside the GIL."""
 
     def count(self, text: bytes) -> int: ...
 
@@ -51,30 +55,35 @@ class RegexMatcher:
     def __init__(self, pattern: str, case_sensitive: bool) -> None:
         parsed = syntax.parse(pattern)
         self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
+        self.is_worth_threads = not _telling_texts(parsed)
         self._lines = _compile(parsed.pattern, case_sensitive)
-        self._has_boundary = syntax.WORD_BOUNDARY in parsed.pattern
-        self._sieve = _sieve(parsed, case_sensitive)
+        # A sieve is a quicker pattern that finds every matching line and some others.
+        self._by_text = _text_sieve(parsed)
+        self._by_shape = _shape_sieve(parsed, case_sensitive)
 
     def count(self, text: bytes) -> int:
-        sifted = b"".join([text[start:end] for start, end in self._sift(text)])
-        return len(self._lines.findall(sifted))
+        if sieve := self._sieve_for(text):
+            return sum(self._lines.is_match(text[start:end]) for start, end in _sift(sieve, text))
+        return len(self._lines.findall(text))
 
     def positions(self, text: bytes) -> Iterator[int]:
-        for start, end in self._sift(text):
+        sieve = self._sieve_for(text)
+        for start, end in _sift(sieve, text) if sieve else [(0, len(text))]:
             yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
 
-    def _sift(self, text: bytes) -> list[tuple[int, int]]:
-        """Spans of whole lines, outside which nothing matches."""
-        if not (self._sieve and self._is_worth_sifting(text)):
-            return [(0, len(text))]
-        spans = map(operator.methodcaller("span"), self._sieve.finditer(text))
-        return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
-
-    def _is_worth_sifting(self, text: bytes) -> bool:
+    def _sieve_for(self, text: bytes) -> Any:
+        sieves, most = [self._by_text], _MOST_SIFTED_LINES
         # Outside ASCII, a word boundary puts the engine on a path that is ten times slower.
-        slowness = 10 if self._has_boundary and not text.isascii() else 1
+        if self._by_shape and not text.isascii():
+            sieves, most = [self._by_text, self._by_shape], 10 * most
         sample = text[:_SAMPLE_BYTES]
-        return len(self._sieve.findall(sample)) <= slowness * _MOST_SIFTED_LINES
+        return next((each for each in sieves if each and len(each.findall(sample)) <= most), None)
+
+
+def _sift(sieve: Any, text: bytes) -> list[tuple[int, int]]:
+    """Spans of lines, outside which nothing matches."""
+    spans = map(operator.methodcaller("span"), sieve.finditer(text))
+    return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
 
 
 def _compile(pattern: str, case_sensitive: bool) -> Any:
@@ -86,20 +95,30 @@ def _compile(pattern: str, case_sensitive: bool) -> Any:
         raise syntax.PatternError(error.msg) from None
 
 
-def _sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Any:
-    """A quicker pattern that finds every matching line and some others, if there is one."""
-    loose = parsed.pattern.replace(syntax.WORD_BOUNDARY, "(?:)")
-    opening = loose.removeprefix("(?:)").removeprefix("(?:")
+def _telling_texts(parsed: syntax.Parsed) -> syntax.Clause:
+    """The best clause, unless it is too common to skip ahead to."""
+    clause = syntax.best(parsed.clauses) if parsed.clauses else ()
+    return clause if all(len(text) > 1 for text in clause) else ()
+
+
+def _text_sieve(parsed: syntax.Parsed) -> Any:
+    opening = parsed.pattern.removeprefix(syntax.WORD_BOUNDARY).removeprefix("(?:")
     texts = [text for clause in parsed.clauses for text in clause if len(text) > 1]
     if opening.startswith(tuple(map(syntax.escape, texts))):
         return None  # The engine skips ahead to a leading text by itself.
-    if parsed.clauses and min(map(len, clause := syntax.best(parsed.clauses))) > 1:
-        return _compile("|".join(map(syntax.escape, clause)), case_sensitive=False)
+    telling = "|".join(map(syntax.escape, _telling_texts(parsed)))
+    return _compile(telling, case_sensitive=False) if telling else None
+
+
+def _shape_sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Any:
+    loose = parsed.pattern.replace(syntax.WORD_BOUNDARY, _OUTSIDE_WORDS)
     return None if loose == parsed.pattern else _compile(loose, case_sensitive)
 
 
 class LiteralMatcher:
     """Compares bytes, and leaves it to a regex where letter case goes beyond ASCII."""
+
+    is_worth_threads = False
 
     def __init__(self, query: str, case_sensitive: bool) -> None:
         grams = grams_of(query)

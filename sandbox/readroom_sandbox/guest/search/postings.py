@@ -1,5 +1,6 @@
 """Works out, for each gram of a segment, which blocks and how many lines hold it."""
 
+import codecs
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -44,12 +45,18 @@ def _slabs(text: memoryview, starts: memoryview) -> Iterator[_Slab]:
     first, count = 0, len(starts) - 1
     while first < count:
         end = bisect_left(starts, starts[first] + _SLAB_BYTES, first, count)
-        folded = [fold(str(text[a:b], "utf-8")) for a, b in pairwise(starts[first : end + 1])]
+        folded = [_folded(text[a:b]) for a, b in pairwise(starts[first : end + 1])]
         lines = [block.count(b"\n") for block in folded]
         block_of_line = np.repeat(np.arange(first, end, dtype=np.uint16), lines)
         for pairs in _line_pairs(b"".join([*folded, b"\n" * (GRAM_BYTES - 1)])):
             yield _summarise(pairs, block_of_line)
         first = end
+
+
+def _folded(block: memoryview) -> bytes:
+    """Goes window by window, since folding takes up to 16 bytes for each character."""
+    windows = (block[at : at + _SLAB_BYTES].tobytes() for at in range(0, len(block), _SLAB_BYTES))
+    return b"".join(map(fold, codecs.iterdecode(windows, "utf-8")))
 
 
 def _line_pairs(text: bytes) -> Iterator[Numbers]:

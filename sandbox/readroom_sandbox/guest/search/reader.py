@@ -1,6 +1,7 @@
 """Answers searches from the index."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
 from readroom_sandbox.guest.search.scope import Scope
-from readroom_sandbox.guest.search.segment import Batch, Segment
+from readroom_sandbox.guest.search.segment import Batch, Segment, batched
 from readroom_sandbox.guest.search.syntax import PatternError
 from readroom_sandbox.protocol import (
     Hit,
@@ -30,6 +31,7 @@ Candidates = dict[Segment, BitMap]
 
 # Enough bytes on either side of a match to fill a hit, at four bytes a character.
 _CONTEXT_BYTES = 4 * (LINE_CHARS + 2)
+_BATCHES_WORTH_SHARING = 8
 
 
 class Search:
@@ -48,17 +50,7 @@ class Search:
     def search(self, call: SearchCode) -> SearchResult:
         matcher = _matcher(call)
         unread = self._candidates(matcher, call.path)
-        hits: list[Hit] = []
-        total = 0
-        for batch in self._take_in_order(unread):
-            count = matcher.count(batch.text)
-            skip = max(0, call.offset - total)
-            if count > skip:
-                end = min(count, skip + call.max_results - len(hits))
-                hits += [_hit(batch, at) for at in islice(matcher.positions(batch.text), skip, end)]
-            total += count
-            if len(hits) == call.max_results:
-                break
+        hits, total = _page(call, matcher, self._take_in_order(unread))
         total += sum(_count(matcher, segment, blocks) for segment, blocks in unread.items())
         following = call.offset + len(hits)
         complete = following >= total
@@ -71,9 +63,9 @@ class Search:
     def _holds(self, line: str) -> bool:
         grams, needle = grams_of(line), line.encode()
         return not line or any(
-            stringzilla.contains(batch.text, needle)
+            stringzilla.contains(segment.block(block), needle)
             for segment, current in self._current.items()
-            for batch in segment.batches(segment.blocks_with(grams) & current)
+            for block in segment.blocks_with(grams) & current
         )
 
     def _candidates(self, matcher: Matcher, path: str) -> Candidates:
@@ -98,9 +90,9 @@ class Search:
         for segment, first, end in self._order:
             blocks = unread.get(segment)
             if blocks and blocks.range_cardinality(first, end):
-                for batch in segment.batches(blocks & BitMap(range(first, end))):
-                    blocks.remove_range(first, batch.blocks[-1] + 1)
-                    yield batch
+                for taken in batched(blocks & BitMap(range(first, end))):
+                    blocks.remove_range(first, taken[-1] + 1)
+                    yield Batch(segment, taken)
 
 
 def _matcher(call: SearchCode) -> Matcher:
@@ -115,6 +107,22 @@ def _matcher(call: SearchCode) -> Matcher:
         ) from None
 
 
+def _page(call: SearchCode, matcher: Matcher, batches: Iterator[Batch]) -> tuple[list[Hit], int]:
+    """The hits asked for, and how many lines match in the batches that it took to find them."""
+    hits: list[Hit] = []
+    total = 0
+    for batch in batches:
+        count = matcher.count(batch.text)
+        skip = max(0, call.offset - total)
+        if count > skip:
+            end = min(count, skip + call.max_results - len(hits))
+            hits += [_hit(batch, at) for at in islice(matcher.positions(batch.text), skip, end)]
+        total += count
+        if len(hits) == call.max_results:
+            break
+    return hits, total
+
+
 def _count(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
     if matcher.gram is not None:
         others = segment.blocks_with([matcher.gram]) - blocks
@@ -124,7 +132,16 @@ def _count(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
 
 
 def _scan(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
-    return sum(matcher.count(batch.text) for batch in segment.batches(blocks))
+    def count(batches: list[Sequence[int]]) -> int:
+        return sum(matcher.count(Batch(segment, each).text) for each in batches)
+
+    batches = batched(blocks)
+    if len(batches) < _BATCHES_WORTH_SHARING or not matcher.is_worth_threads:
+        return count(batches)
+    # A session has two cores unless told otherwise.
+    with ThreadPoolExecutor(1) as helper:
+        half = helper.submit(count, batches[::2])
+        return count(batches[1::2]) + half.result()
 
 
 def _hit(batch: Batch, position: int) -> Hit:

@@ -1,7 +1,7 @@
 """Reads one segment in place, so that a session's memory does not grow with its repository."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -59,10 +59,8 @@ class Segment:
             blocks &= self._bitmap(place)
         return blocks
 
-    def batches(self, blocks: BitMap) -> Iterator["Batch"]:
-        ordered = blocks.to_array()
-        for start in range(0, len(ordered), _BATCH_BLOCKS):
-            yield Batch(self, ordered[start : start + _BATCH_BLOCKS])
+    def block(self, number: int) -> memoryview:
+        return self.text[self.text_starts[number] : self.text_starts[number + 1]]
 
     def _place(self, gram: int) -> int | None:
         place = bisect_left(self._grams, gram)
@@ -73,6 +71,11 @@ class Segment:
         return BitMap.deserialize(self._bitmaps[start:end].tobytes())
 
 
+def batched(blocks: BitMap) -> list[Sequence[int]]:
+    ordered = blocks.to_array()
+    return [ordered[at : at + _BATCH_BLOCKS] for at in range(0, len(ordered), _BATCH_BLOCKS)]
+
+
 class Batch:
     """Some blocks of a segment, joined so that one call can scan them all."""
 
@@ -80,13 +83,13 @@ class Batch:
         text, starts = segment.text, segment.text_starts
         self._segment = segment
         self._pieces = [text[starts[block] : starts[block + 1]] for block in blocks]
-        self.blocks = blocks
+        self._blocks = blocks
         self.text = b"".join(self._pieces)
 
     def locate(self, position: int) -> tuple[str, int]:
         """The path and line number of a position in `text`."""
         piece = bisect_right(self._starts, position) - 1
-        block = self.blocks[piece]
+        block = self._blocks[piece]
         path = self._segment.path(bisect_right(self._segment.file_starts, block) - 1)
         earlier_lines = self.text.count(b"\n", self._starts[piece], position)
         return path, self._segment.first_lines[block] + earlier_lines

@@ -30,6 +30,9 @@ _SPELLINGS = {
     **dict.fromkeys(["^", r"\A"], "(?m:^)"),
     **dict.fromkeys(["$", r"\z", r"\Z"], "(?m:$)"),
 }
+# The same lines match when a pattern's first atom repeats as little as it may. That is quicker,
+# and a hit of `.*name` is then centred on the name.
+_LEAST_REPEATS = {"*": "{0}", "*?": "{0}", "+": "{1}", "+?": "{1}"}
 _MOST_DEPTH = 50
 
 
@@ -89,7 +92,10 @@ class _Parser:
         while self._pattern[self._position : self._position + 1] not in ("", "|", ")"):
             atom = self._atom(depth)
             repeats = self._repeats()
-            pattern += atom.parsed.pattern + "".join(repeats)
+            written = "".join(repeats)
+            if not (depth or pattern):
+                written = _LEAST_REPEATS.get(written, written)
+            pattern += atom.parsed.pattern + written
             if not _may_skip(repeats):
                 runs[-1] += atom.character
                 clauses += atom.parsed.clauses

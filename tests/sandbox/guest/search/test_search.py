@@ -65,10 +65,12 @@ def test_path_is_a_folder_a_prefix_or_a_glob(over, path, expected):
     assert result.total == len(expected)
 
 
-@pytest.mark.parametrize("regex", [False, True])
-def test_a_long_line_is_cut_around_the_match(over, regex):
+@pytest.mark.parametrize(
+    ("query", "regex"), [("needle", False), ("needle", True), (".*needle.*", True)]
+)
+def test_a_long_line_is_cut_around_the_match(over, query, regex):
     call = over({"a.txt": "日" * 5000 + "NEEDLE" + "本" * 5000 + "\nneedle\n"})
-    long, short = call(SearchCode("needle", regex)).hits
+    long, short = call(SearchCode(query, regex)).hits
     half = LINE_CHARS // 2
     assert long.text == CUT_MARK + "日" * half + "NEEDLE" + "本" * (half - 6) + CUT_MARK
     assert short == Hit("a.txt", 2, "needle")
@@ -90,6 +92,12 @@ def test_a_long_line_is_cut_around_the_match(over, regex):
 def test_a_pattern_is_matched_against_each_line(over, pattern, lines):
     hits = over({"a.txt": "a\nb {\n"})(SearchCode(pattern, regex=True)).hits
     assert [hit.line for hit in hits] == lines
+
+
+@pytest.mark.parametrize("pattern", [r"\w+\.\w+\(", r"\b\w{3}\b", r"\bi\b"])
+def test_a_scan_of_megabytes_counts_each_line_once(over, pattern):
+    text = ("i.add(é)\n" + "éiéé = éaddé\n" * 40) * 4000
+    assert over({"a.txt": text})(SearchCode(pattern, regex=True)).total == 4000
 
 
 def test_the_index_folds_together_the_same_letters_as_the_regex_engine():
