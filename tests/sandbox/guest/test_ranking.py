@@ -147,6 +147,8 @@ def test_a_file_of_countless_tiny_definitions_is_indexed(ranking_of):
         ("Order.total", [("shop/order.py", 4)]),
         ("shop::Cart::total", [("shop/cart.py", 3)]),
         ("cart.TAX", [("shop/cart.py", 1)]),
+        ("cart", [("shop/order.py", 2)]),
+        ("order.Total", [("shop/order.py", 4)]),
         ("checkAuth", [("shop/auth.py", 1)]),
         ("Order.missing", []),
         ("Till.total", []),

@@ -102,8 +102,11 @@ def analyse(path: str, text: str) -> Analysis:
     )
 
 
-def decode_symbols(packed: bytes) -> list[Symbol]:
-    return msgspec.msgpack.decode(zlib.decompress(packed), type=list[Symbol])
+def decode_symbols(packed: bytes, holding: str = "") -> list[Symbol]:
+    """With `holding`, it gives none, and sooner, if no symbol has that name."""
+    encoded = zlib.decompress(packed)
+    is_wanted = not holding or msgspec.msgpack.encode(holding) in encoded
+    return msgspec.msgpack.decode(encoded, type=list[Symbol]) if is_wanted else []
 
 
 def strength_of(symbol: Symbol) -> int:

@@ -12,6 +12,7 @@ from readroom_sandbox.guest.symbols.symbol import MENTIONS, Symbol
 Located = tuple[str, Symbol]
 
 _QUALIFIER = re.compile(r"::|->|[.#\\]")
+_STEPS = re.compile(r"[/.]")
 _TIERS = {Role.SOURCE: 0, Role.HEADER: 0, Role.TEST: 2, Role.COPY: 3}
 
 
@@ -19,12 +20,10 @@ def locate(segments: Sequence[Segment], symbol: str, path: str | None = None) ->
     """Likeliest first. Files are decoded only as needed, since a name may have thousands."""
     whole = symbol.strip().removesuffix("()")
     *owners, name = _QUALIFIER.split(whole)
-    if not owners:
-        return _ordered(_named(_holders(segments, name, path), name), name)
+    if owners:
+        yield from _members(_holders(segments, name, path), owners[-1], name)
     # A heading or a setting may have a dot in its own name.
-    dotted = _named(_holders(segments, whole, path), whole)
-    members = _members(_holders(segments, name, path), owners[-1], name)
-    return (each for found in (members, dotted) for each in _ordered(found, name))
+    yield from _named(_holders(segments, whole, path), whole)
 
 
 def _holders(segments: Sequence[Segment], name: str, path: str | None) -> list[Candidate]:
@@ -37,14 +36,7 @@ def _holders(segments: Sequence[Segment], name: str, path: str | None) -> list[C
     return [file for file, _ in found if path in (None, file.path)]
 
 
-def _named(files: Iterable[Candidate], name: str) -> Iterator[Located]:
-    term = symbol_term(name)
-    for file in files:
-        symbols = (each for each in file.symbols() if symbol_term(each.name) == term)
-        yield from ((file.path, each) for each in sorted(symbols, key=strength_of, reverse=True))
-
-
-def _members(files: list[Candidate], owner: str, name: str) -> list[Located]:
+def _members(files: list[Candidate], owner: str, name: str) -> Iterable[Located]:
     """The owner is a type, or failing that a module, which is a file or a folder."""
     mentions = {
         (segment, file)
@@ -54,23 +46,39 @@ def _members(files: list[Candidate], owner: str, name: str) -> list[Located]:
     }
     likely = (each for each in files if not mentions or (each.segment, each.file) in mentions)
     owned = [
-        each for each in _named(likely, name) if symbol_term(each[1].owner) == symbol_term(owner)
+        each
+        for each in _in_any_spelling(likely, name)
+        if symbol_term(each[1].owner) == symbol_term(owner)
     ]
-    modules = (each for each in files if owner in re.split(r"[/.]", each.path))
-    return owned or list(_named(modules, name))
+    modules = [each for each in files if owner in each.path and owner in _STEPS.split(each.path)]
+    return [each for each in owned if each[1].name == name] or owned or _named(modules, name)
 
 
-def _ordered(found: Iterable[Located], name: str) -> Iterator[Located]:
-    """Declarations follow definitions. Other spellings count only if this one is not found."""
-    declarations, respelled, is_found = [], [], False
-    for path, symbol in found:
-        is_found |= symbol.name == name
-        if symbol.name != name:
-            respelled.append((path, symbol))
-        elif symbol.kind in MENTIONS:
-            declarations.append((path, symbol))
-        else:
-            yield path, symbol
-    yield from (
-        declarations if is_found else sorted(respelled, key=lambda each: each[1].kind in MENTIONS)
+def _named(files: list[Candidate], name: str) -> Iterator[Located]:
+    """Other spellings count only if this one is not found."""
+    exact = _ordered(
+        (file, [each for each in file.symbols(holding=name) if each.name == name]) for file in files
     )
+    if first := next(exact, None):
+        yield first
+    yield from exact if first else _in_any_spelling(files, name)
+
+
+def _in_any_spelling(files: Iterable[Candidate], name: str) -> Iterator[Located]:
+    term = symbol_term(name)
+    return _ordered(
+        (file, [each for each in file.symbols() if symbol_term(each.name) == term])
+        for file in files
+    )
+
+
+def _ordered(found: Iterable[tuple[Candidate, list[Symbol]]]) -> Iterator[Located]:
+    """A file's strongest come first, and all declarations follow all definitions."""
+    declarations = []
+    for file, symbols in found:
+        for symbol in sorted(symbols, key=strength_of, reverse=True):
+            if symbol.kind in MENTIONS:
+                declarations.append((file.path, symbol))
+            else:
+                yield file.path, symbol
+    yield from declarations

@@ -173,8 +173,8 @@ class Candidate(NamedTuple):
     def at(cls, segment: Segment, file: int) -> Self:
         return cls(segment.path(file), segment, file, Role(segment.files["role"][file]))
 
-    def symbols(self) -> list[Symbol]:
-        return decode_symbols(self.segment.symbols(self.file))
+    def symbols(self, holding: str = "") -> list[Symbol]:
+        return decode_symbols(self.segment.symbols(self.file), holding)
 
 
 def open_segments(folder: Path) -> list[Segment]:
