@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from readroom_daemon.agent.rendering import render
@@ -117,6 +119,13 @@ def test_a_broad_question_gets_a_map_and_the_opening_of_the_readme(gather, quest
 def test_a_vague_follow_up_is_not_taken_for_a_broad_question(gather):
     evidence = gather("How does it work?", earlier=["Where is poll_tracker?", "In one file."])
     assert (evidence.overview, evidence.passages[0].path) == ([], "parcelo/tracking.py")
+
+
+@pytest.mark.parametrize("layout", ["{asked}\n{pasted}", "{pasted}\n{asked}"])
+def test_what_is_asked_counts_before_or_after_a_long_paste(gather, layout):
+    pasted = "\n".join(map("".join, permutations("bcdfg")))
+    question = layout.format(asked="Why does poll_tracker fetch?", pasted=pasted)
+    assert "parcelo/tracking.py" in {each.path for each in gather(question, 20_000).passages}
 
 
 def test_an_unrelated_question_gets_nothing(gather):

@@ -16,7 +16,7 @@ _GENERAL = (
     "short part component module folder directory file start reading new here all used"
 )
 # However general a word, written like this it names something.
-_NAME = re.compile(r"`[^`]+`|\w+\(|(?<=[a-z] )[A-Z][a-z]\w*")
+_NAME = re.compile(r"`[^`]+`|\b\w+\(|(?<=[a-z] )[A-Z][a-z]\w*")
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|so|then|(?:what|how) about)\b|\b(?:its?|they|them|those|these|there|same)\b"
     r"|\bth(?:is|at)(?: (?:one|function|method|class|file|value)\b|\W*$)"

@@ -2,6 +2,9 @@
 
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from readroom_sandbox.guest.lines import opening
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES, Symbol
@@ -34,6 +37,11 @@ class Source:
         """Constants, variables and fields, each at its first definition."""
         return {each.name: each for each in reversed(self.symbols) if each.kind in VALUES}
 
+    @cached_property
+    def _spans(self) -> NDArray[np.int32]:
+        starts = [each.start_line for each in self.symbols]
+        return np.array([starts, [each.end_line for each in self.symbols]], np.int32)
+
     def line(self, number: int) -> str:
         """Empty past the end of the file."""
         if number not in self._decoded:
@@ -42,7 +50,8 @@ class Source:
 
     def overlapping(self, start: int, end: int) -> list[Symbol]:
         """Outermost first."""
-        return [each for each in self.symbols if each.start_line <= end and start <= each.end_line]
+        starts, ends = self._spans
+        return [self.symbols[each] for each in np.flatnonzero((starts <= end) & (start <= ends))]
 
     def function_at(self, line: int) -> Symbol | None:
         functions = [each for each in self.overlapping(line, line) if each.kind in FUNCTIONS]

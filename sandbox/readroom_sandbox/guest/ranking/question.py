@@ -57,6 +57,7 @@ _ABBREVIATIONS = (
     "variable:var"
 )
 _ADVICE = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b(?!/)")
+_MARKED_AS_CODE = re.compile(r"(?<=`)\w+|\b\w+(?=\()")
 _WORKINGS = re.compile(
     r"^(?:how|why|where)\b(?! (?:to|should|(?:do|can) (?:I|we|you))\b)"
     r"|implement|\blogic\b|internals",
@@ -69,7 +70,7 @@ class Question:
         self._text = text.strip()
         self._words = words_in(text)
         said = Counter(terms_in(text) or map(stem, self._words))
-        self.terms = list(said)[:MAX_TERMS]
+        self.terms = _both_ends(list(said))
         self.length = min(1.0, max(0.0, log(max(len(said), 1) / 4, 4)))
         """From 0 for four terms or fewer to 1 for sixteen or more."""
         self.asks_how_it_works = bool(_WORKINGS.search(self._text))
@@ -100,7 +101,7 @@ class Question:
     def _symbols(self) -> dict[str, tuple[str, float]]:
         plain = [*self._joined(), *map(symbol_term, self._words)]
         names = dict.fromkeys(plain, _PLAIN_SYMBOL_WEIGHT)
-        for word in filter(self._is_identifier, self._words):
+        for word in self._identifiers():
             names[word] = names[symbol_term(word)] = 1
         terms = {name: stem(symbol_term(name) or "_") for name in names}
         return {name: (term, names[name]) for name, term in terms.items() if term in self.weights}
@@ -110,11 +111,24 @@ class Question:
         pairs = (pair for pair in pairwise(self._words) if all(map(terms_of, pair)))
         return [symbol_term(left + right) for left, right in pairs][:MAX_TERMS]
 
-    def _is_identifier(self, word: str) -> bool:
-        if len(self._text.split()) == 1 or "_" in word or len(parts_of(word)) > 1:
-            return True
-        is_proper = word.istitle() and not self._text.startswith(word)
-        return is_proper or f"{word}(" in self._text or f"`{word}" in self._text
+    def _identifiers(self) -> list[str]:
+        if len(self._text.split()) == 1:
+            return self._words
+        marked = set(_MARKED_AS_CODE.findall(self._text))
+        return [
+            word
+            for word in self._words
+            if word in marked
+            or "_" in word
+            or len(parts_of(word)) > 1
+            or (word.istitle() and not self._text.startswith(word))
+        ]
+
+
+def _both_ends(terms: list[str]) -> list[str]:
+    """A long question is mostly pasted text, with what is asked before or after it."""
+    half = MAX_TERMS // 2
+    return terms[:half] + terms[half:][-half:]
 
 
 @cache
