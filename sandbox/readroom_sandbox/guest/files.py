@@ -1,7 +1,6 @@
 """The snapshot's files, found by the paths that callers write."""
 
 import os
-from pathlib import Path
 
 from readroom_sandbox.paths import clean_path
 from readroom_sandbox.protocol import Refusal, RefusedError
@@ -9,11 +8,14 @@ from readroom_sandbox.protocol import Refusal, RefusedError
 LINE_CHARS = 400
 CUT_MARK = "[…]"
 
+# Not `Path`, so that a session opens without waiting for pathlib and all that it imports.
+Folder = str | os.PathLike[str]
+
 
 class Files:
     """A snapshot holds no links, so a path that stays inside by its spelling stays inside."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Folder) -> None:
         self._root = root
 
     def resolve(self, path: str) -> str:

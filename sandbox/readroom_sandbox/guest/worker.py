@@ -7,11 +7,10 @@ import importlib
 import threading
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from readroom_sandbox.guest import presenting
-from readroom_sandbox.guest.files import Files
+from readroom_sandbox.guest.files import Files, Folder
 from readroom_sandbox.guest.serving import Handlers
 from readroom_sandbox.protocol import (
     INDEX_MOUNT,
@@ -39,7 +38,7 @@ _PRELOAD_AFTER_SECONDS = 0.02
 _REHEARSED = "What is the default size limit?"
 
 
-def handlers(repo: Path = Path(REPO_MOUNT), index: Path = Path(INDEX_MOUNT)) -> Handlers:
+def handlers(repo: Folder = REPO_MOUNT, index: Folder = INDEX_MOUNT) -> Handlers:
     tools = _Tools(repo, index)
     answering: Handlers = {
         SearchCode: lambda call: tools.search.search(call),
@@ -58,7 +57,7 @@ def handlers(repo: Path = Path(REPO_MOUNT), index: Path = Path(INDEX_MOUNT)) -> 
 
 
 class _Tools:
-    def __init__(self, repo: Path, index: Path) -> None:
+    def __init__(self, repo: Folder, index: Folder) -> None:
         self._repo = repo
         self._index = index
         self._preload = threading.Timer(_PRELOAD_AFTER_SECONDS, self._get_ready)
@@ -91,13 +90,13 @@ class _Tools:
     def search(self) -> "Search":
         from readroom_sandbox.guest.search.reader import Search
 
-        return Search(Files(self._repo), self._index / "search")
+        return Search(Files(self._repo), f"{self._index}/search")
 
     @cached_property
     def ranking(self) -> "Ranking":
         from readroom_sandbox.guest.ranking.reader import Ranking
 
-        return Ranking(self._repo, self._index / "ranking")
+        return Ranking(self._repo, f"{self._index}/ranking")
 
     def gather(self, call: GatherEvidence) -> Evidence:
         from readroom_sandbox.guest.evidence.gather import gather

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
+from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
 from readroom_sandbox.guest.lines import Lines
 from readroom_sandbox.guest.ranking import model
 from readroom_sandbox.guest.ranking.cutting import USUAL_LINES
@@ -95,10 +95,10 @@ class Ranked:
 
 
 class Ranking:
-    def __init__(self, repo: Path, folder: Path) -> None:
+    def __init__(self, repo: Folder, index: Folder) -> None:
         self._files = Files(repo)
         self._lines = lru_cache(maxsize=16)(Lines)
-        self._segments = open_segments(folder)
+        self._segments = open_segments(Path(index))
         self._sizes = Sizes.of(self._segments)
 
     def find(self, call: FindCode) -> Passages:

@@ -10,7 +10,7 @@ import rurex
 import stringzilla
 from pyroaring import BitMap
 
-from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
+from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
@@ -35,7 +35,8 @@ _BATCHES_WORTH_SHARING = 8
 
 
 class Search:
-    def __init__(self, files: Files, folder: Path) -> None:
+    def __init__(self, files: Files, index: Folder) -> None:
+        folder = Path(index)
         extents = layout.load(folder / layout.MANIFEST, layout.Manifest).extents
         segments = {number: Segment(folder, number) for number in {e.segment for e in extents}}
         self._scope = lru_cache(maxsize=8)(partial(Scope, files=files))
