@@ -6,7 +6,7 @@ Only a blamed line of the session's own version carries a span, so no old line v
 from collections.abc import Iterator
 from itertools import count, groupby
 
-from readroom_daemon.agent.rows import Rendering, Row
+from readroom_daemon.agent.rows import Rendering, Row, counted, incomplete
 from readroom_sandbox.history import Commit, HistoryResult
 from readroom_sandbox.protocol import Span
 
@@ -14,14 +14,12 @@ ID_CHARS = 10
 
 
 def render_history(result: HistoryResult, offset: int = 0) -> Rendering:
-    rows = {"log": _log, "blame": _blame, "diff": _diff}[result.mode](result, offset)
-    size, noun = {
-        "log": (len(result.commits), "commit"),
-        "blame": (len(result.lines), "line"),
-        "diff": (len(result.patches), "file"),
+    rows, summary = {
+        "log": (_log, counted(len(result.commits), "commit")),
+        "blame": (_blame, counted(len(result.lines), "line")),
+        "diff": (_diff, counted(len(result.patches), "file")),
     }[result.mode]
-    shown = [*rows, *_ending(result)] or [Row("Nothing more.")]
-    return Rendering(shown, f"{size} {noun}{'s' * (size != 1)}")
+    return Rendering([*rows(result, offset), *_ending(result)] or [Row("Nothing more.")], summary)
 
 
 def _log(result: HistoryResult, offset: int) -> Iterator[Row]:
@@ -33,7 +31,7 @@ def _log(result: HistoryResult, offset: int) -> Iterator[Row]:
         yield Row("\n  ".join(lines), resume=f"offset={index}")
 
 
-def _blame(result: HistoryResult, _: int) -> Iterator[Row]:
+def _blame(result: HistoryResult, offset: int) -> Iterator[Row]:
     unmet = {commit.id: commit for commit in result.commits}
     if not result.current:
         yield Row(f"{result.path} as it was at {result.commit[:ID_CHARS]}. Cite no line of it.")
@@ -72,5 +70,4 @@ def _ending(result: HistoryResult) -> Iterator[Row]:
         yield Row(f"[{result.note}]")
     for argument, value in (("offset", result.next_offset), ("start_line", result.next_line)):
         if value:
-            resume = f"{argument}={value}"
-            yield Row(f"[Incomplete. Go on with {resume}.]", resume=resume)
+            yield incomplete(f"{argument}={value}")

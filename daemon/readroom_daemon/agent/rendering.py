@@ -9,7 +9,7 @@ from functools import singledispatch
 import msgspec
 
 from readroom_daemon.agent.history_rendering import render_history
-from readroom_daemon.agent.rows import GAP, Rendering, Row, plain
+from readroom_daemon.agent.rows import GAP, Rendering, Row, counted, incomplete, plain
 from readroom_sandbox.protocol import (
     Definitions,
     Evidence,
@@ -41,7 +41,7 @@ def _search(result: SearchResult, offset: int = 0) -> Rendering:
         Row(f"{hit.path}:{hit.line}: {hit.text.strip()}", span, f"offset={index}")
         for index, (hit, span) in enumerate(zip(result.hits, result.spans(), strict=True), offset)
     ]
-    summary = _count(result.total, "matching line")
+    summary = counted(result.total, "matching line")
     return Rendering([Row(f"{summary}."), *rows, *_more(result)], summary)
 
 
@@ -53,10 +53,9 @@ def _file(result: FileText, offset: int = 0) -> Rendering:
         for number, line in zip(numbers, result.text.split("\n"), strict=False)
     ]
     if not result.complete:
-        resume = f"start_line={result.next_line or result.end_line + 1}"
-        rows.append(Row(f"[Incomplete. Go on with {resume}.]", resume=resume))
-    heading = Row(f"{result.path} has {_count(result.total_lines, 'line')}.")
-    return Rendering([heading, *rows], _count(len(numbers), "line"))
+        rows.append(incomplete(f"start_line={result.next_line or result.end_line + 1}"))
+    heading = Row(f"{result.path} has {counted(result.total_lines, 'line')}.")
+    return Rendering([heading, *rows], counted(len(numbers), "line"))
 
 
 @render.register
@@ -65,7 +64,7 @@ def _listing(result: Listing, offset: int = 0) -> Rendering:
         Row(entry.path.rstrip("/") + "/" * (entry.kind == "folder"), resume=f"offset={index}")
         for index, entry in enumerate(result.entries, offset)
     ]
-    return Rendering([*(rows or [Row("Empty.")]), *_more(result)], _count(result.total, "item"))
+    return Rendering([*(rows or [Row("Empty.")]), *_more(result)], counted(result.total, "item"))
 
 
 @render.register
@@ -76,7 +75,7 @@ def _definitions(result: Definitions, offset: int = 0) -> Rendering:
             zip(result.definitions, result.spans(), strict=True), offset
         )
     ]
-    summary = _count(len(rows), "definition")
+    summary = counted(len(rows), "definition")
     return Rendering([*(rows or [Row("No definitions.")]), *_more(result)], summary)
 
 
@@ -85,7 +84,7 @@ def _passages(result: Passages, offset: int = 0) -> Rendering:
     rows = [row for passage in result.hits for row in _passage(passage)] or [Row(NOTHING_FOUND)]
     if not result.complete:
         rows.append(Row("[These are the best matches. Narrow the query to see others.]"))
-    return Rendering(rows, _count(len(result.hits), "passage"))
+    return Rendering(rows, counted(len(result.hits), "passage"))
 
 
 @render.register
@@ -93,7 +92,7 @@ def _evidence(result: Evidence, offset: int = 0) -> Rendering:
     rows = [row for passage in result.passages for row in _passage(passage)]
     if result.overview:
         rows.append(Row(f"Main files and folders: {' '.join(result.overview)}"))
-    summary = _count(len(result.passages), "passage") if rows else "nothing relevant found"
+    summary = counted(len(result.passages), "passage") if rows else "nothing relevant found"
     return Rendering(rows or [Row(NOTHING_FOUND)], summary)
 
 
@@ -119,9 +118,4 @@ def _more(result: SearchResult | Listing | Definitions) -> list[Row]:
         return []
     if result.next_offset is None:
         return [Row("[Incomplete. Ask for something narrower.]")]
-    resume = f"offset={result.next_offset}"
-    return [Row(f"[Incomplete. Go on with {resume}.]", resume=resume)]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return [incomplete(f"offset={result.next_offset}")]

@@ -56,5 +56,13 @@ class Rendering(Struct, frozen=True):
         return Rendering([*self.rows[:count], note], self.summary)
 
 
+def incomplete(resume: str) -> Row:
+    return Row(f"[Incomplete. Go on with {resume}.]", resume=resume)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def plain(text: str) -> Rendering:
     return Rendering([Row(line) for line in text.split("\n")])

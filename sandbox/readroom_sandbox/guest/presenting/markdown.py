@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby, pairwise
 from typing import cast
 
 from markdown_it import MarkdownIt
@@ -35,31 +36,30 @@ def _element(node: SyntaxTreeNode) -> Element:
 
 def _contents(parent: SyntaxTreeNode) -> list[Element | str]:
     """Joins neighbouring texts, so that a path is one string wherever it is cited."""
+    pairs = pairwise([None, *parent.children])
+    parts = (part for before, node in pairs if node for part in _parts(node, before) if part != "")
     joined: list[Element | str] = []
-    for part in (part for node in parent.children for part in _parts(node) if part != ""):
-        if isinstance(part, str) and joined and isinstance(joined[-1], str):
-            joined[-1] += part
-        else:
-            joined.append(part)
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        members = list(run)
+        joined += ["".join(map(str, members))] if is_text else members
     return joined
 
 
-def _parts(node: SyntaxTreeNode) -> Iterator[Element | str]:
+def _parts(node: SyntaxTreeNode, before: SyntaxTreeNode | None) -> Iterator[Element | str]:
     if node.type in ("text", "text_special"):
         yield node.content
     elif node.type == "inline" or node.hidden:
         yield from _contents(node)
     elif node.type in ("link", "image"):
         target = node.attrs.get("href", node.attrs.get("src"))
-        is_code = _follows_a_word(node)  # As in handlers[name](argument).
+        is_code = _ends_in_a_word(before)  # As in handlers[name](argument).
         yield from ("[" * is_code, *_contents(node), f"{']' if is_code else ' '}({target})")
-    elif node.type in ("em", "strong") and ("_" in node.markup or _follows_a_word(node)):
+    elif node.type in ("em", "strong") and ("_" in node.markup or _ends_in_a_word(before)):
         yield from (node.markup, *_contents(node), node.markup)  # As in __init__.py or 60*60*24.
     else:
         yield _element(node)
 
 
-def _follows_a_word(node: SyntaxTreeNode) -> bool:
-    before = node.previous_sibling
-    last = before.content[-1:] if before and before.type == "text" else ""
+def _ends_in_a_word(node: SyntaxTreeNode | None) -> bool:
+    last = node.content[-1:] if node and node.type == "text" else ""
     return last.isascii() and last.isalnum()
