@@ -1,100 +1,184 @@
-"""Measures how long a 10,000-line file takes to open in the web app, in real Chromium.
+"""Times every page of the web app in real Chromium, for a small team and for a large one.
 
-    python -m benchmarks.web FILE [--runs 9]
+    python -m benchmarks.web FILE [--runs 9] [--screenshots FOLDER]
 
-FILE's lines are repeated or cut to make up the number. Each run is a new page, with a new sandbox.
-The clock starts at the click on a search hit near the file's end, the slowest place to open.
+FILE's lines are repeated or cut to make the long file. Each page is a new tab, with a new sandbox
+and a warm browser cache. The clock runs from the navigation, or the click, to the painted frame.
 """
 
 import argparse
 import asyncio
-import logging
 import shutil
 import statistics
-import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
-import structlog
-from playwright.async_api import BrowserContext, async_playwright
+from playwright.sync_api import Browser, BrowserContext, Page, sync_playwright
 
-from readroom_daemon.administration import Actor
-from readroom_daemon.api.server import listening
+from benchmarks.rig import Api, Rig, rigged
 from readroom_daemon.cli.output import print_table
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize, opened
-from readroom_daemon.service.wiring import running_service
-from readroom_daemon.settings import ServerSettings, Settings
-from readroom_policies.policy import Repo
+from tests.support.scripted_ollama import ScriptedOllama
 
-LINES = 10_000
+
+@dataclass(frozen=True)
+class Team:
+    users: int
+    repos: int
+    """Everyone may read them all."""
+    files: int
+    """In one folder."""
+    lines: int
+    questions: int
+    """In one conversation."""
+
+
+TEAMS = {"small": Team(5, 2, 20, 200, 2), "large": Team(200, 100, 5_000, 10_000, 200)}
 MARKER = "last_line_of_the_file"
+ANSWER = (
+    "It is set in **two** places, first in `file_1.py:1`:\n\n```python\nvalue = compute(1)\n```\n\n"
+    "- The default is `1`.\n- A caller may change it."
+)
+OVERSIGHT = {
+    "status": ".cards",
+    "repos": ".data",
+    "users": ".data",
+    "audit": ".page:has(.verdict) .record",
+    "usage": ".chart",
+}
 
-# Each moment is taken after the frame that shows it has been painted.
-TIMED_CLICK = """async (hit, total) => {
+# For each selector, the time of the first painted frame that has it.
+PAINTED = """async ([selectors, clicked]) => {
     const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    const shows = (selector) => () => document.querySelector(selector);
-    const lines = () => [...document.querySelectorAll(".numbers")]
-        .reduce((sum, block) => sum + block.textContent.split("\\n").length, 0);
-    const when = async (reached) => {
-        while (!reached()) await frame();
+    const started = clicked ? performance.now() : 0;
+    const control = clicked && document.querySelector(clicked);
+    if (control?.type === "search") control.dispatchEvent(new Event("input", { bubbles: true }));
+    else control?.click();
+    return Promise.all(selectors.map(async (selector) => {
+        while (!document.querySelector(selector)) await frame();
         await frame();
         return performance.now() - started;
-    };
-    const started = performance.now();
-    hit.click();
-    const moments = [shows(".band:not([hidden])"), () => lines() === total, shows(".text span")];
-    return Promise.all(moments.map(when));
+    }));
 }"""
-MOMENTS = ("Text, at the marked line", "All the text", "Colours at the marked line")
+
+Moment = tuple[str, float]
 
 
-async def open_once(context: BrowserContext, url: str) -> list[float]:
-    async with await context.new_page() as page:
-        await page.goto(url)
-        await page.get_by_role("button", name="Search code").click()
-        await page.get_by_role("searchbox").fill(MARKER)
-        moments: list[float] = await page.locator(".hits a").evaluate(TIMED_CLICK, LINES)
-        return moments
+def stock(rig: Rig, team: Team, source: Path) -> tuple[Api, str]:
+    """Gives an admin, and the id of their long conversation."""
+    (folder := rig.home.root.parent / "files").mkdir()
+    for number in range(team.files):
+        (folder / f"file_{number}.py").write_text(f"value = compute({number})\n")
+    lines = islice(cycle(source.read_text().splitlines()), team.lines - 1)
+    (folder / source.name).write_text("\n".join([*lines, MARKER]))
+    bare, api = rig.add_repo("main", folder), rig.add_user("reader")
+    rig.admin.set_role("reader", "admin")
+    users = [f"user{number}" for number in range(1, team.users)]
+    for name in users:
+        rig.admin.add_user(name, "member")
+    repos = [f"repo{number}" for number in range(1, team.repos)]
+    with rig.home.policy.open("a") as policy:
+        policy.writelines(f"\n[repos.{name}]\nsource = '{bare}'\n" for name in repos)
+        policy.write(f"\n[[grants]]\nto = {['reader', *users]}\nrepos = {['main', *repos]}\n")
+    session = api.call("POST", "sessions", {"repo": "main"})
+    for number in range(team.questions):
+        api.ask(session["id"], f"How is value {number} computed?")
+    api.close(session["id"])
+    return api, session["conversation"]
 
 
-async def measure(folder: Path, runs: int) -> list[list[float]]:
-    home = Home(folder / "home")
-    initialize(home)
-    with opened(home, Settings(server=ServerSettings(listen="127.0.0.1:0"))) as installation:
-        admin = installation.administration(Actor(os_user="benchmark"), print)
-        admin.add_user("reader", "member")
-        admin.add_repo("long", Repo(source=str(folder / "repo")))
-        admin.grant("reader", "long", [], [], history=False)
-        async with (
-            running_service(installation) as service,
-            listening(service) as port,
-            async_playwright() as playwright,
-        ):
-            browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            context = await browser.new_context(viewport={"width": 1440, "height": 900})
-            url = f"http://127.0.0.1:{port}"
-            await context.request.post(f"{url}/auth/invite", data={"code": admin.invite("reader")})
-            return [await open_once(context, url) for _ in range(runs)]
+def painted(page: Page, shown: dict[str, str], clicked: str | None = None) -> Iterator[Moment]:
+    """`shown` has a selector for each moment's name."""
+    return zip(shown, page.evaluate(PAINTED, [list(shown.values()), clicked]), strict=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="source code in a language that Pygments knows")
-    parser.add_argument("--runs", type=int, default=9)
-    options = parser.parse_args()
-    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
-    lines = islice(cycle(options.file.read_text().splitlines()), LINES - 1)
-    with tempfile.TemporaryDirectory() as folder:
-        (repo := Path(folder, "repo")).mkdir()
-        (repo / options.file.name).write_text("\n".join([*lines, MARKER]))
-        samples = asyncio.run(measure(Path(folder), options.runs))
+@dataclass(frozen=True)
+class Tour:
+    url: str
+    stranger: BrowserContext
+    reader: BrowserContext
+    conversation: str
+
+    def moments(self) -> Iterator[tuple[Page, list[Moment]]]:
+        """Each step's page, which stays as it is until the next step is asked for."""
+        yield from self._visit(self.stranger, "", {"Sign-in": ".doorway form"})
+        ready = {"Ask": ".composer", "Ask, with its session": ".version code"}
+        for page, moments in self._visit(self.reader, "#/ask?repo=main", ready):
+            yield page, moments
+            yield from self._read_code(page)
+        last = {
+            "Conversation": ".exchange",
+            "Its last answer, formatted": ".exchange:last-child pre",
+        }
+        yield from self._visit(self.reader, f"#/c/{self.conversation}", last)
+        yield from self._visit(self.reader, "#/account", {"Account": ".record"})
+        for name, selector in OVERSIGHT.items():
+            yield from self._visit(self.reader, f"#/admin/{name}", {f"Admin: {name}": selector})
+
+    def _visit(
+        self, context: BrowserContext, fragment: str, shown: dict[str, str]
+    ) -> Iterator[tuple[Page, list[Moment]]]:
+        with context.new_page() as page:
+            page.goto(f"{self.url}/{fragment}", wait_until="commit")
+            yield page, list(painted(page, shown))
+
+    def _read_code(self, page: Page) -> Iterator[tuple[Page, list[Moment]]]:
+        yield page, list(painted(page, {"Tree": ".browser a"}, "[aria-label='Browse files']"))
+        page.get_by_role("button", name="Search code").click()
+        page.get_by_role("searchbox").evaluate("(box) => { box.value = 'compute'; }")
+        search = {"Search, with a hit in every file": ".hits a"}
+        yield page, list(painted(page, search, "input[type=search]"))
+        page.get_by_role("searchbox").fill(MARKER)
+        page.locator(".hits a", has_text=MARKER).wait_for()
+        file = {"File, at its last line": ".band:not([hidden])", "Its colours there": ".text span"}
+        yield page, list(painted(page, file, ".hits a"))
+
+
+def measure(
+    browser: Browser, size: str, model_url: str, options: argparse.Namespace
+) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {}
+    with rigged() as rig, rig.serving(model_url):
+        api, conversation = stock(rig, TEAMS[size], options.file)
+        url = f"http://127.0.0.1:{rig.port}"
+        stranger, reader = (
+            browser.new_context(viewport={"width": 1440, "height": 900}) for _ in "ab"
+        )
+        reader.request.post(f"{url}/auth/token", data={"token": api.token}, headers={"Origin": url})
+        tour = Tour(url, stranger, reader, conversation)
+        for step, (page, _) in enumerate(tour.moments()):  # This run only warms the caches.
+            if options.screenshots:
+                page.screenshot(path=options.screenshots / f"{size}-{step}.png")
+        for _ in range(options.runs):
+            for _page, moments in tour.moments():
+                for name, milliseconds in moments:
+                    times.setdefault(name, []).append(milliseconds)
+    return times
+
+
+def report(model_url: str, options: argparse.Namespace) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        small, large = (measure(browser, size, model_url, options) for size in TEAMS)
     rows = [
-        (moment, round(statistics.median(times)), round(max(times)))
-        for moment, times in zip(MOMENTS, zip(*samples, strict=True), strict=True)
+        (
+            name,
+            *(round(of(team[name])) for team in (small, large) for of in (statistics.median, max)),
+        )
+        for name in small
     ]
-    print_table(("MOMENT", "MEDIAN MS", "WORST MS"), rows)
+    print_table(("PAGE", "SMALL: MEDIAN MS", "WORST", "LARGE: MEDIAN MS", "WORST"), rows)
+
+
+async def main(options: argparse.Namespace) -> None:
+    async with ScriptedOllama(default=ANSWER) as model:
+        await asyncio.to_thread(report, model.url, options)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="source code in a language that Pygments knows")
+    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--screenshots", type=Path, help="a folder for a picture of each page")
+    asyncio.run(main(parser.parse_args()))
