@@ -2,6 +2,7 @@ import asyncio
 
 from playwright.async_api import expect
 
+from readroom_sandbox.host.sandbox import Sandbox
 from tests.support.deployment import eventually
 from tests.support.repos import commit, git
 from tests.support.scripted_ollama import Reply, calls, prompt_of
@@ -103,6 +104,63 @@ async def test_an_answer_goes_on_while_the_user_looks_elsewhere(site, visitor):
     await link(page, "just now").click()
 
     await expect(page.locator(".prose")).to_have_text("It is 21 percent.")
+
+
+async def test_closing_a_tab_spares_the_answer_in_another_and_the_last_ends_the_session(
+    site, visitor
+):
+    first = await visitor.open(user=site.alice)
+    await ask(first, "What is the TAX_RATE?")
+    second = await visitor.open(first.url.removeprefix(f"{site.url}/"))
+    await expect(second.locator(".version code")).to_be_visible()
+    site.ollama.queue(Reply("The cart does.", hold=(ending := asyncio.Event())))
+    await send(second, "Who uses it?")
+    await expect(second.locator(".streaming")).to_contain_text("The cart")
+
+    await first.goto("about:blank")
+    await link(second, "Account").click()
+    await expect(second.locator(".record").first).to_be_visible()
+    ending.set()
+    await second.go_back()
+
+    await expect(button(second, "Copy answer")).to_have_count(2)
+    site.ollama.queue(Reply("So", hang=True))
+    await send(second, "And why?")
+    await site.ollama.until(lambda: site.ollama.active)
+    await second.goto("about:blank")
+    await eventually(lambda: not list(site.service.sessions))
+
+
+async def test_closing_a_tab_while_its_session_opens_leaves_none(site, visitor, monkeypatch):
+    starting = asyncio.Event()
+
+    async def start_slowly(*_):
+        starting.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Sandbox, "start", start_slowly)
+    page = await visitor.open(user=site.alice)
+    await starting.wait()
+    assert site.service.pool.claimed == 1
+
+    await page.close()
+
+    await eventually(lambda: site.service.pool.claimed == 0)
+
+
+async def test_a_long_conversation_formats_only_the_answers_near_the_view(site, visitor):
+    site.ollama.default = "It is **21%**." + "\n\nIndeed." * 10
+    session = (await site.alice.request("POST", "sessions", {"repo": "shop"})).body
+    for number in range(20):
+        await site.alice.ask(session["id"], f"What is TAX_RATE {number}?")
+    page = await visitor.open(f"#/c/{session['conversation']}", site.alice)
+    answers = page.locator(".prose")
+
+    await expect(answers.last.locator("strong")).to_be_in_viewport()
+    await expect(answers.first).to_contain_text("**21%**")
+    await answers.first.scroll_into_view_if_needed()
+
+    await expect(answers.first.locator("strong")).to_have_text("21%")
 
 
 async def test_a_narrowed_grant_takes_the_conversation_off_the_screen(site, visitor):

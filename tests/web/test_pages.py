@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.async_api import Error, expect
 
@@ -108,6 +110,39 @@ async def test_an_admin_invites_disables_and_searches_the_log(site, visitor):
     log.write_bytes(log.read_bytes().replace(b"TAX_RATE", b"VAT_RATE"))
     await button(page, "Verify again").click()
     await expect(page.locator(".verdict")).to_contain_text("Tampered")
+
+
+async def test_an_invite_is_offered_only_where_it_would_be_given(site, visitor):
+    for name in ("newcomer", "granted"):
+        site.admin.add_user(name, "member")
+    site.grant("granted")
+    page = await visitor.open("#/admin/users", site.add_user("root", "admin"))
+
+    await expect(button(page, "Invite: newcomer")).to_be_visible()
+    await expect(button(page, "Invite: granted")).to_have_count(0)
+
+
+async def test_a_long_list_of_repos_and_a_whole_record_unfold_on_request(site, visitor):
+    for name in "abcd":
+        site.admin.add_repo(name, Repo(str(site.source)))
+        site.grant("alice", name)
+    page = await visitor.open("#/admin/users", site.add_user("root", "admin"))
+
+    await page.get_by_text("5 repositories").click()
+    await expect(page.get_by_role("row", name="alice")).to_contain_text("shop everything")
+    await link(page, "Audit log").click()
+    await page.locator(".record summary").first.click()
+    await expect(page.locator(".record pre")).to_contain_text('"seq": ')
+
+
+async def test_the_page_names_files_that_may_be_kept_but_is_not_kept_itself(site):
+    async with site.http.get(site.url) as index:
+        assert index.headers["Cache-Control"] == "no-store"
+        script = re.search(r'src="(.*?)"', await index.text())[1]
+    async with site.http.get(site.url + script) as found:
+        assert "immutable" in found.headers["Cache-Control"]
+    async with site.http.get(f"{site.url}{script}.gone") as missing:
+        assert (missing.status, missing.headers["Cache-Control"]) == (404, "no-store")
 
 
 async def test_an_admin_sees_why_a_sync_fails_and_syncs_again(site, visitor):

@@ -1,15 +1,12 @@
 """Serves the app's files, under a policy that lets a page load and reach nothing else."""
 
-from pathlib import Path
-
-from aiohttp import hdrs, web
+from aiohttp import web
 
 from readroom_daemon.api.identity import SERVICE, presented_cookie
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.web import presentation
-
-STATIC = Path(__file__).with_name("static")
+from readroom_daemon.web.assets import Assets
 
 CONTENT_POLICY = (
     "default-src 'none'",
@@ -33,16 +30,13 @@ HEADERS = {
 
 
 def attach(app: web.Application) -> None:
-    app.router.add_get("/", _index)
+    assets = Assets()
+    app.router.add_get("/", assets.index)
+    app.router.add_get("/static/{edition}/{name:.+}", assets.file)
     app.router.add_get("/visitor", _visitor)
-    app.router.add_static("/static", STATIC)
     for route in presentation.routes:
         app.router.add_route(route.method, route.path, route.serve)
     app.on_response_prepare.append(_add_headers)
-
-
-async def _index(_: web.Request) -> web.FileResponse:
-    return web.FileResponse(STATIC / "index.html")
 
 
 async def _visitor(request: web.Request) -> web.Response:
@@ -52,7 +46,5 @@ async def _visitor(request: web.Request) -> web.Response:
     return json_response({"signed_in": isinstance(found, Caller)})
 
 
-async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(HEADERS)
-    if request.path.startswith("/static/"):
-        response.headers[hdrs.CACHE_CONTROL] = "no-cache"  # Kept, but checked before each use.

@@ -1,4 +1,5 @@
 import { h, setTitle } from "../common/dom.js";
+import { notice } from "../common/states.js";
 import { auditLog } from "./audit.js";
 import { repositories } from "./repos.js";
 import { status } from "./status.js";
@@ -14,7 +15,7 @@ const TABS = [
 ];
 
 export function adminPage(me, { id }) {
-  if (me.role === "member") throw new Error("This page is for admins and auditors.");
+  if (me.role === "member") return notice("This page is for admins and auditors.");
   const [current, title, content] = TABS.find(([name]) => name === id) ?? TABS[0];
   const tab = ([name, label]) =>
     h("a.tab", { href: `#/admin/${name}`, "aria-current": name === current && "page" }, label);

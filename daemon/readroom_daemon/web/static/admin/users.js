@@ -4,16 +4,20 @@ import {
   confirmed,
   dialog,
   field,
+  folded,
   formValues,
   select,
   snippet,
 } from "../common/controls.js";
 import { h } from "../common/dom.js";
+import { count } from "../common/format.js";
+import { icon } from "../common/icons.js";
 import { badge, section, table } from "../common/layout.js";
 import { loaded } from "../common/states.js";
 
 const ROLES = ["member", "auditor", "admin"];
 const EVERYTHING = "**";
+const REPOS_UNFOLDED = 4;
 
 function userRoute(name, part) {
   return `admin/users/${encodeURIComponent(name)}/${part}`;
@@ -44,20 +48,28 @@ function reading({ repo, paths, exclude, history, through }) {
   return h("p", h("strong", repo), " ", h("span.muted", terms.filter(Boolean).join(" · ")));
 }
 
+function readings(reads) {
+  if (!reads.length) return h("span.muted", "Nothing");
+  if (reads.length <= REPOS_UNFOLDED) return reads.map(reading);
+  const summary = [icon("chevron"), count(reads.length, "repository", "repositories")];
+  return folded({ class: "reads" }, summary, () => reads.map(reading));
+}
+
 function standing({ disabled, invites, can_sign_in: canSignIn }) {
   if (disabled) return badge("bad", "Disabled");
   if (canSignIn) return badge("good", "Active");
   return badge("plain", invites.length ? "Invited" : "No sign-in");
 }
 
-function controls({ name, disabled, invites, can_sign_in: canSignIn }, change) {
+/** Only the host may invite someone who has a sign-in or a grant. */
+function controls({ name, disabled, invites, reads, can_sign_in: canSignIn }, change) {
   const button = (label, work) =>
     h("button", { "aria-label": `${label}: ${name}`, onclick: change(work) }, label);
   if (disabled)
     return button("Enable", () => request("PUT", userRoute(name, "standing"), { disabled: false }));
   const invitation = invites.length
     ? button("Withdraw invite", () => request("DELETE", userRoute(name, "invites")))
-    : !canSignIn && button("Invite", () => invite(name));
+    : !canSignIn && !reads.length && button("Invite", () => invite(name));
   return h(
     "div.actions",
     invitation,
@@ -104,7 +116,7 @@ export function users(me) {
       h("strong", user.name),
       editable ? roleChoice(user, change) : user.role,
       standing(user),
-      user.reads.length ? user.reads.map(reading) : h("span.muted", "Nothing"),
+      readings(user.reads),
       editable && controls(user, change),
     ];
   };

@@ -62,12 +62,12 @@ export class Exchange {
     this.#wait("The model is reading…");
   }
 
-  finish({ answer, citations, stop_reason: reason = "answered" }) {
+  /** A saved answer stays plain text until the promise `seen` resolves. */
+  finish({ answer, citations, stop_reason: reason = "answered" }, seen) {
     this.#steps.open = false;
     const whole = () => [answer, citationsAsText(citations)].filter(Boolean).join("\n\n");
+    this.#text.finish(answer, mentionLinker(citations, this.#link), seen);
     this.#end(
-      answer,
-      citations,
       reason !== "answered" && notice(limitText(reason)),
       citationList(citations, this.#link),
       copyButton("Copy answer", whole),
@@ -77,16 +77,17 @@ export class Exchange {
 
   stop(retry) {
     const again = h("button", { onclick: retry }, "Ask again");
-    this.#end(this.#text.text, [], h("p.stopped", "Stopped. This answer was not saved.", again));
+    this.#text.finish(this.#text.text);
+    this.#end(h("p.stopped", "Stopped. This answer was not saved.", again));
   }
 
   fail(error, retry) {
-    this.#end("", [], failure(error, retry));
+    this.#text.finish("");
+    this.#end(failure(error, retry));
   }
 
-  #end(text, citations, ...outcome) {
+  #end(...outcome) {
     this.element.classList.remove("streaming");
-    this.#text.finish(text, mentionLinker(citations, this.#link));
     fill(this.#status);
     fill(this.#outcome, outcome);
   }

@@ -52,10 +52,12 @@ export class AnswerText {
       this.#timer ??= setTimeout(() => this.#parseSoFar(), PARSE_MILLISECONDS);
   }
 
-  async finish(text, linkMentions) {
+  /** It is parsed once the promise `wanted`, if there is one, has resolved. */
+  async finish(text, linkMentions, wanted) {
     this.#finished = true;
     if (text === this.text) this.#settle(text);
     else this.reset(text);
+    await wanted;
     await this.#parse(linkMentions);
   }
 
@@ -68,10 +70,10 @@ export class AnswerText {
 
   async #parseSoFar() {
     this.#timer = null;
-    await this.#parse((text) => text);
+    await this.#parse();
   }
 
-  async #parse(linkMentions) {
+  async #parse(linkMentions = (text) => text) {
     const text = this.text;
     const edition = ++this.#edition;
     const parsed = text && (await this.#session.call("markdown", { text }).catch(() => null));

@@ -1,6 +1,7 @@
 // One conversation's session. The daemon ends idle ones, so it is opened again whenever needed.
 
 import { request, stream } from "../common/api.js";
+import { isAsking, markAsking } from "./asking.js";
 
 export class Session {
   /** What the daemon said of the latest opening. */
@@ -10,6 +11,7 @@ export class Session {
   #opening = null;
   #lifetime = new AbortController();
   #id = null;
+  #unmark = () => {};
 
   /** `listener` has `progressed(progress)`, `opened(info, earlier)` and `failed(error)`. */
   constructor(target, listener) {
@@ -25,10 +27,13 @@ export class Session {
   /** Every call stops too, so that a late one cannot open a session that nobody would close. */
   async close() {
     this.#lifetime.abort();
+    this.#unmark();
     if (!this.#id) await this.#opening?.catch(() => {});
     if (!this.#id) return;
-    const path = `sessions/${this.#id}?wait=false`;
+    const id = this.#id;
     this.#id = null;
+    if (isAsking(id)) return; // The tab that is asking closes it in its turn.
+    const path = `sessions/${id}?wait=false`;
     // If this fails, the session has already ended or soon idles out.
     await request("DELETE", path, undefined, { keepalive: true }).catch(() => {});
   }
@@ -44,13 +49,16 @@ export class Session {
   }
 
   call(route, values, cancel) {
-    const work = (path, signal) => request("POST", `${path}/${route}`, values, { signal });
+    const work = (id, signal) => request("POST", `sessions/${id}/${route}`, values, { signal });
     return this.#use(work, cancel);
   }
 
   async ask(question, listen, cancel) {
-    const work = (path, signal) =>
-      stream(`${path}/questions`, { question }, { last: "answer", listen, signal });
+    const work = (id, signal) => {
+      const options = { last: "answer", listen, signal };
+      this.#unmark = markAsking(id);
+      return stream(`sessions/${id}/questions`, { question }, options).finally(this.#unmark);
+    };
     const answer = await this.#use(work, cancel);
     const { conversation, model } = this.info;
     if (conversation) this.#target = { conversation, model };
@@ -59,8 +67,7 @@ export class Session {
 
   async #use(work, cancel = this.#lifetime.signal) {
     const signal = AbortSignal.any([this.#lifetime.signal, cancel]);
-    const attempt = async (opening) =>
-      work(`sessions/${await unlessAborted(opening, signal)}`, signal);
+    const attempt = async (opening) => work(await unlessAborted(opening, signal), signal);
     const opening = this.open();
     try {
       return await attempt(opening);
@@ -95,7 +102,8 @@ export class Session {
 
 function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
-    signal.addEventListener("abort", () => reject(signal.reason));
-    promise.then(resolve, reject);
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }

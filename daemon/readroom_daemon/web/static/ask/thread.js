@@ -31,7 +31,10 @@ export class Thread {
 
   restore(exchanges) {
     this.show();
-    for (const saved of exchanges) this.#add(saved.question).finish(saved);
+    for (const saved of exchanges) {
+      const exchange = this.#add(saved.question);
+      exchange.finish(saved, this.#nearView(exchange.element));
+    }
   }
 
   /** Resolves to whether there was an answer. `again()` says whether it has asked once more. */
@@ -65,6 +68,19 @@ export class Thread {
     const exchange = new Exchange(question, this.#session, this.#link);
     add(this.#list, exchange.element);
     return exchange;
+  }
+
+  /** Formatting an answer is an audited call, so a long conversation asks only for those read. */
+  #nearView(element) {
+    return new Promise((resolve) => {
+      const sighted = (entries, watcher) => {
+        if (!entries.some((each) => each.isIntersecting)) return;
+        watcher.disconnect();
+        resolve();
+      };
+      const options = { root: this.element, rootMargin: "100% 0px" };
+      new IntersectionObserver(sighted, options).observe(element);
+    });
   }
 
   #noteScroll() {

@@ -1,3 +1,4 @@
+import { folded } from "../common/controls.js";
 import { add, h } from "../common/dom.js";
 import { baseName } from "../common/format.js";
 import { icon } from "../common/icons.js";
@@ -12,22 +13,12 @@ export function fileTree(session, link, shown, path = "") {
     element.ariaCurrent = String(path === shown());
     return element;
   };
-  const folder = (entry) => {
-    const label = h(
-      "summary",
-      icon("chevron"),
-      icon("folder"),
-      h("span.clip", baseName(entry.path)),
+  const folder = ({ path }) =>
+    folded(
+      { open: shown()?.startsWith(`${path}/`), onkeydown: fold },
+      [icon("chevron"), icon("folder"), h("span.clip", baseName(path))],
+      () => fileTree(session, link, shown, path),
     );
-    const element = h(
-      "details",
-      { open: shown()?.startsWith(`${entry.path}/`), onkeydown: fold },
-      label,
-    );
-    const list = () => add(element, fileTree(session, link, shown, entry.path));
-    element.addEventListener("toggle", list, { once: true });
-    return element;
-  };
   const rows = ({ entries }) =>
     entries.length
       ? entries.map((entry) => (entry.kind === "folder" ? folder : file)(entry))

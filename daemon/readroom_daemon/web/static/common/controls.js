@@ -1,4 +1,4 @@
-import { fill, h, spelled } from "./dom.js";
+import { add, fill, h, spelled } from "./dom.js";
 import { icon } from "./icons.js";
 import { toast } from "./states.js";
 
@@ -55,6 +55,13 @@ export function select(attributes, options, chosen) {
   const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
   const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
   return h("select", attributes, pairs.map(option));
+}
+
+/** A `details` whose content is made when it is first opened. */
+export function folded(attributes, summary, content) {
+  const element = h("details", attributes, h("summary", summary));
+  element.addEventListener("toggle", () => add(element, content()), { once: true });
+  return element;
 }
 
 export function field(label, control) {

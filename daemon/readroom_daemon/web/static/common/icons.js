@@ -1,6 +1,8 @@
 const SVG = "http://www.w3.org/2000/svg";
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
 
+export const LOGO = new URL("../icon.svg", import.meta.url);
+
 const PATHS = {
   account: "M8 2.5a2.75 2.75 0 1 0 0 5.5a2.75 2.75 0 1 0 0-5.5M2.5 14c.5-5 10.5-5 11 0",
   admin: "M8 1.75l5.25 2v4c0 3-2 5.25-5.25 6.5C4.75 13 2.75 10.75 2.75 7.75v-4z",

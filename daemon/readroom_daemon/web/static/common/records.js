@@ -1,5 +1,6 @@
 // Audit records as a table, for a user's own trail and for the whole log.
 
+import { folded } from "./controls.js";
 import { h } from "./dom.js";
 import { dayAndTime, place, words } from "./format.js";
 import { badge, table } from "./layout.js";
@@ -31,13 +32,13 @@ function brief(record) {
 
 function row(record) {
   const tone = /denied|failed|rejected/.test(record.event) ? "bad" : "plain";
-  const whole = h("pre", JSON.stringify(record, null, 2));
+  const whole = () => h("pre", JSON.stringify(record, null, 2));
   return [
     h("time", { datetime: record.time, title: record.time }, dayAndTime(record.time)),
     record.user ?? "–",
     badge(tone, record.event),
     record.repo ?? "–",
-    h("details.record", h("summary", brief(record)), whole),
+    folded({ class: "record" }, brief(record), whole),
   ];
 }
 

@@ -1,11 +1,11 @@
 // Shows the page that the address names, and decides how long each conversation stays open.
 
 import { accountPage } from "../account/page.js";
+import { adminPage } from "../admin/page.js";
 import { AskPage } from "../ask/page.js";
 import { iconButton } from "../common/controls.js";
 import { add, fill, h } from "../common/dom.js";
 import { currentRoute, isPlainClick, navigate } from "../common/routes.js";
-import { loaded } from "../common/states.js";
 import { commandOf, showShortcuts } from "./shortcuts.js";
 import { Sidebar } from "./sidebar.js";
 
@@ -131,8 +131,4 @@ export class App {
     else return;
     event.preventDefault();
   }
-}
-
-function adminPage(me, route) {
-  return loaded(async () => (await import("../admin/page.js")).adminPage(me, route));
 }

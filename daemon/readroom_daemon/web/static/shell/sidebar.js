@@ -2,7 +2,7 @@ import { get, request } from "../common/api.js";
 import { action, arrowKeys, confirmed, iconButton } from "../common/controls.js";
 import { h } from "../common/dom.js";
 import { ago } from "../common/format.js";
-import { icon } from "../common/icons.js";
+import { icon, LOGO } from "../common/icons.js";
 import { currentRoute } from "../common/routes.js";
 import { empty, load, UNCHANGED } from "../common/states.js";
 import { showShortcuts } from "./shortcuts.js";
@@ -20,7 +20,7 @@ export class Sidebar {
     this.element = h(
       "nav.sidebar",
       { "aria-label": "Main" },
-      h("div.brand", h("img", { src: "/static/icon.svg", alt: "" }), "Readroom"),
+      h("div.brand", h("img", { src: LOGO, alt: "" }), "Readroom"),
       h("a.button", { href: "#/ask" }, icon("plus"), "New conversation"),
       h("h2", "Conversations"),
       this.#list,

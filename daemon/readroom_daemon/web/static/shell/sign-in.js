@@ -2,6 +2,7 @@ import { get, request } from "../common/api.js";
 import { action, field } from "../common/controls.js";
 import { fill, h, setTitle } from "../common/dom.js";
 import { words } from "../common/format.js";
+import { LOGO } from "../common/icons.js";
 import { failure } from "../common/states.js";
 
 const LINK = /^#(invite|sign-in-error)=([\w-]*)/;
@@ -60,7 +61,7 @@ export async function signInPage(problem, signedIn) {
   const problems = h("div.problems", problem && failure(problem));
   return h(
     "main.doorway",
-    h("img", { src: "/static/icon.svg", alt: "", width: 48, height: 48 }),
+    h("img", { src: LOGO, alt: "", width: 48, height: 48 }),
     h("h1", "Sign in to Readroom"),
     h("p.muted", "Ask about your team’s code, and check the sources."),
     h("div.card", problems, oidc && singleSignOn(), tokenForm(problems, !oidc)),
