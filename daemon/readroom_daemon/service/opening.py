@@ -93,13 +93,16 @@ class Opening:
                 summary=target.snapshot.summary,
                 model=model,
                 sandbox=sandbox,
-                resources=resources,
+                resources=resources.pop_all(),
                 conversation=conversation,
                 conversation_id=target.conversation_id,
             )
-            await self.audit.record(SessionStarted(**session.identity))
-            session.resources = resources.pop_all()
-        return await self._admit(session)
+        try:
+            await self._admit(session)
+        except BaseException:
+            await asyncio.shield(self.sessions.end(session, "abandoned"))
+            raise
+        return session
 
     async def _claim(
         self,
@@ -116,13 +119,13 @@ class Opening:
                     raise
             await asyncio.shield(self.sessions.end(unused[0], "displaced"))
 
-    async def _admit(self, session: Session) -> Session:
+    async def _admit(self, session: Session) -> None:
+        await self.audit.record(SessionStarted(**session.identity))
         if rival := self.sessions.holding(session.conversation_id):
             self.sessions.end(rival, "resumed_elsewhere")
         self.sessions.add(session)
         await self.sessions.review(session)  # A build can take minutes, and grants can change.
         session.require_open()
-        return session
 
     async def _already_resumed(self, caller: Caller, conversation_id: str | None) -> Session | None:
         """Two sessions on one conversation would overwrite each other's answers."""

@@ -60,7 +60,6 @@ class Questions:
             # A session's questions take turns, so that each follow-up sees the answer before it.
             async with session.asking if history is None else asyncio.Lock():
                 self.ledger.require_allowance(caller.name, limits.daily_tokens)
-                await self._record_asked(session, text)
                 # A copy, so that an answer that is never released is not remembered either.
                 conversation = history or _copy(session.conversation)
                 answer = await self._answer(session, text, emit, conversation)
@@ -73,10 +72,12 @@ class Questions:
     async def _answer(
         self, session: Session, text: str, emit: Emit, conversation: Conversation
     ) -> Answer:
+        asked = await self._as_logged(session, text)
         question = Question(session.user, text, session.model)
         toolbox = self.tools.toolbox(session, "agent")
         tally, started, outcome = Tally(Usage()), time.monotonic(), "failed"
         try:
+            await self.audit.record(asked)
             with explaining_sandbox_faults():
                 async with session.working():
                     answer = await self.agent.answer(question, conversation, toolbox, tally, emit)
@@ -88,7 +89,7 @@ class Questions:
         finally:
             await asyncio.shield(self._settle(session, outcome, tally, time.monotonic() - started))
 
-    async def _record_asked(self, session: Session, text: str) -> None:
+    async def _as_logged(self, session: Session, text: str) -> QuestionAsked:
         async def recognize(texts: list[str]) -> list[bool]:
             call = RecognizeLines(texts)
             return (await session.sandbox.call(call, self.settings.limits.tool_seconds)).known
@@ -97,13 +98,9 @@ class Questions:
             async with session.working():
                 as_text = self.settings.audit.questions == "text"
                 logged = await loggable(text, recognize) if as_text else None
-        await self.audit.record(
-            QuestionAsked(
-                **session.identity,
-                question=logged,
-                digest=self.audit.digest(text),
-                model=session.model,
-            )
+        digest = self.audit.digest(text)
+        return QuestionAsked(
+            **session.identity, question=logged, digest=digest, model=session.model
         )
 
     async def _settle(self, session: Session, outcome: str, tally: Tally, seconds: float) -> None:

@@ -73,7 +73,7 @@ class Sessions:
     def end(self, session: Session, reason: str) -> asyncio.Task[None]:
         """Takes effect at once. The returned task is done when the sandbox has gone."""
         if session.ending is None:
-            del self._open[session.id]
+            self._open.pop(session.id, None)
             session.interrupt(reason)
             session.ending = asyncio.create_task(self._dismantle(session, reason))
             self._ending.add(session.ending)
