@@ -78,7 +78,7 @@ async def test_a_home_that_chose_docker_never_switches(deployment, no_engine):
 
 def test_bubblewrap_does_not_ignore_an_oci_runtime(tmp_path):
     chosen = {"READROOM_SANDBOX__RUNTIME": "bubblewrap", "READROOM_SANDBOX__OCI_RUNTIME": "runsc"}
-    with pytest.raises(InvalidError, match='need runtime = "docker"'):
+    with pytest.raises(InvalidError, match='must be "docker"'):
         load_settings(tmp_path / "none", chosen)
 
 

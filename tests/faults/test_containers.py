@@ -57,9 +57,8 @@ async def test_a_container_that_goes_wrong_costs_its_own_session_and_no_more(dep
     await eventually(lambda: container not in deployment.containers())
     assert (await bob.tool(other, "list_files")).status == 200
     assert (await alice.tool(await alice.open(), "list_files")).status == 200
-    assert [(r["session"], r["reason"]) for r in deployment.audit("session.ended")] == [
-        (doomed, "sandbox_lost")
-    ]
+    (ended,) = await eventually(lambda: deployment.audit("session.ended"))
+    assert (ended["session"], ended["reason"]) == (doomed, "sandbox_lost")
     assert "MARKER" not in f"{failed.body}{deployment.audit()}{deployment.log.read_text()}"
 
 
