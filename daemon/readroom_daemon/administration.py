@@ -9,9 +9,12 @@ from typing import Any, get_args
 
 from readroom_daemon.audit.events import AdminActed
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.auth.lifetimes import INVITE_HOURS as INVITE_HOURS
-from readroom_daemon.auth.lifetimes import MAX_INVITE_HOURS, MAX_TOKEN_DAYS
-from readroom_daemon.auth.lifetimes import TOKEN_DAYS as TOKEN_DAYS
+from readroom_daemon.auth.lifetimes import (
+    INVITE_HOURS,
+    MAX_INVITE_HOURS,
+    MAX_TOKEN_DAYS,
+    TOKEN_DAYS,
+)
 from readroom_daemon.auth.names import SUFFIX, is_reserved
 from readroom_daemon.auth.tokens import NewToken, Tokens
 from readroom_daemon.auth.users import Role, User, Users

@@ -23,6 +23,7 @@ from readroom_daemon.repos.sources import Sources
 from readroom_daemon.runtimes import create_runtime
 from readroom_daemon.service.faults import explaining_sandbox_faults
 from readroom_daemon.settings import Settings, load_settings
+from readroom_daemon.wording import counted
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Repo
 from readroom_sandbox.host.runtime import Mount, Runtime, Spec
@@ -102,7 +103,7 @@ async def _repo(sources: Sources, name: str, repo: Repo) -> Finding:
     except (ReadroomError, OSError) as error:
         remedy = f"Check that this user can read {repo.source}, or correct policy.toml."
         return Finding(subject, "problem", f"{error} {remedy}")
-    facts = [f"{len(inventory.digests):,} files at {version.tree.commit[:12]}"]
+    facts = [f"{counted(len(inventory.digests), 'file')} at {version.tree.commit[:12]}"]
     facts += [f"{count:,} left out ({reason})" for reason, count in inventory.left_out.items()]
     facts += ["a shallow clone, so its history stops early"] if is_shallow else []
     facts += [f"synced {status.age}"] if status else []

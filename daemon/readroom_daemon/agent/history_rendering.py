@@ -6,7 +6,8 @@ Only a blamed line of the session's own version carries a span, so no old line v
 from collections.abc import Iterator
 from itertools import count, groupby
 
-from readroom_daemon.agent.rows import Rendering, Row, counted, incomplete
+from readroom_daemon.agent.rows import Rendering, Row, incomplete
+from readroom_daemon.wording import counted
 from readroom_sandbox.history import Commit, HistoryResult
 from readroom_sandbox.protocol import Span
 

@@ -9,7 +9,8 @@ from functools import singledispatch
 import msgspec
 
 from readroom_daemon.agent.history_rendering import render_history
-from readroom_daemon.agent.rows import GAP, Rendering, Row, counted, incomplete, plain
+from readroom_daemon.agent.rows import GAP, Rendering, Row, incomplete, plain
+from readroom_daemon.wording import counted
 from readroom_sandbox.protocol import (
     Definitions,
     Evidence,

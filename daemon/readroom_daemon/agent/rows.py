@@ -60,9 +60,5 @@ def incomplete(resume: str) -> Row:
     return Row(f"[Incomplete. Go on with {resume}.]", resume=resume)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def plain(text: str) -> Rendering:
     return Rendering([Row(line) for line in text.split("\n")])

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from readroom_daemon.administration import TOKEN_DAYS
 from readroom_daemon.api.routing import Context, Routes
 from readroom_daemon.audit.query import Matches
+from readroom_daemon.auth.lifetimes import TOKEN_DAYS
 from readroom_daemon.auth.tokens import NewToken
 from readroom_daemon.service.account import Account, TokenList
 

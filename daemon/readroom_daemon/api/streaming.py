@@ -8,6 +8,7 @@ import msgspec
 from aiohttp import hdrs, web
 
 from readroom_daemon.api.failures import Failure, describe
+from readroom_daemon.tasks import cancel_all
 
 EVENT_STREAM = "text/event-stream"
 # Proxies drop a silent connection, and a queue or a slow model can be silent for minutes.
@@ -66,8 +67,7 @@ async def stream(
         if request.transport:
             request.transport.abort()
     finally:
-        task.cancel()
-        await asyncio.gather(task, return_exceptions=True)
+        await cancel_all([task])
     return response
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from readroom_daemon.cli.output import print_json, visible
+from readroom_daemon.wording import counted
 
 CLEAR_LINE = "\r\x1b[K"
 STEP_SOURCES = 4
@@ -40,7 +41,7 @@ class Display:
             f"{count:,} {reason.replace('_', ' ')}" for reason, count in session["left_out"].items()
         )
         self.note(
-            f"{session['repo']} at {session['commit'][:12]}: {session['files']:,} files"
+            f"{session['repo']} at {session['commit'][:12]}: {counted(session['files'], 'file')}"
             + (f" (left out: {left_out})" if left_out else "")
         )
 

@@ -8,6 +8,7 @@ from readroom_daemon.cli.asking import connect, ref_option
 from readroom_daemon.cli.display import Display, place
 from readroom_daemon.cli.operator import tell
 from readroom_daemon.cli.output import json_option, print_json, visible
+from readroom_daemon.wording import counted
 
 
 @click.command()
@@ -32,10 +33,8 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
         if as_json:
             print_json(result)
         elif not result["hits"]:
-            total = result.get("total")
-            tell(
-                f"--offset is past the {total:,} lines that match." if total else "Nothing matches."
-            )
+            matches = counted(total := result.get("total", 0), "matching line")
+            tell(f"--offset is past the {matches}." if total else "Nothing matches.")
         else:
             (_print_passages if ranked else _print_lines)(result)
 

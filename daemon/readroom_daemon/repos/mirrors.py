@@ -23,6 +23,7 @@ from readroom_daemon.repos.remote import Remote
 from readroom_daemon.repos.settings import MirrorSettings
 from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
 from readroom_daemon.tasks import cancel_all
+from readroom_daemon.wording import counted
 from readroom_policies.policy import Repo
 
 LOCK_POLL_SECONDS = 0.1
@@ -48,7 +49,7 @@ class SyncStatus(Struct, frozen=True):
             return "never"
         seconds = max(int((datetime.now(UTC) - self.synced).total_seconds()), 1)
         count, unit = next((seconds // n, unit) for unit, n in AGE_UNITS.items() if seconds >= n)
-        return f"{count} {unit}{'s' * (count != 1)} ago"
+        return f"{counted(count, unit)} ago"
 
 
 class Mirrors:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import structlog
 
 from readroom_daemon.logs import whereabouts
+from readroom_daemon.tasks import cancel_all
 
 log = structlog.get_logger()
 
@@ -25,5 +26,4 @@ async def repeating(chore: Callable[[], Awaitable[object]], seconds: float) -> A
     try:
         yield
     finally:
-        task.cancel()
-        await asyncio.wait([task])
+        await cancel_all([task])

@@ -80,11 +80,8 @@ class Gate:
 
     async def readable(self, caller: Caller) -> dict[str, tuple[Repo, Access]]:
         policy = await self._policy.current()
-        return {
-            name: (repo, access)
-            for name, repo in sorted(policy.repos.items())
-            if (access := policy.access(caller.principal, name))
-        }
+        readable = policy.readable(caller.principal)
+        return {name: (policy.repos[name], access) for name, access in readable.items()}
 
     async def authorize(self, caller: Caller, name: str) -> tuple[Repo, Access]:
         policy = await self._policy.current()

@@ -6,7 +6,8 @@ from typing import Self, TypeVar
 
 from msgspec import Struct
 
-from readroom_daemon.administration import INVITE_HOURS, Administration, invite_link
+from readroom_daemon.administration import Administration, invite_link
+from readroom_daemon.auth.lifetimes import INVITE_HOURS
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.auth.users import Role, User
 from readroom_daemon.errors import ConflictError, NotFoundError

@@ -153,15 +153,19 @@ class Oversight:
             return Check(False, f"The runtime did not answer within {CHECK_SECONDS} seconds.")
 
     def _people(self, policy: Policy) -> People:
-        tokens = live_tokens(self._service)
-        invites = [token for token in tokens if token.kind == "invite"]
-        holders = {token.user for token in tokens if token.kind != "invite"}
+        invites: dict[str, list[str]] = {}
+        holders = set()
+        for token in live_tokens(self._service):
+            if token.kind == "invite":
+                invites.setdefault(token.user, []).append(token.id)
+            else:
+                holders.add(token.user)
         return People(
             [
                 Person(
                     *(user.name, user.role, user.disabled),
                     can_sign_in=user.name in holders or user.account is not None,
-                    invites=[token.id for token in invites if token.user == user.name],
+                    invites=invites.get(user.name, []),
                     reads=_reads(policy, user.principal),
                 )
                 for user in self._service.installation.users.all()
@@ -176,6 +180,5 @@ def _reads(policy: Policy, principal: Principal) -> list[Readable]:
             history=access.history is not None,
             through=policy.routes(principal, repo),
         )
-        for repo in sorted(policy.repos)
-        if (access := policy.access(principal, repo))
+        for repo, access in policy.readable(principal).items()
     ]

@@ -13,6 +13,7 @@ from readroom_daemon.repos.snapshots import Snapshots
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.service.faults import explaining_sandbox_faults
 from readroom_daemon.service.live_policy import LivePolicy
+from readroom_daemon.tasks import cancel_all
 from readroom_policies.policy import Repo
 
 log = structlog.get_logger()
@@ -50,10 +51,7 @@ class Syncing:
                         await self._snapshots.obtain(repo.source, rules, tree, lambda _: None)
 
     async def close(self) -> None:
-        tasks = list(self._running.values())
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(self._running.values())
         await self._sources.mirrors.close()
 
     def _is_due(self, repo: Repo) -> bool:

@@ -52,7 +52,7 @@ async def test_search_is_exact_or_ranked(shop):
     assert exact.stdout == "billing/tax.py:1:TAX_RATE = 0.21\n"
     assert "--offset 1" in exact.stderr
     past = await shop.cli("search", "shop", "tax_rate", "--offset", "9", user=shop.alice)
-    assert "past the 2 lines" in past.stderr
+    assert "past the 2 matching lines" in past.stderr
     ranked = await shop.cli("search", "shop", "--ranked", "adding taxes", "--json", user=shop.alice)
     assert json.loads(ranked.stdout)["hits"][0]["path"] == "billing/tax.py"
 
