@@ -1,4 +1,4 @@
-"""A hundred users at once, with a scripted model. Exits non-zero if anything crosses or fails.
+"""A hundred users at once, with a scripted model. Fails on any error, leak or growth.
 
     python -m benchmarks.load [--large CORPUS]
 
@@ -18,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import aiohttp
 
@@ -26,6 +26,8 @@ from benchmarks.rig import Rig, milliseconds, private_mebibytes, rigged
 from tests.support.scripted_ollama import ScriptedOllama, prompt_of
 
 USERS, REPOS, ROUNDS, REQUESTS_EACH_ROUND = 100, 10, 5, 10
+# From the second round to the last. Conversations lengthen, and a build comes and goes.
+GROWTH = 1.1
 MARKER = re.compile(r"(?:repo|user)mark\d+")
 
 
@@ -72,8 +74,8 @@ def write_repo(folder: Path, number: int) -> Path:
     return folder
 
 
-def watch_health(port: int, stop: Path) -> list[float]:
-    """Runs in a process of its own, so that the load's event loop does not delay it."""
+def watch_health(port: int, stop: Path) -> list[tuple[float, float]]:
+    """When each check began, and its milliseconds. The load's own process would delay them."""
     connection, times = HTTPConnection("127.0.0.1", port), []
 
     def check() -> None:
@@ -81,15 +83,34 @@ def watch_health(port: int, stop: Path) -> list[float]:
         connection.getresponse().read()
 
     while not stop.exists():
-        times.append(milliseconds(check))
+        times.append((time.monotonic(), milliseconds(check)))
         time.sleep(0.01)
     return times
 
 
-def footprint(rig: Rig) -> str:
-    descriptors = len(os.listdir(f"/proc/{rig.pid}/fd"))
-    memory, containers = private_mebibytes(rig.pid), len(rig.containers())
-    return f"{memory:.1f} MiB, {descriptors} descriptors, {containers} containers"
+class Footprint(NamedTuple):
+    mebibytes: int
+    descriptors: int
+    containers: int
+
+    @classmethod
+    def of(cls, rig: Rig) -> Self:
+        descriptors = len(os.listdir(f"/proc/{rig.pid}/fd"))
+        return cls(round(private_mebibytes(rig.pid)), descriptors, len(rig.containers()))
+
+    def exceeds(self, earlier: Self) -> bool:
+        return any(now > then * GROWTH for now, then in zip(self, earlier, strict=True))
+
+
+def report_health(checks: list[tuple[float, float]], loaded_until: float) -> None:
+    under_load = [took for began, took in checks if began < loaded_until]
+    afterwards = [took for _, took in checks[len(under_load) :]]
+    for phase, times in (("under the load", under_load), ("for the rest of the build", afterwards)):
+        if len(times) >= 100:
+            p99 = statistics.quantiles(times, n=100)[98]
+            print(
+                f"/healthz {phase}, {len(times)} checks: p99 {p99:.0f}, max {max(times):.0f} ms"
+            )
 
 
 async def connect(rig: Rig, number: int, repo: str) -> User:
@@ -111,6 +132,7 @@ async def apply_load(rig: Rig, large: bool) -> Counter[str]:
     for user, session in zip(users, opened, strict=True):
         user.session = session["id"]
     rng, sent, stop = random.Random(0), Counter[str](), rig.home.root.parent / "stop"
+    footprints = []
     with ProcessPoolExecutor(1) as watcher:
         health = watcher.submit(watch_health, rig.port, stop)
         try:
@@ -121,13 +143,16 @@ async def apply_load(rig: Rig, large: bool) -> Counter[str]:
                 started = time.perf_counter()
                 await asyncio.gather(*(user.work(rng, sent) for user in users))
                 seconds = time.perf_counter() - started
-                print(f"{sent.total()} requests (+{seconds:.1f} s): {footprint(rig)}")
+                footprints.append(Footprint.of(rig))
+                print(f"{sent.total()} requests (+{seconds:.1f} s): {footprints[-1]}")
+            loaded_until = time.monotonic()
             await build
         finally:
             stop.touch()
             await asyncio.gather(*(user.http.close() for user in (*users, outsider)))
-    times = health.result()
-    print(f"/healthz, {len(times)} checks: p99 {statistics.quantiles(times, n=100)[98]:.1f} ms")
+    report_health(health.result(), loaded_until)
+    if footprints[-1].exceeds(footprints[1]):
+        raise SystemExit("The daemon's footprint grew.")
     return sent
 
 

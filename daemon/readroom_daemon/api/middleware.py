@@ -1,11 +1,12 @@
 """What happens around every request."""
 
+import asyncio
 import time
 from urllib.parse import urlsplit
 
 import structlog
 from aiohttp import hdrs, web
-from aiohttp.typedefs import Handler
+from aiohttp.typedefs import Handler, Middleware
 
 from readroom_daemon.api.cookies import under_tls
 from readroom_daemon.api.failures import describe
@@ -61,6 +62,20 @@ async def same_site(request: web.Request, handler: Handler) -> web.StreamRespons
             "to the address that people open.",
         )
     return await handler(request)
+
+
+def pacing(urgent_path: str) -> Middleware:
+    """Starts requests one at a time, so that a crowd cannot make a turn of the event loop long."""
+    door = asyncio.Lock()
+
+    @web.middleware
+    async def pace(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path != urgent_path:
+            async with door:
+                await asyncio.sleep(0)
+        return await handler(request)
+
+    return pace
 
 
 async def add_protective_headers(_: web.Request, response: web.StreamResponse) -> None:

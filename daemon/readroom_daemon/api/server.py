@@ -1,6 +1,7 @@
 """Listening, and stopping cleanly."""
 
 import asyncio
+import gc
 import resource
 import signal
 import ssl
@@ -28,6 +29,7 @@ async def serve(installation: Installation) -> None:
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop_signal, stop.set)
     async with running_service(installation) as service, listening(service) as port:
+        gc.freeze()  # Or each full collection would stall requests to go through every module.
         log.info("daemon.listening", host=installation.settings.server.host, port=port)
         await stop.wait()
     log.info("daemon.stopped")
