@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 # Part of every snapshot's key: raise it when the builder's output changes.
-SNAPSHOT_FORMAT = 1
+SNAPSHOT_FORMAT = 2
 
 FRAME_HEADER = struct.Struct(">I")
 MAX_REPLY_BYTES = 8 * 2**20
