@@ -16,7 +16,6 @@ import statistics
 import subprocess
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -147,14 +146,11 @@ def opening_milliseconds(rig: Rig, spares: int) -> float:
 
 
 def first_snapshot(rig: Rig, api: Api) -> str:
-    peak, started = 0.0, time.perf_counter()
-    with ThreadPoolExecutor() as threads:
-        opening = threads.submit(lambda: (api.open(REPO), time.perf_counter() - started))
-        while not opening.done():
-            peak = max(peak, rig.sandbox_mebibytes())
-            time.sleep(1)
-    session, seconds = opening.result()
-    print(f"first snapshot: {seconds:.1f} s, builder's private memory at most {peak:.0f} MiB")
+    with rig.watching_memory(every_seconds=1) as peak:
+        started = time.perf_counter()
+        session = api.open(REPO)
+        seconds = time.perf_counter() - started
+    print(f"first snapshot: {seconds:.1f} s, builder's private memory {peak.sandboxes:.0f} MiB")
     return session
 
 
