@@ -28,12 +28,14 @@ Handlers = Mapping[type[Call[Any]], Callable[[Any], Result]]
 # watchdog cannot see that the host has gone.
 CALL_SECONDS = 1800
 HEAVY_CALL_SECONDS = 0.05
+_REUSED_BYTES = 2 * 2**20
 
 
 def serve(handlers: Handlers) -> None:
     """Answers calls on stdin and stdout until the host hangs up."""
     handlers = {Ping: lambda _: Result(), **handlers}
     decoder = msgspec.msgpack.Decoder(functools.reduce(operator.or_, handlers))
+    _reuse_freed_memory()
     with _claim_stdout() as replies:
         for call in map(decoder.decode, iter(lambda: read_frame(sys.stdin.buffer), b"")):
             signal.alarm(CALL_SECONDS)
@@ -49,6 +51,14 @@ def read_frame(stream: IO[bytes]) -> bytes:
     """The next message, or nothing once the other end has gone."""
     header = stream.read(FRAME_HEADER.size)
     return header and stream.read(*FRAME_HEADER.unpack(header))
+
+
+def _reuse_freed_memory() -> None:
+    """Once glibc has freed a block of some size, it keeps smaller ones to use again: mallopt(3).
+
+    Without this it returns each batch of a search to the kernel, which doubles the search's time.
+    """
+    bytes(_REUSED_BYTES)
 
 
 def _return_freed_memory() -> None:
