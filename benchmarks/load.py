@@ -108,9 +108,7 @@ def report_health(checks: list[tuple[float, float]], loaded_until: float) -> Non
     for phase, times in (("under the load", under_load), ("for the rest of the build", afterwards)):
         if len(times) >= 100:
             p99 = statistics.quantiles(times, n=100)[98]
-            print(
-                f"/healthz {phase}, {len(times)} checks: p99 {p99:.0f}, max {max(times):.0f} ms"
-            )
+            print(f"/healthz {phase}, {len(times)} checks: p99 {p99:.0f}, max {max(times):.0f} ms")
 
 
 async def connect(rig: Rig, number: int, repo: str) -> User:

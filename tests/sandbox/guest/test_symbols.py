@@ -1,3 +1,4 @@
+import json
 from textwrap import dedent
 
 import pytest
@@ -291,6 +292,16 @@ def test_the_case_of_an_extension_does_not_matter():
 
 def kinds_in(path, text):
     return [(each.kind, each.name) for each in symbols_of(path, text)]
+
+
+@pytest.mark.parametrize("indent", [2, 3, 4, "\t"])
+def test_outer_keys_are_found_however_a_file_is_indented(indent):
+    text = json.dumps({"name": "shop", "scripts": {"test": "jest"}}, indent=indent)
+    assert kinds_in("package.json", text) == [("key", "name"), ("key", "scripts")]
+
+
+def test_a_makefiles_recipe_holds_no_key():
+    assert kinds_in("Makefile", "test:\n\tCI=true pytest\n") == [("key", "test")]
 
 
 def test_a_file_that_takes_too_long_to_parse_is_scanned_instead(monkeypatch):

@@ -24,7 +24,7 @@ def symbols_of(path: str, text: str) -> list[Symbol]:
         case Format.PROSE:
             return plain.headings(text)
         case Format.SETTINGS:
-            return plain.plain_symbols(plain.SETTINGS, text)
+            return plain.settings(text)
         case Format.DATA:
             return []
 

@@ -34,13 +34,12 @@ CODE = re.compile(
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
 MACROS = re.compile(r"^#define[ \t]+(?P<macro>\w+)", re.MULTILINE)
-SETTINGS = re.compile(
-    r"""^(?:\[+(?P<section>[\w.:" -]+)\]+$
+# A tab counts only before a quote, since a makefile's recipes are not settings.
+_SETTINGS = r"""^(?:\[+(?P<section>[\w.:" -]+)\]+$
     | (?:menu)?config[ ](?P<key_>\w+)$
     | (?:function|macro|option)\((?P<function>\w+)
-    | [ ]{0,2}"?(?P<key>[A-Za-z_][\w.-]*)"?[ \t]*[:?+]?[:=])""",
-    re.MULTILINE | re.VERBOSE,
-)
+    | (?:[ ]{0,%d}|\t(?="))"?(?P<key>[A-Za-z_][\w.-]*)"?[ \t]*[:?+]?[:=])"""
+_INDENT = re.compile(r'\n( {2,4})[\w"-]')
 
 _HEADING = re.compile(
     r"""^(?:(?P<fence>[ ]{0,3}```)
@@ -67,6 +66,12 @@ def plain_symbols(pattern: re.Pattern[str], text: str) -> list[Symbol]:
         if symbol.line < len(lines):
             symbol.end_line = _block_end(lines, symbol)
     return nest((each.start_line, each.end_line, each) for each in symbols)
+
+
+def settings(text: str) -> list[Symbol]:
+    """Sections, targets, and the keys that are indented by at most one of the file's own steps."""
+    step = len(first[1]) if (first := _INDENT.search(text)) else 2
+    return plain_symbols(re.compile(_SETTINGS % step, re.MULTILINE | re.VERBOSE), text)
 
 
 def headings(text: str) -> list[Symbol]:
