@@ -77,6 +77,7 @@ def compare_search(api: Api, session: str, tree: Path, queries: list[Query], ind
     environment = os.environ | {"CSEARCHINDEX": str(index)}
     if shutil.which("cindex"):
         subprocess.run(["cindex", tree], env=environment, check=True, capture_output=True)
+    warm(tree)
     rows = []
     print(f"{'kind':<18}{'query':<36}{'lines':>10}{'ours':>9}{'ripgrep':>9}{'csearch':>9}")
     for query in queries:
@@ -168,7 +169,7 @@ def amended_snapshot(api: Api, bare: Path, path: str) -> None:
 
 
 def warm(folder: Path) -> None:
-    """Both sides are measured on a warm cache, and the builder's memory limit evicts its output."""
+    """The peers get a warm cache. The index is left as the daemon keeps it."""
     for path in folder.rglob("*"):
         if path.is_file():
             path.read_bytes()
@@ -198,7 +199,6 @@ def main() -> None:
             api = rig.add_user("reader", REPO)
             session = first_snapshot(rig, api)
             (tree,) = rig.home.snapshots.glob("*/repo")
-            warm(tree.parent)
             sources = sample_sources(tree, rng)
             text = "\n".join(path.read_text()[:20_000] for path in sources)
             paths = [str(path.relative_to(tree)) for path in sources]

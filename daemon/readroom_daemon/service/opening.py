@@ -90,7 +90,7 @@ class Opening:
                 user=caller.name,
                 token_ids={caller.token_id},
                 scope=target.scope,
-                summary=target.snapshot.summary,
+                snapshot=target.snapshot,
                 model=model,
                 sandbox=sandbox,
                 resources=resources.pop_all(),

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from readroom_daemon.agent.conversation import Conversation
 from readroom_daemon.errors import NotFoundError
-from readroom_daemon.repos.snapshot import Summary
+from readroom_daemon.repos.snapshot import Snapshot
 from readroom_daemon.service.gate import Scope
 from readroom_sandbox.host.sandbox import Sandbox
 
@@ -42,7 +42,7 @@ class Session:
     user: str
     token_ids: set[str]
     scope: Scope
-    summary: Summary
+    snapshot: Snapshot
     model: str
     sandbox: Sandbox
     resources: AsyncExitStack
@@ -65,7 +65,7 @@ class Session:
 
     @property
     def info(self) -> SessionInfo:
-        scope, summary = self.scope, self.summary
+        scope, summary = self.scope, self.snapshot.summary
         return SessionInfo(
             *(self.id, scope.repo, scope.ref, scope.commit, self.model, self.conversation_id),
             files=summary.files,

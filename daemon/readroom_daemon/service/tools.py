@@ -10,6 +10,7 @@ from readroom_daemon.audit.events import ToolCalled
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.auth.tokens import Caller
 from readroom_daemon.errors import InvalidError, NotFoundError
+from readroom_daemon.repos.page_cache import PageCache
 from readroom_daemon.service.faults import explaining_sandbox_faults
 from readroom_daemon.service.history import Histories
 from readroom_daemon.service.session import Session
@@ -26,6 +27,7 @@ ALL_TOOLS: Mapping[str, type[Call[Any]]] = {**TOOLS, History.tool_name(): Histor
 class Tools:
     sessions: Sessions
     histories: Histories
+    page_cache: PageCache
     audit: AuditLog
     seconds: float
 
@@ -78,6 +80,7 @@ class SessionToolbox:
         if isinstance(call, History):
             result = await self._owner.histories.run(self._session, call, self._owner.seconds)
             return cast(R, result)
+        self._owner.page_cache.fill(self._session.snapshot)
         return await self._session.sandbox.call(call, self._owner.seconds)
 
     async def _record(

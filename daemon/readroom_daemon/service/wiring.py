@@ -14,6 +14,7 @@ from readroom_daemon.files import locked
 from readroom_daemon.installation import Installation
 from readroom_daemon.repos.builder import Builder
 from readroom_daemon.repos.mirrors import Mirrors, record_sync
+from readroom_daemon.repos.page_cache import PageCache
 from readroom_daemon.repos.snapshots import Snapshots
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.runtimes import create_runtime
@@ -110,7 +111,9 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
     sessions = Sessions(gate, audit, limits.idle_seconds)
     historians = Historians(runtime, sessions, settings.sandbox)
-    tools = Tools(sessions, Histories(policy, sources, historians), audit, limits.tool_seconds)
+    histories = Histories(policy, sources, historians)
+    page_cache = PageCache(settings.sandbox.memory_mb)
+    tools = Tools(sessions, histories, page_cache, audit, limits.tool_seconds)
     retention_days = settings.conversations.retention_days
     conversations = Conversations(database, gate, policy, sessions, audit, retention_days)
     opening = Opening(gate, policy, sources, snapshots, pool, sessions, conversations, agent, audit)
@@ -159,7 +162,9 @@ async def _stop(service: Service) -> None:
     await asyncio.gather(
         service.sessions.end_all(), service.snapshots.close(), service.syncing.close()
     )
-    await asyncio.gather(service.pool.close(), service.historians.close())
+    await asyncio.gather(
+        service.pool.close(), service.historians.close(), service.tools.page_cache.close()
+    )
     await service.snapshots.trim()
     await asyncio.gather(
         service.agent.close(), service.runtime.close(), service.log_reading.close()
