@@ -39,7 +39,7 @@ def write_backup(home: Home, output: BinaryIO) -> None:
 
 
 def restore_backup(source: BinaryIO, home: Home) -> None:
-    """The home gets a new instance id, or it would sweep away the original's sandboxes."""
+    """The home gets a new instance id, so that its containers can be told from the original's."""
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(path.name != "lost+found" for path in home.root.iterdir()):
         raise ConflictError(

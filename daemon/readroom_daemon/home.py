@@ -70,6 +70,11 @@ class Home:
     def instance(self) -> Path:
         return self.root / "instance"
 
+    def copy_id(self) -> str:
+        """Stays the same when the home is renamed, and differs in a copy of it."""
+        status = self.instance.stat()
+        return f"{status.st_dev}:{status.st_ino}"
+
     @property
     def snapshots(self) -> Path:
         return self.root / "snapshots"

@@ -16,11 +16,11 @@ NO_RUNTIME = (
 )
 
 
-def create_runtime(instance: str, settings: SandboxSettings) -> Runtime:
+def create_runtime(instance: str, settings: SandboxSettings, copy: str = "") -> Runtime:
     """Never falls back: what confines a daemon's guests must not depend on the day."""
     if settings.runtime == "bubblewrap":
         return BubblewrapRuntime(_cache())
-    return DockerRuntime(instance, _cache(), settings.image, settings.oci_runtime)
+    return DockerRuntime(instance, _cache(), settings.image, settings.oci_runtime, copy)
 
 
 def choose_runtime(settings: SandboxSettings) -> RuntimeName | None:

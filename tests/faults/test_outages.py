@@ -45,3 +45,14 @@ async def test_two_homes_on_one_engine_leave_each_other_alone(shop, tmp_path, mo
         await other.stop()
         await eventually(lambda: not other.containers())
     assert (await shop.alice.tool(session, "list_files")).status == 200
+
+
+@pytest.mark.needs("docker")
+async def test_a_copy_of_a_home_leaves_the_originals_containers_alone(
+    shop, tmp_path, monkeypatch, ollama
+):
+    session = await shop.alice.open()
+    async with Deployment(tmp_path / "copy", monkeypatch, ollama.url) as copy:
+        copy.home.instance.write_text(shop.home.instance.read_text())
+        await copy.start()
+    assert (await shop.alice.tool(session, "list_files")).status == 200

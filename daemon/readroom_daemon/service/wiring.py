@@ -102,7 +102,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
     home, settings, audit = installation.home, installation.settings, installation.audit
     database, limits = installation.database, settings.limits
     policy = LivePolicy(home.policy, audit)
-    runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox)
+    runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox, home.copy_id())
     gate = Gate(installation.tokens, policy, audit)
     sources = Sources(home, limits, _mirrors(installation, policy), working_trees=working_trees)
     builder = Builder(runtime, settings.sandbox.builder_memory_mb)

@@ -29,6 +29,7 @@ from readroom_sandbox.host.runtime import (
 )
 
 INSTANCE_LABEL = "readroom.instance"
+COPY_LABEL = "readroom.copy"
 STREAM_HEADER = struct.Struct(">4xI")
 PING_SECONDS = 5
 
@@ -55,9 +56,16 @@ def engine_answers() -> bool:
 
 class DockerRuntime:
     def __init__(
-        self, instance: str, cache: Path, image: str | None = None, oci_runtime: str | None = None
+        self,
+        instance: str,
+        cache: Path,
+        image: str | None = None,
+        oci_runtime: str | None = None,
+        copy: str = "",
     ) -> None:
+        """`copy` tells apart daemons whose homes were copied from one, and so share an instance."""
         self._instance = instance
+        self._copy = copy
         self._cache = cache
         self._prebuilt = image
         self._oci_runtime = oci_runtime
@@ -82,7 +90,8 @@ class DockerRuntime:
         api = (await self._connected()).api
         mine = {"label": f"{INSTANCE_LABEL}={self._instance}"}
         containers = await self._in_thread(lambda: api.containers(all=True, filters=mine))
-        names = {name.lstrip("/") for each in containers for name in each["Names"] or []}
+        own = (c for c in containers if c["Labels"].get(COPY_LABEL, self._copy) == self._copy)
+        names = {name.lstrip("/") for each in own for name in each["Names"] or []}
         await asyncio.gather(*(self._remove(api, name) for name in names - self._open))
 
     async def close(self) -> None:
@@ -144,7 +153,11 @@ class DockerRuntime:
             "User": engine.user,
             "WorkingDir": "/",
             "Hostname": "sandbox",
-            "Labels": {INSTANCE_LABEL: self._instance, "readroom.role": spec.role},
+            "Labels": {
+                INSTANCE_LABEL: self._instance,
+                COPY_LABEL: self._copy,
+                "readroom.role": spec.role,
+            },
             "Healthcheck": {"Test": ["NONE"]},
             "NetworkDisabled": True,
             "OpenStdin": True,
