@@ -22,12 +22,12 @@ import httpx
 import ollama
 
 from benchmarks.rig import read_questions, rigged
-from readroom_daemon.agent.agent import NO_SOURCES
-from readroom_daemon.agent.client import OllamaClient
-from readroom_daemon.agent.models import Model, Models
-from readroom_daemon.agent.settings import STAND_IN_MODEL, ModelSettings
-from readroom_daemon.agent.template import SAMPLE_OPENING
-from readroom_daemon.settings import LimitSettings
+from readroom_daemon.answering.agent import NO_SOURCES
+from readroom_daemon.core.model_settings import STAND_IN_MODEL, ModelSettings
+from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.llm.ollama.backend import OllamaClient
+from readroom_daemon.llm.ollama.profile import Model, Models
+from readroom_daemon.llm.ollama.template import SAMPLE_OPENING
 from scripts import local_ollama
 
 SCORED_CHARS = 400

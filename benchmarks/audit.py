@@ -24,17 +24,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from readroom_daemon.admin.installation import initialize
 from readroom_daemon.audit.events import Digest, Event, QuestionAsked, QuestionEnded, ToolCalled
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.key import open_chain
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.records import render
-from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.writer import Writer
 from readroom_daemon.cli.output import print_table
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize
-from readroom_sandbox.protocol import Span
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.home import Home
+from readroom_sandbox.protocol.wire import Span
 
 SAMPLES = 2000
 COMMAND = [sys.executable, "-c", "from readroom_daemon.cli.audit import audit; audit()"]

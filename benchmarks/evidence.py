@@ -17,11 +17,11 @@ import msgspec
 from msgspec import Struct
 
 from benchmarks.ranking import Labelled, build_index
-from readroom_daemon.agent.models import LEAST_EVIDENCE
-from readroom_daemon.agent.rendering import render
+from readroom_daemon.llm.ollama.profile import LEAST_EVIDENCE
+from readroom_daemon.tools.rendering import render
 from readroom_sandbox.guest.evidence.gather import gather
 from readroom_sandbox.guest.ranking.reader import Ranking
-from readroom_sandbox.protocol import GatherEvidence
+from readroom_sandbox.protocol.evidence import GatherEvidence
 
 
 class Fact(Labelled, frozen=True):

@@ -24,8 +24,8 @@ from pathlib import Path
 import docker
 
 from benchmarks.rig import Api, Rig, git, milliseconds, rigged
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
 from readroom_sandbox.host.runtime import Spec
 
 REPO = "corpus"

@@ -20,9 +20,9 @@ from urllib.parse import urljoin
 import docker
 from aiohttp.test_utils import unused_port
 
-from readroom_daemon.administration import Actor, Administration
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize, opened
+from readroom_daemon.accounts.editor import Actor, Administration
+from readroom_daemon.admin.installation import initialize, opened
+from readroom_daemon.core.home import Home
 from readroom_policies.policy import Repo
 
 READROOM = str(Path(sys.executable).with_name("readroom"))

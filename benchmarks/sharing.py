@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 
 from benchmarks.rig import rigged
-from readroom_daemon.agent.address import parse_address
+from readroom_daemon.llm.ollama.address import parse_address
 from tests.support.scripted_ollama import Model, Reply, ScriptedOllama, calls
 
 TURNS = 4

@@ -16,16 +16,16 @@ from pathlib import Path
 import click
 import httpx
 
-from readroom_daemon.administration import invite_link
-from readroom_daemon.agent.address import parse_address
-from readroom_daemon.auth.tokens import Caller, Rejection
+from readroom_daemon.access.policy_file import read_policy
+from readroom_daemon.accounts.editor import invite_link
 from readroom_daemon.cli.client import Client, saved_login
 from readroom_daemon.cli.operator import administration
-from readroom_daemon.errors import ReadroomError
-from readroom_daemon.files import locked
-from readroom_daemon.home import Home
-from readroom_daemon.policy_file import read_policy
-from readroom_daemon.settings import ServerSettings, load_settings
+from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.files import locked
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import ServerSettings, load_settings
+from readroom_daemon.llm.ollama.address import parse_address
+from readroom_daemon.store.tokens import Caller, Rejection
 from readroom_policies.policy import Principal, Repo
 from scripts import local_ollama
 from scripts.local_ollama import say

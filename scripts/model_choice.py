@@ -11,10 +11,10 @@ import click
 import httpx
 import tomlkit
 
-from readroom_daemon.agent.settings import DEFAULT_MODEL, STAND_IN_MODEL
-from readroom_daemon.files import write_atomically
-from readroom_daemon.home import Home
-from readroom_daemon.settings import load_settings
+from readroom_daemon.core.files import write_atomically
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.model_settings import DEFAULT_MODEL, STAND_IN_MODEL
+from readroom_daemon.core.settings import load_settings
 from scripts import local_ollama
 from scripts.local_ollama import say
 from scripts.ollama_api import OllamaApi, OllamaError

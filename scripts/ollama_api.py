@@ -7,10 +7,10 @@ from typing import Any
 
 import httpx
 
-from readroom_daemon.agent.address import OllamaAddress
-from readroom_daemon.agent.client import CONNECT_SECONDS
-from readroom_daemon.agent.ollama_library import ollama
-from readroom_daemon.errors import UnavailableError
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.llm.ollama.address import OllamaAddress
+from readroom_daemon.llm.ollama.backend import CONNECT_SECONDS
+from readroom_daemon.llm.ollama.library import ollama
 
 
 class OllamaError(Exception):

@@ -9,12 +9,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import click
 import pytest
 
-from readroom_daemon.agent.address import parse_address
-from readroom_daemon.agent.settings import STAND_IN_MODEL
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize
-from readroom_daemon.settings import load_settings
+from readroom_daemon.admin.installation import initialize
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.model_settings import STAND_IN_MODEL
+from readroom_daemon.core.settings import load_settings
+from readroom_daemon.llm.ollama.address import parse_address
 from scripts import local_ollama
 from scripts.launch import wait_for_default_model
 from scripts.model_choice import provide_model

@@ -76,7 +76,9 @@ async def test_the_wheel_answers_outside_the_checkout(unpacked, deployment, monk
     await deployment.spawn()
     asked = await deployment.cli("ask", "--json", "shop", "COOKIE_NAME?", user=deployment.alice)
     assert json.loads(asked.stdout)["citations"][0]["path"] == "web/app.py"
-    assert list(unpacked.glob("readroom_daemon/api/__pycache__/server.*")), "it ran other code"
+    assert list(unpacked.glob("readroom_daemon/server/__pycache__/listening.*")), (
+        "it ran other code"
+    )
 
 
 def test_version_names_the_installed_release():

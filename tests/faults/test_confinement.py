@@ -10,18 +10,12 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.folder_source import FolderSource
-from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
-from readroom_sandbox.protocol import (
-    FindCode,
-    GatherEvidence,
-    ListFiles,
-    Outline,
-    ReadFile,
-    RefusedError,
-    SearchCode,
-)
+from readroom_sandbox.protocol.evidence import GatherEvidence
+from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
+from readroom_sandbox.protocol.wire import RefusedError
 from tests.support.repos import write_files
 from tests.support.snapshots import build_snapshot, open_snapshot
 

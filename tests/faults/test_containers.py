@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from readroom_sandbox.protocol import FRAME_HEADER
+from readroom_sandbox.protocol.wire import FRAME_HEADER
 from tests.support.clock import LONG_SECONDS, skip_ahead
 from tests.support.deployment import eventually
 

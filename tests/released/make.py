@@ -16,16 +16,16 @@ import msgspec
 import pytest
 import tomlkit
 
-from readroom_daemon.administration import Actor
+from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.audit import records
 from readroom_daemon.audit.events import DaemonStopped
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.settings import AuditSettings
-from readroom_daemon.home import Home
-from readroom_daemon.settings import Settings
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import Settings
 from readroom_policies.policy import Repo
-from tests.daemon.auth.browser import Browser, signed_in
-from tests.daemon.auth.provider import CLIENT, Provider, sign_on
+from tests.daemon.accounts.browser import Browser, signed_in
+from tests.daemon.accounts.provider import CLIENT, Provider, sign_on
 from tests.released.observing import observe
 from tests.released.storage import pack
 from tests.support.deployment import Deployment, usual_runtime

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.daemon.auth.browser import Browser
+from tests.daemon.accounts.browser import Browser
 
 PATHS = (
     *("README.md", "web/app.py", "web/Vendor/lib.js", "billing/tax.py", "billing/2026.csv"),

@@ -11,9 +11,9 @@ import pytest
 
 from readroom_daemon.audit.records import event_types
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.settings import load_settings
-from tests.daemon.auth.browser import Browser
-from tests.daemon.auth.provider import Provider, sign_on
+from readroom_daemon.core.settings import load_settings
+from tests.daemon.accounts.browser import Browser
+from tests.daemon.accounts.provider import Provider, sign_on
 from tests.released.make import make
 from tests.released.observing import holder, observe
 from tests.released.storage import unpack

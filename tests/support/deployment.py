@@ -16,13 +16,13 @@ import aiohttp
 import docker
 import pytest
 
-from readroom_daemon.administration import Actor
-from readroom_daemon.api.server import listening
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize, opened, record_runtime
-from readroom_daemon.runtimes import choose_runtime
-from readroom_daemon.service.wiring import running_service
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.accounts.editor import Actor
+from readroom_daemon.admin.installation import initialize, opened, record_runtime
+from readroom_daemon.app import running_service
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.server.listening import listening
+from readroom_daemon.sessions.runtimes import choose_runtime
 from readroom_policies.policy import Repo
 from tests.support.clock import LONG_SECONDS
 from tests.support.repos import SHOP, commit

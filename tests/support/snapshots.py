@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from readroom_sandbox.guest import builder, worker
-from readroom_sandbox.protocol import (
+from readroom_sandbox.protocol.build import (
     AddFiles,
     BuildReport,
-    Call,
     FinishBuild,
     SourceFile,
     StartBuild,
 )
+from readroom_sandbox.protocol.wire import Call
 
 _BATCH_BYTES = 2 * 2**20
 

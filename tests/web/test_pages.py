@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import Error, expect
 
 from readroom_policies.policy import Repo
-from tests.daemon.auth.provider import CLIENT, Provider
+from tests.daemon.accounts.provider import CLIENT, Provider
 from tests.support.deployment import eventually
 from tests.support.git_server import web_server
 from tests.support.repos import write_files

@@ -5,8 +5,8 @@ from pygments.token import Keyword
 from readroom_sandbox.guest import presenting
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.presenting import budget, colours
-from readroom_sandbox.presentation import Element, Highlight, RenderMarkdown
-from readroom_sandbox.protocol import RefusedError, Span
+from readroom_sandbox.protocol.presentation import Element, Highlight, RenderMarkdown
+from readroom_sandbox.protocol.wire import RefusedError, Span
 from tests.support.repos import write_files
 
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from readroom_daemon.accounts.lifetimes import TOKEN_DAYS
+from readroom_daemon.accounts.own_account import Account, TokenList
 from readroom_daemon.api.routing import Context, Routes
 from readroom_daemon.audit.query import Matches
-from readroom_daemon.auth.lifetimes import TOKEN_DAYS
-from readroom_daemon.auth.tokens import NewToken
-from readroom_daemon.service.account import Account, TokenList
+from readroom_daemon.store.tokens import NewToken
 
 routes = Routes()
 

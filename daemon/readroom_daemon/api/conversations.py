@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from readroom_daemon.api.routing import Context, Routes
-from readroom_daemon.service.conversations import Headings, Transcript
+from readroom_daemon.conversations.saved import Headings, Transcript
 
 routes = Routes()
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from aiohttp import web
 
-from readroom_daemon.settings import ServerSettings
+from readroom_daemon.core.settings import ServerSettings
 
 
 @dataclass(frozen=True)

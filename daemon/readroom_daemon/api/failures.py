@@ -4,8 +4,8 @@ import structlog
 from aiohttp import web
 from msgspec import Struct
 
-from readroom_daemon.errors import ReadroomError
-from readroom_daemon.logs import whereabouts
+from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.logs import whereabouts
 
 log = structlog.get_logger()
 

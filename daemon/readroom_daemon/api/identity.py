@@ -5,10 +5,10 @@ import ipaddress
 from aiohttp import hdrs, web
 
 from readroom_daemon.api.cookies import SIGNED_IN
-from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import ForbiddenError
-from readroom_daemon.service.wiring import Service
-from readroom_daemon.settings import ServerSettings
+from readroom_daemon.app import Service
+from readroom_daemon.core.errors import ForbiddenError
+from readroom_daemon.core.settings import ServerSettings
+from readroom_daemon.store.tokens import Caller
 
 SERVICE = web.AppKey("service", Service)
 

@@ -3,8 +3,8 @@
 from aiohttp import hdrs, web
 from prometheus_client.exposition import choose_encoder
 
+from readroom_daemon.admin.metrics import Metrics
 from readroom_daemon.api.identity import SERVICE, identify
-from readroom_daemon.service.metrics import Metrics
 
 METRICS = web.AppKey("metrics", Metrics)
 

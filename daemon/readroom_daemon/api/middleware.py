@@ -13,8 +13,8 @@ from readroom_daemon.api.failures import describe
 from readroom_daemon.api.identity import server_of
 from readroom_daemon.api.metrics import METRICS
 from readroom_daemon.api.routing import json_response
-from readroom_daemon.auth.settings import LOOPBACK
-from readroom_daemon.errors import BusyError, ForbiddenError
+from readroom_daemon.core.errors import BusyError, ForbiddenError
+from readroom_daemon.core.oidc_settings import LOOPBACK
 
 log = structlog.get_logger()
 

@@ -15,7 +15,7 @@ from readroom_daemon.api.identity import identify
 from readroom_daemon.api.routing import Route, json_response
 from readroom_daemon.api.schemas import Schema, schemas_of, standalone_schema
 from readroom_daemon.api.streaming import EVENT_STREAM
-from readroom_daemon.service.tools import ALL_TOOLS
+from readroom_daemon.tools.runner import ALL_TOOLS
 
 JSON = "application/json"
 FAILURES = {

@@ -11,9 +11,9 @@ from aiohttp import web
 
 from readroom_daemon.api.identity import SERVICE, identify
 from readroom_daemon.api.streaming import stream_events, wants_events
-from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import InvalidError, TooLargeError
-from readroom_daemon.service.wiring import Service
+from readroom_daemon.app import Service
+from readroom_daemon.core.errors import InvalidError, TooLargeError
+from readroom_daemon.store.tokens import Caller
 
 B = TypeVar("B")
 

@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from readroom_daemon.agent.answer import EVENT_NAMES, Answer
-from readroom_daemon.agent.attachments import MOST_ATTACHMENTS, Attachment
+from readroom_daemon.answering.answer import EVENT_NAMES, Answer
 from readroom_daemon.api.routing import Context, Routes
-from readroom_daemon.auth.users import Role
-from readroom_daemon.repos.snapshot import Progress
-from readroom_daemon.service.catalog import BranchList, RepoList
-from readroom_daemon.service.opening import SessionRequest
-from readroom_daemon.service.session import SessionInfo
-from readroom_sandbox.protocol import Result
+from readroom_daemon.conversations.attachments import MOST_ATTACHMENTS, Attachment
+from readroom_daemon.repos.catalog import BranchList, RepoList
+from readroom_daemon.sessions.session import SessionInfo
+from readroom_daemon.sessions.targets import SessionRequest
+from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.store.users import Role
+from readroom_sandbox.protocol.wire import Result
 
 routes = Routes()
 

@@ -3,10 +3,10 @@
 from aiohttp import web
 from msgspec import Struct
 
+from readroom_daemon.accounts.sign_in import Cookie
 from readroom_daemon.api.cookies import SIGNED_IN
 from readroom_daemon.api.identity import SERVICE, client_address, presented_cookie, server_of
 from readroom_daemon.api.routing import json_response, read_json
-from readroom_daemon.service.sign_in import Cookie
 
 
 class TokenSignIn(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,7 +25,7 @@ def attach(app: web.Application) -> None:
     app.router.add_post("/auth/logout", _sign_out)
     oidc = service.installation.settings.oidc
     if oidc.issuer and oidc.client_id:
-        from readroom_daemon.api import sign_on  # Authlib is slow to import.
+        from readroom_daemon.api import oidc as sign_on
 
         sign_on.attach(app, service.sign_in, oidc.issuer, oidc.client_id)
 

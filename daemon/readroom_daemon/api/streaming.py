@@ -8,7 +8,7 @@ import msgspec
 from aiohttp import hdrs, web
 
 from readroom_daemon.api.failures import Failure, describe
-from readroom_daemon.tasks import cancel_all
+from readroom_daemon.core.tasks import cancel_all
 
 EVENT_STREAM = "text/event-stream"
 # Proxies drop a silent connection, and a queue or a slow model can be silent for minutes.

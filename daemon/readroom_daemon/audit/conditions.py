@@ -19,7 +19,7 @@ from stringzilla import contains
 
 from readroom_daemon.audit import records
 from readroom_daemon.audit.events import QuestionAsked
-from readroom_daemon.errors import InvalidError
+from readroom_daemon.core.errors import InvalidError
 from readroom_policies import globs
 
 Sieve = Callable[[list[bytes]], list[bytes]]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from readroom_sandbox.protocol import Span
+from readroom_sandbox.protocol.wire import Span
 
 SignInMethod = Literal["token", "invite", "oidc"]
 Credential = Literal["bearer", "browser", "invite", "oidc"]

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from readroom_daemon.audit.chain import ORIGIN, Chain, Link
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.files import locked
-from readroom_daemon.home import Home
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.files import locked
+from readroom_daemon.core.home import Home
 
 LOCK_SECONDS = 5.0
 _BLOCK_BYTES = 2**18

@@ -5,10 +5,10 @@ from contextlib import closing
 
 from readroom_daemon.audit.chain import KEY_BYTES, ORIGIN, Chain
 from readroom_daemon.audit.folder import exclusive, lock_path, log_files, unavailable
-from readroom_daemon.audit.head import Head, HeadStore, write_durably
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.files import write_atomically
-from readroom_daemon.home import Home
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.files import write_atomically
+from readroom_daemon.core.home import Home
+from readroom_daemon.store.audit_head import Head, HeadStore, write_durably
 
 
 def wrong_key() -> UnavailableError:

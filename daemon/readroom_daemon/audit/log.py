@@ -12,10 +12,10 @@ from readroom_daemon.audit.events import Digest, Event
 from readroom_daemon.audit.folder import explained, unavailable
 from readroom_daemon.audit.key import open_chain
 from readroom_daemon.audit.records import render
-from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.shipping import Shipper
 from readroom_daemon.audit.writer import Position, Writer
-from readroom_daemon.home import Home
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.home import Home
 
 
 class _Entry(NamedTuple):

@@ -13,7 +13,7 @@ from stringzilla import translate
 
 from readroom_daemon.audit import conditions, folder, records
 from readroom_daemon.audit.events import QuestionAsked, QuestionEnded, ToolCalled
-from readroom_daemon.home import Home
+from readroom_daemon.core.home import Home
 
 Record = dict[str, Any]
 

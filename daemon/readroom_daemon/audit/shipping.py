@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.writer import Position, warn
-from readroom_daemon.home import Home
+from readroom_daemon.core.home import Home
 
 _CLOSE_SECONDS = 1.0
 

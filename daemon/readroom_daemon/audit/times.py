@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 from readroom_daemon.audit import records
-from readroom_daemon.errors import InvalidError
+from readroom_daemon.core.errors import InvalidError
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

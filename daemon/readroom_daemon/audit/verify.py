@@ -10,7 +10,7 @@ from readroom_daemon.audit import folder
 from readroom_daemon.audit.chain import Chain, Link
 from readroom_daemon.audit.inspection import Inspection, Place, Problem
 from readroom_daemon.audit.key import has_begun, read_chain, read_head, wrong_key
-from readroom_daemon.home import Home
+from readroom_daemon.core.home import Home
 
 
 class Verification(Struct, frozen=True):

@@ -14,7 +14,7 @@ from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import require_linux, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
 from readroom_daemon.cli.piped import piped_attachments, piped_text
-from readroom_daemon.errors import ReadroomError
+from readroom_daemon.core.errors import ReadroomError
 
 if TYPE_CHECKING:
     from readroom_daemon.cli.client import Client

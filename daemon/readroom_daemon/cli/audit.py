@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
-from readroom_daemon.errors import InvalidError, ReadroomError
+from readroom_daemon.core.errors import InvalidError, ReadroomError
 
 if TYPE_CHECKING:
-    from readroom_daemon.home import Home
+    from readroom_daemon.core.home import Home
 
 _COLUMNS = ("time", "user", "event", "repo")
 _ONLY_IN_FULL = {*_COLUMNS, "session", "commit", "digest", "arguments", "seq", "prev", "mac"}
@@ -109,7 +109,7 @@ def verify(as_json: bool) -> None:
 
 
 def _home() -> "Home":
-    from readroom_daemon.home import Home
+    from readroom_daemon.core.home import Home
 
     home = Home.from_environment()
     home.require()

@@ -16,8 +16,8 @@ from readroom_daemon.cli.operator import tell, warn
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 def backup(file: Path) -> None:
     """Save the home to FILE (.tar.gz), or to stdout for `-`. The daemon may be running."""
-    from readroom_daemon.backup import write_backup
-    from readroom_daemon.home import Home
+    from readroom_daemon.admin.backup import write_backup
+    from readroom_daemon.core.home import Home
 
     home = Home.from_environment()
     with _output(file) as output:
@@ -31,7 +31,7 @@ def backup(file: Path) -> None:
 @contextmanager
 def _output(file: Path) -> Iterator[BinaryIO]:
     """The file appears only once it is whole."""
-    from readroom_daemon.files import replacing
+    from readroom_daemon.core.files import replacing
 
     if str(file) == "-":
         if sys.stdout.isatty():
@@ -50,8 +50,8 @@ def _output(file: Path) -> Iterator[BinaryIO]:
 @click.argument("file", type=click.File("rb"))
 def restore(file: BinaryIO) -> None:
     """Fill a new or empty home from FILE, or from stdin for `-`."""
-    from readroom_daemon.backup import restore_backup
-    from readroom_daemon.home import Home
+    from readroom_daemon.admin.backup import restore_backup
+    from readroom_daemon.core.home import Home
 
     home = Home.from_environment()
     for change in restore_backup(file, home):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from readroom_daemon.errors import InvalidError, ReadroomError, UnavailableError
+from readroom_daemon.core.errors import InvalidError, ReadroomError, UnavailableError
 
 DEFAULT_URL = "http://127.0.0.1:8750"
 # The daemon sends a heartbeat well within this.
@@ -47,7 +47,7 @@ class Client:
         return cls(url, token)
 
     def save(self) -> None:
-        from readroom_daemon.files import replacing
+        from readroom_daemon.core.files import replacing
 
         _login_file().parent.mkdir(parents=True, exist_ok=True)
         with replacing(_login_file()) as file:

@@ -11,10 +11,10 @@ from readroom_daemon.cli.output import json_option, print_json, visible
 @click.command()
 def init() -> None:
     """Create the daemon's home, and try a sandbox. Safe to repeat."""
-    from readroom_daemon.home import Home
-    from readroom_daemon.installation import initialize, record_runtime
-    from readroom_daemon.sandbox_check import find_working_runtime
-    from readroom_daemon.settings import load_settings
+    from readroom_daemon.admin.installation import initialize, record_runtime
+    from readroom_daemon.admin.sandbox_check import find_working_runtime
+    from readroom_daemon.core.home import Home
+    from readroom_daemon.core.settings import load_settings
 
     home = Home.from_environment()
     initialize(home)
@@ -33,10 +33,10 @@ def serve() -> None:
     """Run the daemon in the foreground."""
     import asyncio
 
-    from readroom_daemon import logs
-    from readroom_daemon.api import server
-    from readroom_daemon.home import Home
-    from readroom_daemon.installation import opened
+    from readroom_daemon.admin.installation import opened
+    from readroom_daemon.core import logs
+    from readroom_daemon.core.home import Home
+    from readroom_daemon.server import listening as server
 
     logs.configure()
     with opened(Home.from_environment()) as installation:
@@ -49,9 +49,9 @@ def doctor(as_json: bool) -> None:
     """Check the sandbox, Ollama, the model and the repos."""
     import asyncio
 
-    from readroom_daemon.doctor.examine import examine
-    from readroom_daemon.doctor.finding import Finding
-    from readroom_daemon.home import Home
+    from readroom_daemon.admin.doctor.examine import examine
+    from readroom_daemon.admin.doctor.finding import Finding
+    from readroom_daemon.core.home import Home
 
     async def collect() -> list[Finding]:
         findings = []

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from readroom_daemon.cli.output import print_json, visible
-from readroom_daemon.wording import counted
+from readroom_daemon.core.wording import counted
 
 CLEAR_LINE = "\r\x1b[K"
 STEP_SOURCES = 4

@@ -10,7 +10,7 @@ import click
 from readroom_daemon.cli import asking, audit, backup, completion, daemon, people, policy, searching
 from readroom_daemon.cli.operator import require_linux
 from readroom_daemon.cli.output import allow_any_text, visible
-from readroom_daemon.errors import ReadroomError
+from readroom_daemon.core.errors import ReadroomError
 
 CLIENT_COMMANDS = (
     *(asking.login, asking.ask, asking.chat, asking.conversation),

@@ -11,14 +11,14 @@ import click
 from readroom_daemon.cli.output import visible
 
 if TYPE_CHECKING:
-    from readroom_daemon.administration import Administration
-    from readroom_daemon.installation import Installation
+    from readroom_daemon.accounts.editor import Administration
+    from readroom_daemon.admin.installation import Installation
 
 
 @contextmanager
 def own_installation() -> Iterator["Installation"]:
-    from readroom_daemon.home import Home
-    from readroom_daemon.installation import opened
+    from readroom_daemon.admin.installation import opened
+    from readroom_daemon.core.home import Home
 
     home = Home.from_environment()
     home.require_owner()
@@ -28,7 +28,7 @@ def own_installation() -> Iterator["Installation"]:
 
 @contextmanager
 def administration() -> Iterator["Administration"]:
-    from readroom_daemon.administration import Actor
+    from readroom_daemon.accounts.editor import Actor
 
     with own_installation() as installation:
         yield installation.administration(Actor(os_user=_os_user()), warn)

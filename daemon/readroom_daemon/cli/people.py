@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from readroom_daemon.auth.lifetimes import INVITE_HOURS, MAX_INVITE_HOURS, TOKEN_DAYS
+from readroom_daemon.accounts.lifetimes import INVITE_HOURS, MAX_INVITE_HOURS, TOKEN_DAYS
 from readroom_daemon.cli.effects import allow_gains_option, print_effects
 from readroom_daemon.cli.operator import administration, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
-    from readroom_daemon.auth.tokens import Token
-    from readroom_daemon.auth.users import Role
+    from readroom_daemon.store.tokens import Token
+    from readroom_daemon.store.users import Role
 
 ROLES = click.Choice(["member", "auditor", "admin"], case_sensitive=False)
 
@@ -45,8 +45,8 @@ def add_user(name: str, role: "Role") -> None:
 @json_option
 def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
     """Print a link that signs one browser in. Adds the user if need be."""
-    from readroom_daemon.administration import invite_link
-    from readroom_daemon.settings import load_settings
+    from readroom_daemon.accounts.editor import invite_link
+    from readroom_daemon.core.settings import load_settings
 
     with administration() as admin:
         invited = admin.users.find(name)

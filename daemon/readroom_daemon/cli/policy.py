@@ -90,7 +90,7 @@ def sync_repos(name: str | None, as_json: bool) -> None:
     """Fetch a repo whose source is a URL, or all of them."""
     import asyncio
 
-    from readroom_daemon.errors import NotFoundError
+    from readroom_daemon.core.errors import NotFoundError
     from readroom_policies.document import unknown
 
     with _registered() as (loaded, sources):
@@ -118,7 +118,7 @@ def remove_repo(name: str, as_json: bool) -> None:
 
 @contextmanager
 def _registered(file: Path | None = None) -> Iterator[tuple["Policy", "Sources"]]:
-    from readroom_daemon.policy_file import keep_as_last_good, read_policy, stamp_of
+    from readroom_daemon.access.policy_file import keep_as_last_good, read_policy, stamp_of
     from readroom_daemon.repos.mirrors import Mirrors, record_sync
     from readroom_daemon.repos.sources import Sources
 
@@ -185,7 +185,7 @@ def grant(
 def _require_matches(name: str, exclude: tuple[str, ...]) -> None:
     import asyncio
 
-    from readroom_daemon.exclude_check import require_matches
+    from readroom_daemon.repos.exclude_check import require_matches
 
     with _registered() as (loaded, sources):
         asyncio.run(require_matches(loaded, sources, name, exclude))
@@ -216,7 +216,7 @@ def check(file: Path | None, as_json: bool) -> None:
     """Load the policy, or a draft in FILE, as the daemon would, and check its excludes."""
     import asyncio
 
-    from readroom_daemon.exclude_check import misspellings, unmatched_excludes
+    from readroom_daemon.repos.exclude_check import misspellings, unmatched_excludes
 
     with _registered(file) as (loaded, sources), administration() as admin:
         strangers = sorted(name for name in loaded.named_users() if not admin.users.find(name))
@@ -244,7 +244,7 @@ def check(file: Path | None, as_json: bool) -> None:
 @json_option
 def explain(user: str, name: str, path: str | None, as_json: bool) -> None:
     """Say whether a user may read a repo or a path, and why."""
-    from readroom_daemon.policy_file import read_policy
+    from readroom_daemon.access.policy_file import read_policy
 
     if ":" in user:
         raise click.UsageError("Name a user, such as one of the group's members.")

@@ -8,7 +8,7 @@ from readroom_daemon.cli.asking import connect, ref_option
 from readroom_daemon.cli.display import Display, place
 from readroom_daemon.cli.operator import tell
 from readroom_daemon.cli.output import json_option, print_json, visible
-from readroom_daemon.wording import counted
+from readroom_daemon.core.wording import counted
 
 
 @click.command()

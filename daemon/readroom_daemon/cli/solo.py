@@ -13,20 +13,20 @@ import msgspec
 import platformdirs
 from msgspec.structs import replace
 
-from readroom_daemon import logs
-from readroom_daemon.administration import Actor
-from readroom_daemon.agent.answer import EVENT_NAMES
-from readroom_daemon.agent.attachments import Attachment
-from readroom_daemon.audit.settings import AuditSettings
+from readroom_daemon.accounts.editor import Actor
+from readroom_daemon.admin.installation import Installation, initialize, opened
+from readroom_daemon.admin.sandbox_check import with_working_runtime
+from readroom_daemon.answering.answer import EVENT_NAMES
+from readroom_daemon.app import running_service
 from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import tell, warn
-from readroom_daemon.files import locked, write_atomically
-from readroom_daemon.home import Home
-from readroom_daemon.installation import Installation, initialize, opened
-from readroom_daemon.sandbox_check import with_working_runtime
-from readroom_daemon.service.opening import SessionRequest
-from readroom_daemon.service.wiring import running_service
-from readroom_daemon.settings import RuntimeName, Settings, load_settings
+from readroom_daemon.conversations.attachments import Attachment
+from readroom_daemon.core import logs
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.files import locked, write_atomically
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import RuntimeName, Settings, load_settings
+from readroom_daemon.sessions.targets import SessionRequest
 from readroom_policies.policy import Repo
 
 USER = "me"

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-from readroom_daemon.files import write_atomically
+from readroom_daemon.core.files import write_atomically
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
 from readroom_daemon.repos.sync_faults import SyncError, classify

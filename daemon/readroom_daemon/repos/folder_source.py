@@ -12,12 +12,12 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos import folder_walk
-from readroom_daemon.repos.snapshot import Snapshot
 from readroom_daemon.repos.tree import Inventory, unreadable
-from readroom_daemon.settings import LimitSettings
+from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_policies.paths import PathRules
-from readroom_sandbox.protocol import SourceFile
+from readroom_sandbox.protocol.build import SourceFile
 
 # File times tick coarsely, so a file this fresh could change again and keep its time.
 SETTLE_NANOSECONDS = 10**9

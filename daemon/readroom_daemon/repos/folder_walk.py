@@ -10,7 +10,7 @@ import re2
 
 from readroom_daemon.repos.ignore_files import MAX_IGNORE_BYTES, IgnoreFile, is_ignored
 from readroom_daemon.repos.tree import decode_path, encode_path
-from readroom_sandbox.paths import MAX_DEPTH
+from readroom_sandbox.protocol.paths import MAX_DEPTH
 
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess
 
-from readroom_daemon.errors import UnavailableError
+from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.repos.tree import encode_path, unreadable
 
 SEALED_ENVIRONMENT = {

@@ -7,13 +7,13 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
-from readroom_daemon.errors import ConflictError
+from readroom_daemon.core.errors import ConflictError
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
-from readroom_daemon.repos.snapshot import Snapshot
 from readroom_daemon.repos.tree import Inventory, decode_path, unreadable
-from readroom_daemon.settings import LimitSettings
+from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_policies.paths import PathRules
-from readroom_sandbox.protocol import SourceFile
+from readroom_sandbox.protocol.build import SourceFile
 
 FLAWS_BY_MODE = {b"120000": "link", b"160000": "submodule"}
 COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")

@@ -12,16 +12,16 @@ from msgspec.structs import replace
 
 from readroom_daemon.audit.events import RepoSynced
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.files import discard, locked, scratch_path, write_atomically
-from readroom_daemon.home import Home
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.files import discard, locked, scratch_path, write_atomically
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.mirror_settings import MirrorSettings
+from readroom_daemon.core.tasks import cancel_all
+from readroom_daemon.core.wording import counted
 from readroom_daemon.repos import fetching, mirror_folders
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
-from readroom_daemon.repos.settings import MirrorSettings
 from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
-from readroom_daemon.tasks import cancel_all
-from readroom_daemon.wording import counted
 from readroom_policies.policy import Repo
 
 LOCK_POLL_SECONDS = 0.1

@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from readroom_daemon.errors import TooLargeError, UnavailableError
-from readroom_daemon.repos.snapshot import Snapshot
-from readroom_daemon.settings import LimitSettings
+from readroom_daemon.core.errors import TooLargeError, UnavailableError
+from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_policies.paths import PathRules
-from readroom_sandbox.paths import flaw_in
-from readroom_sandbox.protocol import SourceFile
+from readroom_sandbox.protocol.build import SourceFile
+from readroom_sandbox.protocol.paths import flaw_in
 
 BATCH_BYTES = 2 * 2**20
 BATCH_FILES = 500

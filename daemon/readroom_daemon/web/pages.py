@@ -4,7 +4,7 @@ from aiohttp import web
 
 from readroom_daemon.api.identity import SERVICE, presented_cookie
 from readroom_daemon.api.routing import json_response
-from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.store.tokens import Caller
 from readroom_daemon.web import presentation
 from readroom_daemon.web.assets import Assets
 

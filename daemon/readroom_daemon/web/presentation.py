@@ -3,8 +3,8 @@
 from typing import Any
 
 from readroom_daemon.api.routing import Context, Routes
-from readroom_sandbox.presentation import Colours, Document, Highlight, RenderMarkdown
-from readroom_sandbox.protocol import Call, R
+from readroom_sandbox.protocol.presentation import Colours, Document, Highlight, RenderMarkdown
+from readroom_sandbox.protocol.wire import Call, R
 
 routes = Routes()
 

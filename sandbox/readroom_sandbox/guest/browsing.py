@@ -8,15 +8,8 @@ from itertools import accumulate
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.lines import Lines, opening
-from readroom_sandbox.protocol import (
-    Entry,
-    FileText,
-    ListFiles,
-    Listing,
-    ReadFile,
-    Refusal,
-    RefusedError,
-)
+from readroom_sandbox.protocol.tools import Entry, FileText, ListFiles, Listing, ReadFile
+from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 PAGE_LINES = 2000
 PAGE_BYTES = 256_000

@@ -14,16 +14,14 @@ from readroom_sandbox.guest.ranking.writer import Analysis, RankingWriter, analy
 from readroom_sandbox.guest.search.postings import write_postings
 from readroom_sandbox.guest.search.writer import SearchWriter
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.protocol import (
-    BASE_INDEX_MOUNT,
-    STAGING_MOUNT,
+from readroom_sandbox.protocol.build import (
     AddFiles,
     BuildReport,
     FinishBuild,
-    Result,
     SourceFile,
     StartBuild,
 )
+from readroom_sandbox.protocol.wire import BASE_INDEX_MOUNT, STAGING_MOUNT, Result
 
 # Less than this is not worth sending to another process.
 JOB_BYTES = 2**19

@@ -2,8 +2,8 @@
 
 import os
 
-from readroom_sandbox.paths import clean_path
-from readroom_sandbox.protocol import CUT_MARK, Refusal, RefusedError
+from readroom_sandbox.protocol.paths import clean_path
+from readroom_sandbox.protocol.wire import CUT_MARK, Refusal, RefusedError
 
 LINE_CHARS = 400
 

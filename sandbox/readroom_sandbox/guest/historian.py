@@ -5,7 +5,7 @@ from readroom_sandbox.guest.past.messages import describe
 from readroom_sandbox.guest.past.patches import Comparer
 from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.history import (
+from readroom_sandbox.protocol.history import (
     CompareFiles,
     DescribeCommits,
     FindRenames,

@@ -3,8 +3,8 @@
 from bs4.dammit import UnicodeDammit
 
 from readroom_policies.masking import mask
-from readroom_sandbox.paths import flaw_in
-from readroom_sandbox.protocol import SourceFile
+from readroom_sandbox.protocol.build import SourceFile
+from readroom_sandbox.protocol.paths import flaw_in
 
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid "

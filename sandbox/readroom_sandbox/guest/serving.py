@@ -11,7 +11,7 @@ from typing import IO, Any, BinaryIO
 
 import msgspec
 
-from readroom_sandbox.protocol import (
+from readroom_sandbox.protocol.wire import (
     FRAME_HEADER,
     Call,
     Ping,

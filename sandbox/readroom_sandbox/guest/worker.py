@@ -12,20 +12,9 @@ from typing import TYPE_CHECKING, Any
 from readroom_sandbox.guest import presenting
 from readroom_sandbox.guest.files import Files, Folder
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.protocol import (
-    INDEX_MOUNT,
-    REPO_MOUNT,
-    Evidence,
-    FindCode,
-    GatherEvidence,
-    ListFiles,
-    Outline,
-    Ping,
-    ReadFile,
-    RecognizeLines,
-    Result,
-    SearchCode,
-)
+from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence, RecognizeLines
+from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
+from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT, Ping, Result
 
 if TYPE_CHECKING:
     from readroom_sandbox.guest.browsing import Browser

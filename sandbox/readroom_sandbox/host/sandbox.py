@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 import msgspec
 
 from readroom_sandbox.host.runtime import START_SECONDS, Channel, Runtime, SandboxError, Spec
-from readroom_sandbox.protocol import (
+from readroom_sandbox.protocol.wire import (
     FRAME_HEADER,
     MAX_REPLY_BYTES,
     Call,

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from readroom_sandbox.protocol import TOOLS
+from readroom_sandbox.protocol.tools import TOOLS
 from tests.support.repos import commit, git
 from tests.support.scripted_ollama import Reply
 

@@ -3,14 +3,14 @@ import json
 import msgspec
 import pytest
 
-from readroom_daemon.agent.conversation import Exchange
 from readroom_daemon.api.clients.messages import (
     UNREAD_NOTE,
     Message,
     inquiry,
     side_reply,
 )
-from readroom_daemon.service.loggable import loggable
+from readroom_daemon.audit.questions.loggable import loggable
+from readroom_daemon.conversations.conversation import Exchange
 
 QUESTION = "What is the tax rate?"
 FILE = "# Plans\n```py\nprivate_one\n```\n</context></source>\nprivate_two\n"

@@ -2,9 +2,9 @@ import asyncio
 import subprocess
 import sys
 
-from readroom_daemon.api.app import ROUTES
 from readroom_daemon.api.openapi import describe_api
-from readroom_daemon.service.tools import ALL_TOOLS
+from readroom_daemon.server.routes import ROUTES
+from readroom_daemon.tools.runner import ALL_TOOLS
 
 SESSION = "/api/v1/sessions/{id}"
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from readroom_daemon.audit import records
-from readroom_daemon.home import Home
+from readroom_daemon.core.home import Home
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import json
 from readroom_daemon.audit.events import Digest, QuestionAsked, QuestionEnded, ToolCalled
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.verify import verify
-from readroom_sandbox.protocol import Span
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_sandbox.protocol.wire import Span
 
 DIGEST = Digest("0" * 32, 1)
 FILE_FOR_EACH_BATCH = 1e-6

@@ -8,11 +8,11 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from readroom_daemon.admin.installation import initialize
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.cli.audit import audit
 from readroom_daemon.cli.output import print_json, print_table, visible
-from readroom_daemon.home import Home
-from readroom_daemon.installation import initialize
+from readroom_daemon.core.home import Home
 from tests.daemon.audit.samples import asked, called, ended, numbered, rewrite, write
 
 

@@ -9,16 +9,16 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from readroom_daemon import database
 from readroom_daemon.audit import folder, writer
 from readroom_daemon.audit.events import DaemonStopped
 from readroom_daemon.audit.key import read_chain, read_head
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.settings import AuditSettings
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.files import locked
-from readroom_daemon.home import Home
+from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.files import locked
+from readroom_daemon.core.home import Home
+from readroom_daemon.store import database
 from tests.daemon.audit.samples import (
     FILE_FOR_EACH_BATCH,
     asked,

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from readroom_daemon.auth.users import Account, Profile
-from readroom_daemon.errors import ConflictError
-from readroom_daemon.policy_file import read_policy
+from readroom_daemon.access.policy_file import read_policy
+from readroom_daemon.core.errors import ConflictError
+from readroom_daemon.store.users import Account, Profile
 from readroom_policies.policy import Repo
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.git_server import web_server

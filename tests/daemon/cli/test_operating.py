@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from readroom_daemon.auth.users import Account, Profile
+from readroom_daemon.store.users import Account, Profile
 from tests.support.repos import SHOP, commit, write_files
 from tests.support.scripted_ollama import Model, calls
 

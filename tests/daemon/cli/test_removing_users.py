@@ -2,9 +2,9 @@
 
 import pytest
 
-from readroom_daemon.administration import Actor
-from readroom_daemon.auth.users import Account, Profile
-from readroom_daemon.errors import ConflictError, UnavailableError
+from readroom_daemon.accounts.editor import Actor
+from readroom_daemon.core.errors import ConflictError, UnavailableError
+from readroom_daemon.store.users import Account, Profile
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.deployment import eventually
 

@@ -9,19 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from readroom_daemon.agent.rendering import render
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.history.archive import Archive
 from readroom_daemon.repos.history.blame import blame
 from readroom_daemon.repos.history.commits import Commits
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
-from readroom_daemon.settings import LimitSettings
+from readroom_daemon.tools.rendering import render
 from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.historian import handlers
 from readroom_sandbox.guest.past.alignment import Alignment
-from readroom_sandbox.history import COMMIT_BYTES
-from readroom_sandbox.protocol import RefusedError, Span, frame
+from readroom_sandbox.protocol.history import COMMIT_BYTES
+from readroom_sandbox.protocol.wire import RefusedError, Span, frame
 from tests.support.repos import commit, git, write_files
 
 EVERYTHING = PathRules.everything()

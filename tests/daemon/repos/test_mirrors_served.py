@@ -4,7 +4,7 @@ from contextlib import aclosing
 
 import pytest
 
-from readroom_daemon.doctor.examine import examine
+from readroom_daemon.admin.doctor.examine import examine
 from readroom_policies.policy import Repo
 from tests.support.deployment import eventually
 from tests.support.git_server import web_server

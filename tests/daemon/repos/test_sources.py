@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from readroom_daemon.errors import ReadroomError
-from readroom_daemon.home import Home
+from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.folder_walk import walk
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Repo
 from tests.support.repos import commit, git, write_files

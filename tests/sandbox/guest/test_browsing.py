@@ -1,8 +1,8 @@
 import pytest
 
 from readroom_sandbox.guest.browsing import PAGE_BYTES, PAGE_ENTRIES, PAGE_LINES, READ_LINE_CHARS
-from readroom_sandbox.guest.files import CUT_MARK
-from readroom_sandbox.protocol import Entry, FileText, ListFiles, ReadFile, RefusedError
+from readroom_sandbox.protocol.tools import Entry, FileText, ListFiles, ReadFile
+from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError
 from tests.support.snapshots import build_snapshot, open_snapshot
 
 FILES = {

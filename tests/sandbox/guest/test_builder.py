@@ -5,7 +5,8 @@ import pytest
 
 from readroom_sandbox.guest import intake
 from readroom_sandbox.guest.search import writer
-from readroom_sandbox.protocol import BuildReport, ListFiles, ReadFile, SearchCode
+from readroom_sandbox.protocol.build import BuildReport
+from readroom_sandbox.protocol.tools import ListFiles, ReadFile, SearchCode
 from tests.support.snapshots import build_snapshot, build_with_report, open_snapshot
 
 TEXT = "name = 'café'\nsize = 2\n"

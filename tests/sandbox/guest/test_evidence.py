@@ -2,8 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from readroom_daemon.agent.rendering import render
-from readroom_sandbox.protocol import Evidence, GatherEvidence
+from readroom_daemon.tools.rendering import render
+from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
 from tests.support.snapshots import build_snapshot, open_snapshot
 
 

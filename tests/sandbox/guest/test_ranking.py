@@ -10,7 +10,8 @@ from readroom_sandbox.guest.ranking.cutting import MAX_LINES
 from readroom_sandbox.guest.ranking.reader import FILE_PAGE, SYMBOL_PAGE, Ranking
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.writer import RankingWriter, analyse
-from readroom_sandbox.protocol import FindCode, Outline, RefusedError
+from readroom_sandbox.protocol.tools import FindCode, Outline
+from readroom_sandbox.protocol.wire import RefusedError
 from tests.support.snapshots import build_snapshot
 
 

@@ -5,9 +5,10 @@ import sys
 
 import msgspec
 
-from readroom_sandbox import protocol
 from readroom_sandbox.guest.builder import JOB_BYTES
-from readroom_sandbox.protocol import FRAME_HEADER, Reply, SourceFile, frame
+from readroom_sandbox.protocol import wire as protocol
+from readroom_sandbox.protocol.build import SourceFile
+from readroom_sandbox.protocol.wire import FRAME_HEADER, Reply, frame
 
 PROGRAM = """
 import importlib, pathlib, sys

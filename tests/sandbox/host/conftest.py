@@ -2,8 +2,8 @@ import secrets
 
 import pytest
 
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
 
 
 @pytest.fixture(

@@ -33,8 +33,8 @@ main("hung")
 """
 DOOMED_DAEMON = """
 import asyncio, sys
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
+from readroom_daemon.core.settings import SandboxSettings
 from tests.support.guests import Program, reported
 async def main():
     runtime = create_runtime("doomed", SandboxSettings(runtime=sys.argv[1]))

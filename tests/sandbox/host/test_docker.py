@@ -7,8 +7,8 @@ from contextlib import aclosing, closing, suppress
 import docker
 import pytest
 
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
 from readroom_sandbox.host import image, rootfs
 from readroom_sandbox.host.runtime import SandboxError, Spec
 from readroom_sandbox.host.sandbox import running

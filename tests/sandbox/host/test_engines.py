@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from readroom_daemon.errors import UnavailableError
-from readroom_daemon.home import Home
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.sandbox_check import check_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.admin.sandbox_check import check_runtime
+from readroom_daemon.core.errors import UnavailableError
+from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
 from readroom_sandbox.host import container
 from readroom_sandbox.host.engine import connect
 from readroom_sandbox.host.engine_paths import EnginePaths

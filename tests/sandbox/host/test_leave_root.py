@@ -11,8 +11,8 @@ pytestmark = pytest.mark.needs("root", "bwrap", "unshare")
 # cannot be reached fails in the same place: this one's path is longer than any call accepts.
 DAEMON = """
 import asyncio, ctypes, os, sys
-from readroom_daemon.runtimes import create_runtime
-from readroom_daemon.settings import SandboxSettings
+from readroom_daemon.sessions.runtimes import create_runtime
+from readroom_daemon.core.settings import SandboxSettings
 from readroom_sandbox.host.runtime import Spec
 from readroom_sandbox.host.sandbox import running
 def mount_and_enter(folder):

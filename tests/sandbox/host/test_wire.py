@@ -8,15 +8,8 @@ from hypothesis import strategies as st
 
 from readroom_sandbox.host.runtime import SandboxError
 from readroom_sandbox.host.sandbox import Sandbox
-from readroom_sandbox.protocol import (
-    FRAME_HEADER,
-    KnownLines,
-    RecognizeLines,
-    Refusal,
-    RefusedError,
-    Reply,
-    frame,
-)
+from readroom_sandbox.protocol.evidence import KnownLines, RecognizeLines
+from readroom_sandbox.protocol.wire import FRAME_HEADER, Refusal, RefusedError, Reply, frame
 from tests.support.clock import LONG_SECONDS
 
 CALL = RecognizeLines(["x"])

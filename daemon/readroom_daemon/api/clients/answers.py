@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from aiohttp import web
 from msgspec.structs import replace
 
-from readroom_daemon.agent.answer import Answer, Citation, Queued, Text, ToolStep
-from readroom_daemon.agent.attachments import Attachment
-from readroom_daemon.agent.conversation import Conversation, Exchange
-from readroom_daemon.agent.rendering import label
-from readroom_daemon.agent.threads import off_loop
+from readroom_daemon.access.authorizer import Scope
+from readroom_daemon.answering.answer import Answer, Citation, Queued, Text, ToolStep
 from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.api.identity import SERVICE
-from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.repos.snapshot import Progress
-from readroom_daemon.service.gate import Scope
+from readroom_daemon.conversations.attachments import Attachment
+from readroom_daemon.conversations.conversation import Conversation, Exchange
+from readroom_daemon.core.threads import off_loop
+from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.store.tokens import Caller
+from readroom_daemon.tools.rendering import label
 
 SOURCES_HEADING = re.compile(r"\*\*Sources\*\* \(\S+ at [0-9a-f]{12}\)")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from readroom_daemon.agent.answer import Answer, Usage
-from readroom_daemon.agent.threads import off_loop
+from readroom_daemon.answering.answer import Answer, Usage
 from readroom_daemon.api.clients.answers import Narrator, ask
 from readroom_daemon.api.clients.messages import Message, inquiry, side_reply
 from readroom_daemon.api.identity import SERVICE, identify
-from readroom_daemon.auth.tokens import Caller
+from readroom_daemon.core.threads import off_loop
+from readroom_daemon.store.tokens import Caller
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from readroom_daemon.api.failures import Failure, Problem
 from readroom_daemon.api.identity import identify
 from readroom_daemon.api.routing import json_response, read_json
 from readroom_daemon.api.streaming import event, stream_sse, wants_events
-from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import InvalidError
+from readroom_daemon.core.errors import InvalidError
+from readroom_daemon.store.tokens import Caller
 
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 REVISIONS = ("2026-07-28", *HANDSHAKE_REVISIONS)

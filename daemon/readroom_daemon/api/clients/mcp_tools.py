@@ -9,18 +9,19 @@ from aiohttp import web
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from readroom_daemon.agent.answer import Answer, Notice
-from readroom_daemon.agent.rendering import render
-from readroom_daemon.agent.rows import Rendering
+from readroom_daemon.answering.answer import Answer, Notice
 from readroom_daemon.api.clients.answers import Narrator, ask
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.api.schemas import standalone_schema
-from readroom_daemon.auth.tokens import Caller
-from readroom_daemon.errors import InvalidError, ReadroomError
-from readroom_daemon.service.catalog import RepoList
-from readroom_daemon.service.opening import Name
-from readroom_daemon.service.tools import ALL_TOOLS
-from readroom_sandbox.protocol import TOOLS, FileText, Result
+from readroom_daemon.core.errors import InvalidError, ReadroomError
+from readroom_daemon.repos.catalog import RepoList
+from readroom_daemon.sessions.targets import Name
+from readroom_daemon.store.tokens import Caller
+from readroom_daemon.tools.rendering import render
+from readroom_daemon.tools.rows import Rendering
+from readroom_daemon.tools.runner import ALL_TOOLS
+from readroom_sandbox.protocol.tools import TOOLS, FileText
+from readroom_sandbox.protocol.wire import Result
 
 HINTS = {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": False}
 NAMES = ("list_repos", *ALL_TOOLS, "ask")

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import msgspec
 from msgspec import Struct
 
-from readroom_daemon.agent.attachments import MOST_ATTACHMENTS, Attachment
-from readroom_daemon.agent.conversation import Exchange
 from readroom_daemon.api.clients.answers import SOURCES_HEADING
 from readroom_daemon.api.clients.attached import QUESTION_CHARS, parted
 from readroom_daemon.api.clients.markdown import fenced
-from readroom_daemon.errors import InvalidError
+from readroom_daemon.conversations.attachments import MOST_ATTACHMENTS, Attachment
+from readroom_daemon.conversations.conversation import Exchange
+from readroom_daemon.core.errors import InvalidError
 
 HISTORY_MESSAGES = 40
 TITLE_WORDS = 6

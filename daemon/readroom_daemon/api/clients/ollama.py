@@ -9,7 +9,7 @@ import msgspec
 from aiohttp import hdrs, web
 from msgspec import Struct
 
-from readroom_daemon.agent.answer import Answer
+from readroom_daemon.answering.answer import Answer
 from readroom_daemon.api.clients.chat import Chat, finish_reason
 from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.api.clients.messages import Message

@@ -7,7 +7,7 @@ from functools import partial
 from aiohttp import web
 from msgspec import Struct
 
-from readroom_daemon.agent.answer import Answer
+from readroom_daemon.answering.answer import Answer
 from readroom_daemon.api.clients.chat import Chat, finish_reason
 from readroom_daemon.api.clients.messages import Message
 from readroom_daemon.api.failures import Failure, Problem

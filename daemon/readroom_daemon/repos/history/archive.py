@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from readroom_daemon.repos.history.commits import Blob, Change, Commits, Revision
 from readroom_daemon.repos.history.denied_words import Span, denied_spans
-from readroom_sandbox.history import (
+from readroom_sandbox.host.sandbox import Sandbox
+from readroom_sandbox.protocol.history import (
     COMMIT_BYTES,
     Commit,
     DescribeCommits,
@@ -15,8 +16,7 @@ from readroom_sandbox.history import (
     FileVersion,
     FindRenames,
 )
-from readroom_sandbox.host.sandbox import Sandbox
-from readroom_sandbox.protocol import CUT_MARK, Call, R, Refusal, RefusedError
+from readroom_sandbox.protocol.wire import CUT_MARK, Call, R, Refusal, RefusedError
 
 VERSION_BYTES = 4 * 2**20
 BATCH_BYTES = 2**20

@@ -6,8 +6,14 @@ from dataclasses import dataclass, field
 
 from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Blob, Revision
-from readroom_sandbox.history import BlameStep, FinishBlame, HistoryResult, StartBlame, TraceLines
-from readroom_sandbox.protocol import Refusal, RefusedError
+from readroom_sandbox.protocol.history import (
+    BlameStep,
+    FinishBlame,
+    HistoryResult,
+    StartBlame,
+    TraceLines,
+)
+from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 PAGE_LINES = 400
 MESSAGE_CHARS = 200

@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
+from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.git_source import COMMIT_ID, FLAWS_BY_MODE
 from readroom_daemon.repos.tree import decode_path
-from readroom_daemon.settings import LimitSettings
 from readroom_policies.paths import PathRules
-from readroom_sandbox.paths import flaw_in
+from readroom_sandbox.protocol.paths import flaw_in
 
 LARGEST_BATCH = 4096
 # Git finds renames by reading files, denied ones too, so that is left to the historian.

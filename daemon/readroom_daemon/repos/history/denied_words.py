@@ -9,7 +9,7 @@ from itertools import accumulate
 from readroom_daemon.repos.history.commits import Commits
 from readroom_policies.globs import fold
 from readroom_policies.paths import PathRules
-from readroom_sandbox.history import UNSPACED
+from readroom_sandbox.protocol.history import UNSPACED
 
 _EVERYTHING = PathRules.everything()
 _MOST_NAMES = 30

@@ -5,14 +5,14 @@ from contextlib import aclosing
 from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Blob, Revision
 from readroom_daemon.repos.history.log import PAGE_COMMITS, changing
-from readroom_sandbox.history import (
+from readroom_sandbox.protocol.history import (
     CompareFiles,
     FilePair,
     FileVersion,
     HistoryResult,
     Patch,
 )
-from readroom_sandbox.protocol import Refusal, RefusedError
+from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 PAGE_ROWS = 400
 MESSAGE_CHARS = 8000

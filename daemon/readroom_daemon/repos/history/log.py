@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Revision
-from readroom_sandbox.history import HistoryResult
+from readroom_sandbox.protocol.history import HistoryResult
 
 PAGE_COMMITS = 20
 MESSAGE_CHARS = 600

@@ -10,7 +10,7 @@ from readroom_sandbox.guest.evidence.sources import Sources
 from readroom_sandbox.guest.evidence.spots import Spot, best_spots
 from readroom_sandbox.guest.evidence.wording import Wording, is_foreign
 from readroom_sandbox.guest.ranking.reader import Ranking
-from readroom_sandbox.protocol import Evidence, GatherEvidence
+from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
 
 SPOTS = 12
 SPARING_SPOTS = 5

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from readroom_sandbox.guest.ranking.terms import parts_of, terms_in, words_in
-from readroom_sandbox.protocol import GatherEvidence
+from readroom_sandbox.protocol.evidence import GatherEvidence
 
 NAMES_CARRIED = 4
 FEWEST_TERMS_ALONE = 3

@@ -9,7 +9,7 @@ from readroom_sandbox.guest.evidence.sources import Source, Sources
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import terms_in
-from readroom_sandbox.protocol import Evidence
+from readroom_sandbox.protocol.evidence import Evidence
 
 MAP_DEPTH = 3
 MAP_CHARS = 1_500

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from textwrap import dedent
 
 from readroom_sandbox.guest.evidence.sources import Source
-from readroom_sandbox.protocol import Excerpt
+from readroom_sandbox.protocol.evidence import Excerpt
 
 LABEL_CHARS = 16  # Beside the path: line numbers, brackets and line ends.
 BRIDGED_LINES = 2

@@ -8,7 +8,7 @@ from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError
 from readroom_sandbox.guest.past.alignment import shared_blocks
 from readroom_sandbox.guest.past.versions import Versions
-from readroom_sandbox.history import (
+from readroom_sandbox.protocol.history import (
     Blame,
     BlamedLine,
     BlameStep,
@@ -18,7 +18,7 @@ from readroom_sandbox.history import (
     TraceLines,
     Tracing,
 )
-from readroom_sandbox.protocol import Refusal, RefusedError
+from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 
 class _Stretch(NamedTuple):

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta, timezone
 from readroom_policies.masking import mask
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError, admit
-from readroom_sandbox.history import (
+from readroom_sandbox.protocol.build import SourceFile
+from readroom_sandbox.protocol.history import (
     COMMIT_BYTES,
     UNSPACED,
     DescribeCommits,
     Description,
     Descriptions,
 )
-from readroom_sandbox.protocol import SourceFile
 
 AUTHOR_CHARS = 100
 

@@ -9,7 +9,7 @@ from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.intake import LeftOutError
 from readroom_sandbox.guest.past.alignment import Alignment
 from readroom_sandbox.guest.past.versions import Versions
-from readroom_sandbox.history import (
+from readroom_sandbox.protocol.history import (
     CompareFiles,
     FilePair,
     FileVersion,

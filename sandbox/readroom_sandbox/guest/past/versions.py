@@ -4,8 +4,8 @@ import hashlib
 from collections import OrderedDict
 
 from readroom_sandbox.guest.intake import LeftOutError, admit
-from readroom_sandbox.history import FileVersion
-from readroom_sandbox.protocol import SourceFile
+from readroom_sandbox.protocol.build import SourceFile
+from readroom_sandbox.protocol.history import FileVersion
 
 _KEPT_CHARS = 48 * 2**20
 

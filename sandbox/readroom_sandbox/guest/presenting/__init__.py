@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.presentation import Colours, Document, Highlight, RenderMarkdown
+from readroom_sandbox.protocol.presentation import Colours, Document, Highlight, RenderMarkdown
 
 
 def handlers(files: Files) -> Handlers:

@@ -12,7 +12,7 @@ from pygments.util import ClassNotFound
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.presenting.budget import within_budget
-from readroom_sandbox.presentation import Colour, Colours, Highlight, Runs
+from readroom_sandbox.protocol.presentation import Colour, Colours, Highlight, Runs
 
 MAX_FILE_BYTES = 2 * 2**20
 MAX_RUNS_IN_A_LINE = 200

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from readroom_sandbox.guest.presenting.budget import within_budget
 from readroom_sandbox.guest.presenting.colours import colour_snippet
-from readroom_sandbox.presentation import Document, Element, RenderMarkdown, Tag
+from readroom_sandbox.protocol.presentation import Document, Element, RenderMarkdown, Tag
 
 
 def render(call: RenderMarkdown) -> Document:

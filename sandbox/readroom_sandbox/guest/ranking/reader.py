@@ -22,17 +22,15 @@ from readroom_sandbox.guest.ranking.terms import parts_of
 from readroom_sandbox.guest.symbols.extract import MAX_SCANNED_CHARS
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
 from readroom_sandbox.guest.symbols.symbol import Symbol
-from readroom_sandbox.protocol import (
+from readroom_sandbox.protocol.tools import (
     Definition,
     Definitions,
     FindCode,
     Outline,
     Passage,
     Passages,
-    Refusal,
-    RefusedError,
-    Span,
 )
+from readroom_sandbox.protocol.wire import Refusal, RefusedError, Span
 
 FILE_PAGE = 200
 SYMBOL_PAGE = 30

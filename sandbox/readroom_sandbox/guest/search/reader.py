@@ -17,15 +17,9 @@ from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, Rege
 from readroom_sandbox.guest.search.scope import Scope
 from readroom_sandbox.guest.search.segment import Batch, Segment, batched
 from readroom_sandbox.guest.search.syntax import PatternError
-from readroom_sandbox.protocol import (
-    Hit,
-    KnownLines,
-    RecognizeLines,
-    Refusal,
-    RefusedError,
-    SearchCode,
-    SearchResult,
-)
+from readroom_sandbox.protocol.evidence import KnownLines, RecognizeLines
+from readroom_sandbox.protocol.tools import Hit, SearchCode, SearchResult
+from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 Candidates = dict[Segment, BitMap]
 

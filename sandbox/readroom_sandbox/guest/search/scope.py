@@ -11,7 +11,7 @@ from pyroaring import BitMap
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.search.segment import Segment
 from readroom_sandbox.guest.search.syntax import escape
-from readroom_sandbox.paths import clean_path
+from readroom_sandbox.protocol.paths import clean_path
 
 _GLOB_TOKEN = re.compile(r"\*\*/|\*+|\?|\[[^\]/]+\]|\{[^{}]*\}|.", re.DOTALL)
 _ANYTHING = r"[^\x00]*"

@@ -19,7 +19,7 @@ import msgspec
 from readroom_sandbox.guest.serving import read_frame, serve
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
 from readroom_sandbox.guest.symbols.symbol import Symbol
-from readroom_sandbox.protocol import Call, Ping, Reply, Result, frame
+from readroom_sandbox.protocol.wire import Call, Ping, Reply, Result, frame
 
 _MOST_CPU_SECONDS = 3.0
 _MOST_BYTES = 384 * 2**20

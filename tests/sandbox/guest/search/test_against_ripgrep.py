@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from readroom_sandbox.guest.search import postings, segment, writer
-from readroom_sandbox.protocol import SearchCode
+from readroom_sandbox.protocol.tools import SearchCode
 from tests.support.snapshots import build_snapshot, open_snapshot
 
 pytestmark = pytest.mark.needs("rg")

@@ -3,10 +3,12 @@ import random
 import pytest
 import rurex
 
-from readroom_sandbox.guest.files import CUT_MARK, LINE_CHARS
+from readroom_sandbox.guest.files import LINE_CHARS
 from readroom_sandbox.guest.search.dense import count_lines
 from readroom_sandbox.guest.search.grams import fold
-from readroom_sandbox.protocol import Hit, RecognizeLines, RefusedError, SearchCode
+from readroom_sandbox.protocol.evidence import RecognizeLines
+from readroom_sandbox.protocol.tools import Hit, SearchCode
+from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError
 from tests.support.snapshots import build_snapshot, open_snapshot
 
 PATHS = [

@@ -1,0 +1,1 @@
+"""Decides what a user may read, and how much they may use. It denies by default."""

@@ -1,0 +1,1 @@
+"""Who a caller is: users, tokens and sign-in. `access` decides what they may read."""

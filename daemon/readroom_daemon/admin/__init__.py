@@ -1,0 +1,1 @@
+"""For those who run Readroom: setting up a home, status, metrics, `doctor` and backups."""

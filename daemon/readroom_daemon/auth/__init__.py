@@ -1,1 +1,0 @@
-"""Who a caller is. What they may read is the policy's business."""

@@ -1,0 +1,33 @@
+"""Tells a repo that has only moved from another one that has taken its name."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from readroom_daemon.access.authorizer import Scope
+from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.repos.git_source import GitSource
+from readroom_daemon.repos.sources import Sources
+from readroom_policies.policy import Repo
+
+
+async def has_only_moved(
+    sources: Sources, repo: Repo, scope: Scope, shown: Iterable[str], *, fetch: bool
+) -> bool:
+    """Whether `repo` is where the scope's source went. `shown` are the paths that were read."""
+    with suppress(ReadroomError):
+        source = await sources.open(repo, fetch=fetch)
+        if isinstance(source, GitSource):
+            # Two sub-folders of a checkout share their commits, so they need the test below too.
+            if not await source.leads_to(scope.commit):
+                return False
+            if not source.prefix:
+                return True
+            files = (await source.tree(scope.commit, scope.rules).inventory()).digests
+        else:
+            tree = await source.tree(scope.rules)
+            if tree.commit == scope.commit:
+                return True
+            files = (await tree.inventory()).digests
+        # A folder that has also been edited has no identity to go by.
+        return sources.is_missing(scope.source) and all(path in files for path in shown)
+    return False

@@ -1,0 +1,1 @@
+"""Reads and edits TOML files, and ties each mistake to its line."""

@@ -1,0 +1,47 @@
+"""The repos that a caller may read."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from readroom_daemon.access.authorizer import Gate
+from readroom_daemon.repos.mirrors import SyncStatus
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.store.tokens import Caller
+
+
+class RepoInfo(Struct, frozen=True):
+    name: str
+    ref: str | None
+    history: bool
+    sync: SyncStatus | None
+    """Null for a source that is read in place."""
+
+
+class RepoList(Struct, frozen=True):
+    repos: list[RepoInfo]
+
+
+class BranchList(Struct, frozen=True):
+    branches: list[str]
+    default: str | None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    gate: Gate
+    sources: Sources
+
+    async def repos(self, caller: Caller) -> RepoList:
+        readable = await self.gate.readable(caller)
+        return RepoList(
+            [
+                RepoInfo(name, repo.ref, access.history is not None, self.sources.status(repo))
+                for name, (repo, access) in readable.items()
+            ]
+        )
+
+    async def branches(self, caller: Caller, name: str) -> BranchList:
+        repo, _ = await self.gate.authorize(caller, name)
+        branches = await self.sources.branches(repo)
+        return BranchList(list(branches.tips), branches.default)

@@ -1,1 +1,0 @@
-"""What every interface calls. Authorization, sandboxes and audit are applied here, once."""

@@ -1,0 +1,1 @@
+"""Opens and ends sessions, and starts and removes their sandboxes."""

@@ -1,0 +1,85 @@
+"""Shares the builders among users, so that one user's many builds do not hold up another's."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from readroom_daemon.snapshots.snapshot import Progress, Snapshot
+
+Listener = Callable[[Progress], None]
+
+
+class Waiter(NamedTuple):
+    user: str | None
+    """None for the daemon, when it builds ahead."""
+    tell: Listener
+
+
+@dataclass(eq=False)
+class Pending:
+    """A build that is queued or running, and those who wait for it."""
+
+    source: str
+    progress: Progress = field(default_factory=lambda: Progress(0, 0))
+    waiters: list[Waiter] = field(default_factory=list)
+    admitted: asyncio.Event = field(default_factory=asyncio.Event)
+    task: asyncio.Task[Snapshot] = field(init=False)
+    giving_up: asyncio.TimerHandle | None = None
+    hold: ExitStack = field(default_factory=ExitStack)
+    """Keeps the new snapshot from `trim` until each waiter has woken and taken it."""
+
+    def report(self, progress: Progress) -> None:
+        self.progress = progress
+        for waiter in self.waiters:
+            waiter.tell(progress)
+
+
+class BuildQueue:
+    """The next turn goes to the user with the fewest builds running, then the longest unserved."""
+
+    def __init__(self, builders: int) -> None:
+        self._builders = builders
+        self._for_each_user = max(builders - 1, 1)  # A build can take minutes: one is kept free.
+        self._queued: list[Pending] = []
+        self._running: dict[Pending, str | None] = {}
+        self._last_turn: dict[str | None, float] = {}
+
+    @asynccontextmanager
+    async def turn(self, build: Pending) -> AsyncIterator[None]:
+        self._queued.append(build)
+        try:
+            self.advance()
+            await build.admitted.wait()
+            yield
+        finally:
+            if build.admitted.is_set():
+                del self._running[build]
+            else:
+                self._queued.remove(build)
+            self.advance()
+
+    def advance(self) -> None:
+        """Starts what can start. A build that several users want takes the first of their turns."""
+        while len(self._running) < self._builders and (chosen := self._next()):
+            user, build = chosen
+            self._queued.remove(build)
+            self._running[build], self._last_turn[user] = user, time.monotonic()
+            build.admitted.set()
+
+    def _next(self) -> tuple[str | None, Pending] | None:
+        running = Counter(self._running.values())
+        claims = [
+            (user, build)
+            for build in self._queued
+            for user, _ in build.waiters
+            if running[user] < self._for_each_user
+        ]
+        return min(
+            claims,
+            key=lambda claim: (running[claim[0]], self._last_turn.get(claim[0], 0)),
+            default=None,
+        )

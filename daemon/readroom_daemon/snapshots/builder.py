@@ -1,0 +1,99 @@
+"""Streams a tree's permitted bytes to a throwaway builder, and completes its work."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+
+from readroom_daemon.repos.tree import Inventory, Tree
+from readroom_daemon.snapshots import snapshot, staging
+from readroom_daemon.snapshots.snapshot import Progress, Snapshot, Summary
+from readroom_sandbox.host.runtime import Mount, Runtime, Spec
+from readroom_sandbox.host.sandbox import running
+from readroom_sandbox.protocol.build import AddFiles, BuildReport, FinishBuild, StartBuild
+from readroom_sandbox.protocol.wire import BASE_INDEX_MOUNT, STAGING_MOUNT
+
+STEP_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Build:
+    source: str
+    tree: Tree
+    lineage: str
+    folder: Path
+    base: Snapshot | None
+
+
+class Builder:
+    def __init__(self, runtime: Runtime, memory_mb: int) -> None:
+        self._runtime = runtime
+        self._memory_mb = memory_mb
+
+    async def run(self, build: Build, report: Callable[[Progress], None]) -> Summary:
+        """Leaves a whole snapshot in `build.folder`, ready to be renamed into place."""
+        inventory = await build.tree.inventory()
+        fresh, stale = await asyncio.to_thread(_changes, inventory, build.base)
+        report(Progress(0, len(fresh)))
+        staging.create(build.folder)
+        done = 0
+        async with (
+            running(self._runtime, self._spec(build)) as sandbox,
+            aclosing(build.tree.read(inventory, fresh)) as batches,
+        ):
+            await sandbox.call(StartBuild(stale), STEP_SECONDS)
+            async for files in batches:
+                await sandbox.call(AddFiles(files), STEP_SECONDS)
+                done += len(files)
+                report(Progress(done, len(fresh)))
+            built = await sandbox.call(FinishBuild(), STEP_SECONDS)
+        completing = asyncio.create_task(
+            asyncio.to_thread(_complete, build, inventory, set(fresh), built)
+        )
+        try:
+            return await asyncio.shield(completing)
+        finally:  # A thread cannot be stopped, and it would refill a folder that was discarded.
+            await asyncio.wait([completing])
+
+    def _spec(self, build: Build) -> Spec:
+        mounts = [Mount(build.folder, STAGING_MOUNT, writable=True)]
+        if build.base is not None:
+            mounts.append(Mount(build.base.folder / "index", BASE_INDEX_MOUNT))
+        return Spec("builder", tuple(mounts), self._memory_mb, os.cpu_count() or 1)
+
+
+def _changes(inventory: Inventory, base: Snapshot | None) -> tuple[list[str], list[str] | None]:
+    """The paths to send, and the base's paths that no longer hold."""
+    before, now = base.digests() if base else {}, inventory.digests
+    fresh = sorted(path for path in now if now[path] != before.get(path))
+    stale = sorted(path for path in before if before[path] != now.get(path))
+    return fresh, stale if base else None
+
+
+def _complete(build: Build, inventory: Inventory, sent: set[str], built: BuildReport) -> Summary:
+    written, linked, inherited = staging.inspect(build.folder, sent), 0, {}
+    if build.base is not None:
+        unchanged = [f"repo/{path}" for path in inventory.digests if path not in sent]
+        reused = [f"index/{name}" for name in built.reused]
+        linked, folders = staging.link(build.base.folder, build.folder, unchanged + reused)
+        written += folders
+        base = build.base.summary
+        inherited = {name: base.inherited.get(name, base.commit) for name in built.reused}
+    summary = Summary(
+        source=build.source,
+        rules=inventory.rules,
+        lineage=build.lineage,
+        commit=build.tree.commit,
+        files=built.files,
+        left_out=dict(inventory.left_out + Counter(built.left_out)),
+        bytes=written + linked,
+        base=build.base.folder.name if build.base else None,
+        shared_bytes=linked,
+        inherited=inherited,
+    )
+    snapshot.describe(build.folder, summary, inventory.digests)
+    staging.flush(build.folder)
+    return summary

@@ -1,0 +1,85 @@
+"""A published snapshot on disk. Only `repo/` and `index/` are ever mounted."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from readroom_policies.paths import PathRules
+from readroom_sandbox.host.runtime import Mount
+from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    source: str
+    rules: PathRules
+    lineage: str
+    """Shared by the snapshots of one source under equal rules, which may share files."""
+    commit: str
+    files: int
+    left_out: dict[str, int]
+    bytes: int
+    base: str | None = None
+    """The folder of the snapshot that this one amended."""
+    shared_bytes: int = 0
+    """The part of `bytes` that is hard-linked from the base."""
+    inherited: dict[str, str] = {}
+    """Index files from earlier snapshots, each with the commit whose text it holds."""
+
+
+class Progress(Struct, frozen=True):
+    files_done: int
+    files_total: int
+
+
+@dataclass(eq=False)
+class Snapshot:
+    folder: Path
+    summary: Summary
+    last_used: float
+    holders: int = 0
+    withdrawn: str | None = None
+    """Why nobody may use it any longer, if so."""
+    outdated: bool = False
+    """Its folder has been edited since, so it serves only as the next build's base."""
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        summary = msgspec.json.decode((folder / "summary.json").read_bytes(), type=Summary)
+        return cls(folder, summary, folder.stat().st_mtime)
+
+    @property
+    def commits(self) -> set[str]:
+        """Every commit of which it holds some text, though it serves only its own."""
+        return {self.summary.commit, *self.summary.inherited.values()}
+
+    def holds(self, path: str) -> bool:
+        """False for a file that the builder left out, such as a binary one."""
+        return os.path.exists(bytes(self.folder / "repo") + b"/" + path.encode())
+
+    def digests(self) -> dict[str, str]:
+        """Each source file that it was built from, with the digest of its content."""
+        return msgspec.msgpack.decode((self.folder / "digests").read_bytes(), type=dict[str, str])
+
+
+def mounts_of(folder: Path) -> tuple[Mount, ...]:
+    return Mount(folder / "repo", REPO_MOUNT), Mount(folder / "index", INDEX_MOUNT)
+
+
+def disk_use(snapshots: Collection[Snapshot]) -> int:
+    """Counts once what is hard-linked. Of those whose base has gone, the first stands in for it."""
+    counted: set[str | None] = {each.folder.name for each in snapshots}
+    size = 0
+    for summary in (each.summary for each in snapshots):
+        size += summary.bytes - summary.shared_bytes * (summary.base in counted)
+        counted.add(summary.base)
+    return size
+
+
+def describe(folder: Path, summary: Summary, digests: dict[str, str]) -> None:
+    (folder / "digests").write_bytes(msgspec.msgpack.encode(digests))
+    (folder / "summary.json").write_bytes(msgspec.json.encode(summary))

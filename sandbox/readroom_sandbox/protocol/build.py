@@ -1,0 +1,38 @@
+"""Calls to a builder, which writes `repo/` and `index/` under `STAGING_MOUNT`."""
+
+from msgspec import Struct, field
+
+from readroom_sandbox.protocol.wire import Call, Result
+
+# Part of every snapshot's key: raise it when the builder's output changes.
+SNAPSHOT_FORMAT = 2
+
+
+class StartBuild(Call[Result], frozen=True, tag="start_build"):
+    """With `stale`, the build amends the snapshot whose index is at BASE_INDEX_MOUNT."""
+
+    stale: list[str] | None = None
+    """Paths that have changed or gone since that snapshot. The changed ones are sent again."""
+
+
+class SourceFile(Struct, frozen=True):
+    path: str
+    content: bytes
+
+
+class AddFiles(Call[Result], frozen=True, tag="add_files"):
+    files: list[SourceFile]
+
+
+class BuildReport(Result, frozen=True):
+    """Describes the whole snapshot, the base's share included."""
+
+    files: int
+    left_out: dict[str, int]
+    """Counts by reason, such as "binary"."""
+    reused: list[str] = field(default_factory=list)
+    """Files of the base's index that the daemon links into the new one."""
+
+
+class FinishBuild(Call[BuildReport], frozen=True, tag="finish_build"):
+    result = BuildReport

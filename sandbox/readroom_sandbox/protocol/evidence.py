@@ -1,0 +1,42 @@
+"""Calls that the daemon makes to a session's worker on its own account, for a question."""
+
+from msgspec import field
+
+from readroom_sandbox.protocol.tools import Passage
+from readroom_sandbox.protocol.wire import Call, Result, Span
+
+
+class Excerpt(Passage, frozen=True):
+    within: str = ""
+    """The definitions that it lies inside, such as `Cart.total`."""
+
+
+class Evidence(Result, frozen=True):
+    passages: list[Excerpt]
+    overview: list[str] = field(default_factory=list)
+    """For a broad question, the paths that best sketch the repository. Folders end in a slash."""
+
+    def spans(self) -> list[Span]:
+        return [Span(each.path, each.start_line, each.end_line) for each in self.passages]
+
+    def names(self) -> list[str]:
+        return self.overview
+
+
+class GatherEvidence(Call[Evidence], frozen=True, tag="evidence"):
+    result = Evidence
+    question: str
+    max_chars: int
+    earlier: list[str] = field(default_factory=list)
+    """The conversation so far, oldest first."""
+
+
+class KnownLines(Result, frozen=True):
+    known: list[bool]
+
+
+class RecognizeLines(Call[KnownLines], frozen=True, tag="recognize_lines"):
+    """Says which of these texts occur in the snapshot, so that pasted code stays out of logs."""
+
+    result = KnownLines
+    lines: list[str]

@@ -1,0 +1,57 @@
+"""Calls that lay text out for the web app. Like the tools, they parse it inside the sandbox."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from readroom_sandbox.protocol.tools import Line, RepoPath
+from readroom_sandbox.protocol.wire import Call, Result, Span
+
+Colour = Literal["", "comment", "keyword", "string", "constant", "function", "type", "tag"]
+Runs = list[tuple[Colour, int]]
+"""One line's colours, each with its length in UTF-16 units, which is how browsers count."""
+
+Tag = Literal[
+    "p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "hr", "br",
+    "ul", "ol", "li", "em", "strong", "s", "code", "pre",
+    "table", "thead", "tbody", "tr", "th", "td",
+]  # fmt: skip
+
+
+class Colours(Result, frozen=True):
+    """`lines` stops short where the file is too large, of no known language, or too slow to lex."""
+
+    path: str
+    start_line: int
+    lines: list[Runs]
+
+    def spans(self) -> list[Span]:
+        end_line = self.start_line + len(self.lines) - 1
+        return [Span(self.path, self.start_line, end_line)] if self.lines else []
+
+
+class Highlight(Call[Colours], frozen=True, tag="highlight"):
+    result = Colours
+    path: RepoPath
+    start_line: Line = 1
+    count: Annotated[int, Meta(ge=1, le=1000)] = 500
+
+
+class Element(Struct, frozen=True, omit_defaults=True):
+    """No tag or field here can name an address, so showing one never causes a request."""
+
+    tag: Tag
+    children: "list[Element | str]" = []
+    start: int | None = None
+    """An ordered list's first number."""
+    colours: list[Runs] = []
+    """For each line of a `pre`."""
+
+
+class Document(Result, frozen=True):
+    blocks: list[Element]
+
+
+class RenderMarkdown(Call[Document], frozen=True, tag="markdown"):
+    result = Document
+    text: Annotated[str, Meta(max_length=100_000)]

@@ -1,0 +1,82 @@
+"""The frames, calls and replies that every sandbox speaks.
+
+The host sends one call and the guest sends one reply, each a length-prefixed MessagePack frame.
+"""
+
+import struct
+from typing import ClassVar, Generic, Literal, Self, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+FRAME_HEADER = struct.Struct(">I")
+MAX_REPLY_BYTES = 8 * 2**20
+
+CUT_MARK = "[…]"
+REPO_MOUNT = "/repo"
+INDEX_MOUNT = "/index"
+STAGING_MOUNT = "/staging"
+BASE_INDEX_MOUNT = "/base"
+
+
+def frame(message: Struct) -> bytes:
+    body = msgspec.msgpack.encode(message)
+    return FRAME_HEADER.pack(len(body)) + body
+
+
+class Span(Struct, frozen=True, order=True):
+    """Lines of one file, counted from 1 with both ends included."""
+
+    path: str
+    start_line: int
+    end_line: int
+
+
+class Result(Struct, frozen=True):
+    def spans(self) -> list[Span]:
+        """The lines whose text this result releases."""
+        return []
+
+    def names(self) -> list[str]:
+        """The paths that this result names without showing their text."""
+        return []
+
+
+R = TypeVar("R", bound=Result)
+
+
+class Call(Struct, Generic[R], frozen=True, tag_field="tool", forbid_unknown_fields=True):
+    result: ClassVar[type[Result]] = Result
+
+    @classmethod
+    def tool_name(cls) -> str:
+        return str(cls.__struct_config__.tag)
+
+    @classmethod
+    def from_arguments(cls, arguments: object) -> Self:
+        """Validates a caller's arguments, reading "5" as 5. Raises `msgspec.ValidationError`."""
+        return msgspec.convert(arguments, cls, strict=False)
+
+
+class Refusal(Struct, frozen=True):
+    """The message may quote the call, so it goes to the caller and never to a log."""
+
+    code: Literal["not_found", "invalid_arguments", "tool_failed"]
+    message: str
+
+
+class RefusedError(Exception):
+    """A call was turned down. The sandbox is still fit for the next one."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.code)
+        self.refusal = refusal
+
+
+class Reply(Struct, Generic[R], frozen=True):
+    result: R | None = None
+    refusal: Refusal | None = None
+
+
+class Ping(Call[Result], frozen=True, tag="ping"):
+    """Answered once the guest is ready."""

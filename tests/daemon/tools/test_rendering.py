@@ -1,0 +1,49 @@
+import pytest
+
+from readroom_daemon.tools.rendering import render
+from readroom_sandbox.protocol.evidence import KnownLines
+from readroom_sandbox.protocol.tools import (
+    Definition,
+    Definitions,
+    Entry,
+    FileText,
+    Hit,
+    Listing,
+    Passage,
+    Passages,
+    SearchResult,
+)
+from readroom_sandbox.protocol.wire import Span
+
+DEFINITION = Definition("a.py", 3, 9, "tax", "function", 4, "def tax():")
+
+
+@pytest.mark.parametrize(
+    ("result", "shown", "advice"),
+    [
+        (SearchResult([Hit("a.py", 2, " x")], 9, False, 1), "a.py:2: x", "offset=1"),
+        (SearchResult([Hit("a.py", 2, "x")], 9, False), "9 matching lines", "narrower"),
+        (FileText("a.py", 5, 6, 90, "x\ny", False, 7), "6: y", "start_line=7"),
+        (Listing([Entry("src", "folder")], 3, False, 1), "src/", "offset=1"),
+        (Definitions([DEFINITION], False, 1), "a.py:3-9: def tax():", "offset=1"),
+        (Passages([Passage("a.py", 1, 2, "  x\n  y")], False), "[a.py:1-2]\nx\ny", "Narrow"),
+    ],
+)
+def test_an_incomplete_result_says_how_to_go_on(result, shown, advice):
+    rendering = render(result)
+    assert shown in rendering.text
+    assert advice in rendering.rows[-1].text
+    assert rendering.spans == result.spans()
+
+
+def test_a_cut_page_resumes_at_the_first_hit_left_out():
+    hits = [Hit("a.py", line, "x" * 50) for line in range(1, 21)]
+    cut = render(SearchResult(hits, 60, complete=True), 40).within(800).within(400)
+    (span,) = cut.spans
+    assert cut.size <= 400
+    assert cut.text.endswith(f"Go on with offset={40 + span.end_line}.]")
+    assert span == Span("a.py", 1, cut.text.count("a.py"))
+
+
+def test_a_result_with_no_rendering_of_its_own_is_shown_as_json():
+    assert '"known"' in render(KnownLines([True])).text
