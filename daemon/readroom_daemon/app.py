@@ -7,35 +7,35 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from readroom_daemon.access.authorizer import Gate
-from readroom_daemon.access.daily_tokens import Ledger
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.authorizer import Authorizer
+from readroom_daemon.access.daily_tokens import DailyTokens
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.accounts.sign_in import SignIn
 from readroom_daemon.admin.installation import Installation
 from readroom_daemon.answering.agent import Agent
 from readroom_daemon.answering.questions import Questions
 from readroom_daemon.audit.events import DaemonStarted, DaemonStopped
-from readroom_daemon.audit.reader import LogReading
+from readroom_daemon.audit.reader import AuditReader
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.chores import repeating
 from readroom_daemon.core.errors import ConflictError, UnavailableError
 from readroom_daemon.core.files import locked
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
-from readroom_daemon.repos.catalog import Catalog
+from readroom_daemon.repos.catalog import RepoCatalog
 from readroom_daemon.repos.mirrors import Mirrors, record_sync
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.repos.syncing import Syncing
+from readroom_daemon.repos.syncing import MirrorSync
 from readroom_daemon.sessions.historians import Historians
-from readroom_daemon.sessions.implicit import Borrowing
+from readroom_daemon.sessions.implicit import ImplicitSessions
 from readroom_daemon.sessions.notices import Notices
-from readroom_daemon.sessions.pool import Pool
+from readroom_daemon.sessions.pool import SandboxPool
 from readroom_daemon.sessions.runtimes import create_runtime
 from readroom_daemon.sessions.sessions import Sessions
 from readroom_daemon.sessions.targets import Opening
 from readroom_daemon.snapshots.builder import Builder
-from readroom_daemon.snapshots.cache import Snapshots
+from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.page_cache import PageCache
-from readroom_daemon.snapshots.purging import Purging
+from readroom_daemon.snapshots.purging import SnapshotPurger
 from readroom_daemon.tools.history import Histories
 from readroom_daemon.tools.runner import Tools
 from readroom_policies.policy import Repo
@@ -51,25 +51,25 @@ SWEEP_SECONDS = 60
 class Service:
     installation: Installation
     runtime: Runtime
-    policy: LivePolicy
-    gate: Gate
+    policy: FilePolicySource
+    gate: Authorizer
     sign_in: SignIn
     sources: Sources
-    snapshots: Snapshots
-    syncing: Syncing
-    purging: Purging
-    pool: Pool
+    snapshots: SnapshotCache
+    syncing: MirrorSync
+    purging: SnapshotPurger
+    pool: SandboxPool
     historians: Historians
     agent: Agent
-    catalog: Catalog
+    catalog: RepoCatalog
     sessions: Sessions
     opening: Opening
-    borrowing: Borrowing
+    borrowing: ImplicitSessions
     notices: Notices
     tools: Tools
     questions: Questions
     conversations: Conversations
-    log_reading: LogReading
+    log_reading: AuditReader
 
 
 @asynccontextmanager
@@ -108,13 +108,13 @@ async def running_service(
 def _wire(installation: Installation, working_trees: bool) -> Service:
     home, settings, audit = installation.home, installation.settings, installation.audit
     database, limits = installation.database, settings.limits
-    policy = LivePolicy(home.policy, audit)
+    policy = FilePolicySource(home.policy, audit)
     runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox, home.copy_id())
-    gate = Gate(installation.tokens, policy, audit)
+    gate = Authorizer(installation.tokens, policy, audit)
     sources = Sources(home, limits, _mirrors(installation, policy), working_trees=working_trees)
     builder = Builder(runtime, settings.sandbox.builder_memory_mb)
-    snapshots = Snapshots(home.snapshots, builder, settings, any_base=working_trees)
-    pool = Pool(runtime, snapshots, settings)
+    snapshots = SnapshotCache(home.snapshots, builder, settings, any_base=working_trees)
+    pool = SandboxPool(runtime, snapshots, settings)
     agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
     sessions = Sessions(gate, audit, limits.idle_seconds)
     historians = Historians(runtime, sessions, settings.sandbox)
@@ -133,15 +133,15 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
         sign_in=SignIn(installation, gate, policy),
         sources=sources,
         snapshots=snapshots,
-        syncing=Syncing(policy, sources, snapshots, settings.mirrors),
-        purging=Purging(policy, sources, snapshots),
+        syncing=MirrorSync(policy, sources, snapshots, settings.mirrors),
+        purging=SnapshotPurger(policy, sources, snapshots),
         pool=pool,
         historians=historians,
         agent=agent,
-        catalog=Catalog(gate, sources),
+        catalog=RepoCatalog(gate, sources),
         sessions=sessions,
         opening=opening,
-        borrowing=Borrowing(gate, sources, opening, sessions),
+        borrowing=ImplicitSessions(gate, sources, opening, sessions),
         notices=notices,
         tools=tools,
         questions=Questions(
@@ -151,16 +151,16 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
             policy,
             conversations,
             notices,
-            Ledger(database),
+            DailyTokens(database),
             audit,
             settings,
         ),
         conversations=conversations,
-        log_reading=LogReading(home),
+        log_reading=AuditReader(home),
     )
 
 
-def _mirrors(installation: Installation, policy: LivePolicy) -> Mirrors:
+def _mirrors(installation: Installation, policy: FilePolicySource) -> Mirrors:
     async def record(repo: Repo, outcome: str) -> None:
         await record_sync(installation.audit, (await policy.current()).repos, repo, outcome)
 

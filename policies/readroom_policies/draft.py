@@ -12,7 +12,7 @@ from tomlkit.items import Array, InlineTable, Table
 from readroom_policies.document import Document
 
 
-class Entry(NamedTuple):
+class TomlEntry(NamedTuple):
     """One member of a top-level table or list, such as a repo or a grant."""
 
     section: int
@@ -26,16 +26,16 @@ class Draft:
         self._opened: dict[int, Any] = {}
         self._additions: list[str] = []
 
-    def entries(self, name: str) -> list[Entry]:
+    def entries(self, name: str) -> list[TomlEntry]:
         """The members that `name` had before any change, in the file's order."""
         return [
-            Entry(number, name, key)
+            TomlEntry(number, name, key)
             for number, section in enumerate(self._sections)
             if (parent := section.values.get(name))
             for key in (range(len(parent)) if isinstance(parent, list) else parent)
         ]
 
-    def table(self, entry: Entry) -> Any:
+    def table(self, entry: TomlEntry) -> Any:
         """Changing it changes the draft."""
         return self._open(entry.section)[entry.name][entry.key]
 
@@ -49,7 +49,7 @@ class Draft:
         else:
             self._additions.append(tomlkit.dumps({name: members}))
 
-    def set(self, entry: Entry, key: str, value: Any) -> None:
+    def set(self, entry: TomlEntry, key: str, value: Any) -> None:
         """Puts a new key above the comments at the table's foot, which introduce what follows."""
         if self._is_whole_section(entry) and key not in self.table(entry):
             body, foot = self._split_foot(entry.section)
@@ -58,7 +58,7 @@ class Draft:
         else:
             self.table(entry)[key] = value
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: TomlEntry) -> None:
         """Keeps the comments at the table's foot."""
         if self._is_whole_section(entry):
             _, foot = self._split_foot(entry.section)
@@ -75,7 +75,7 @@ class Draft:
             text = text.removesuffix("\n") + "\n\n"
         return text + "\n".join(self._additions)
 
-    def _is_whole_section(self, entry: Entry) -> bool:
+    def _is_whole_section(self, entry: TomlEntry) -> bool:
         table = self.table(entry)
         return isinstance(table, Table) and not table.is_super_table()
 

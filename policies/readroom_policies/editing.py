@@ -12,7 +12,7 @@ import msgspec
 
 from readroom_policies import containment, globs
 from readroom_policies.document import Document, DocumentError
-from readroom_policies.draft import Draft, Entry
+from readroom_policies.draft import Draft, TomlEntry
 from readroom_policies.names import OIDC, identity
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Policy, Principal, load_policy
@@ -207,11 +207,11 @@ def _save(draft: Draft, original: bytes) -> bytes:
     return edited
 
 
-def _repo_entry(draft: Draft, name: str) -> Entry:
+def _repo_entry(draft: Draft, name: str) -> TomlEntry:
     return next(entry for entry in draft.entries("repos") if entry.key == name)
 
 
-def _grants_on(repo: str, file: PolicyFile, draft: Draft) -> list[tuple[Grant, Entry]]:
+def _grants_on(repo: str, file: PolicyFile, draft: Draft) -> list[tuple[Grant, TomlEntry]]:
     """Last first, so that removing one leaves the positions of the rest as they are."""
     pairs = zip(file.grants, draft.entries("grants"), strict=True)
     return [(grant, entry) for grant, entry in pairs if repo in grant.repos][::-1]
@@ -223,7 +223,7 @@ def _append_grant(draft: Draft, grant: Grant) -> None:
     draft.add("grants", [{key: value for key, value in values if value != defaults[key]}])
 
 
-def _remove_from_grant(draft: Draft, entry: Entry, grant: Grant, repo: str) -> None:
+def _remove_from_grant(draft: Draft, entry: TomlEntry, grant: Grant, repo: str) -> None:
     if set(grant.repos) == {repo}:
         draft.remove(entry)
     else:
@@ -268,7 +268,7 @@ def _without_history(held: Iterable[Grant], named: list[Grant]) -> tuple[str, ..
     return tuple(containment.paths_beyond(_paths(held), given))
 
 
-def _extend(draft: Draft, entry: Entry, key: str, items: Sequence[str]) -> None:
+def _extend(draft: Draft, entry: TomlEntry, key: str, items: Sequence[str]) -> None:
     if key in draft.table(entry):
         draft.table(entry)[key].extend(items)
     elif items:

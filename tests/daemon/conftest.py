@@ -1,7 +1,7 @@
 import pytest
 
 from readroom_daemon.answering.agent import Agent, Question
-from readroom_daemon.answering.answer import Retract, Tally, Text, Usage
+from readroom_daemon.answering.answer import Cost, Retract, Text, Usage
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.core.model_settings import ModelSettings
 from readroom_daemon.core.settings import LimitSettings
@@ -68,11 +68,11 @@ class Desk:
         return Desk(self.agent, user)
 
     async def ask(self, text="What is the tax rate?", model=None):
-        self.tally = Tally(Usage())
+        self.cost = Cost(Usage())
         self.events.clear()
         question = Question(self.user, text, self.agent.choose_model(model))
         answer = await self.agent.answer(
-            question, self.conversation, self.shelf, self.tally, self.events.append
+            question, self.conversation, self.shelf, self.cost, self.events.append
         )
         assert self.on_screen == answer.answer
         return answer

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from msgspec import Struct
 
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.accounts.throttle import Throttle, network_of
 from readroom_daemon.audit.events import AccessDenied, Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
@@ -49,8 +49,8 @@ class Scope(Struct, frozen=True):
         return None if access == self.access or access.covers(self.access) else "grant_narrowed"
 
 
-class Gate:
-    def __init__(self, tokens: Tokens, policy: LivePolicy, audit: AuditLog) -> None:
+class Authorizer:
+    def __init__(self, tokens: Tokens, policy: FilePolicySource, audit: AuditLog) -> None:
         self._tokens = tokens
         self._policy = policy
         self._audit = audit

@@ -9,7 +9,7 @@ from readroom_daemon.store.database import Database
 DAY_SECONDS = 86_400
 
 
-class Ledger:
+class DailyTokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -53,7 +53,7 @@ async def wait_for_writer(path: Path) -> None:
         await asyncio.sleep(policy_file.POLL_SECONDS)
 
 
-class LivePolicy:
+class FilePolicySource:
     def __init__(self, path: Path, audit: AuditLog) -> None:
         self._path = path
         self._last_good = policy_file.last_good_path(path)

@@ -30,7 +30,7 @@ Warn = Callable[[str], None]
 Stamp = tuple[int, int, int] | None
 
 
-class Revision(NamedTuple):
+class PolicyChange(NamedTuple):
     before: Policy
     after: Policy
 
@@ -119,7 +119,7 @@ def set_aside_notes(path: Path) -> list[str]:
 @contextmanager
 def editing_policy(
     path: Path, edit: Callable[[bytes], bytes], warn: Warn, *, urgent: bool = False
-) -> Iterator[Revision]:
+) -> Iterator[PolicyChange]:
     """Checks an edit, and saves it only if the body succeeds. Concurrent edits take turns.
 
     An `urgent` edit does not wait for a lingering writer, but starts from the last good policy.
@@ -127,7 +127,7 @@ def editing_policy(
     with _opened_for_edit(path, warn, urgent) as (content, stamp):
         try:
             edited = edit(content)
-            revision = Revision(policy_of(content), policy_of(edited))
+            revision = PolicyChange(policy_of(content), policy_of(edited))
         except DocumentError as error:
             if error.line:
                 raise broken_file(path, error) from None

@@ -1,6 +1,6 @@
 """What an edit of the policy means for this home's users."""
 
-from readroom_daemon.access.policy_file import Revision
+from readroom_daemon.access.policy_file import PolicyChange
 from readroom_daemon.core.errors import ConflictError
 from readroom_daemon.store.users import User
 from readroom_policies.effects import Effect, Person, after_next_sign_in, beyond, effects, everyone
@@ -9,7 +9,7 @@ from readroom_policies.policy import Policy, Principal
 from readroom_policies.schema import Grant
 
 
-def in_repo(revision: Revision, repo: str, users: list[User]) -> list[Effect]:
+def in_repo(revision: PolicyChange, repo: str, users: list[User]) -> list[Effect]:
     return effects(revision.before, revision.after, repo, _people(users))
 
 
@@ -23,7 +23,7 @@ def refuse_gains(found: list[Effect], remedy: str) -> None:
 
 
 def of_removing(
-    name: str, user: User | None, revision: Revision, allow_gains: bool
+    name: str, user: User | None, revision: PolicyChange, allow_gains: bool
 ) -> list[Effect]:
     """A provider's user can sign in again, no longer disabled and rid of their own excludes."""
     principal = user.principal if user else Principal(name)

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from readroom_daemon.access.policy_file import Revision, editing_policy, read_policy
+from readroom_daemon.access.policy_file import PolicyChange, editing_policy, read_policy
 from readroom_daemon.accounts import access_changes
 from readroom_daemon.accounts.lifetimes import (
     INVITE_HOURS,
@@ -258,10 +258,10 @@ class Administration:
 
     def _editing(
         self, edit: Callable[[bytes], bytes], *, urgent: bool = False
-    ) -> AbstractContextManager[Revision]:
+    ) -> AbstractContextManager[PolicyChange]:
         return editing_policy(self.home.policy, edit, self.warn, urgent=urgent)
 
-    def _effects(self, revision: Revision, repo: str) -> list[Effect]:
+    def _effects(self, revision: PolicyChange, repo: str) -> list[Effect]:
         return access_changes.in_repo(revision, repo, self.users.all())
 
     def active_user(self, name: str) -> User:

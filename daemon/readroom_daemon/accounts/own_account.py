@@ -24,7 +24,7 @@ class TokenList(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Account:
+class OwnAccount:
     service: Service
     caller: Caller
 

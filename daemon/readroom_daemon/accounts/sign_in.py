@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 import structlog
 from msgspec import Struct
 
-from readroom_daemon.access.authorizer import Gate
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.authorizer import Authorizer
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.accounts.names import name_for
 from readroom_daemon.admin.installation import Installation
 from readroom_daemon.audit.events import SignedOut, SignInMethod, SignInSucceeded
@@ -28,7 +28,9 @@ class Cookie(Struct, frozen=True):
 
 
 class SignIn:
-    def __init__(self, installation: Installation, gate: Gate, policy: LivePolicy) -> None:
+    def __init__(
+        self, installation: Installation, gate: Authorizer, policy: FilePolicySource
+    ) -> None:
         self._users = installation.users
         self._tokens = installation.tokens
         self._audit = installation.audit

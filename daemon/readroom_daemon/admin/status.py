@@ -62,7 +62,7 @@ class RepoStates(Struct, frozen=True):
     repos: list[RepoState]
 
 
-class Readable(Struct, frozen=True):
+class ReadableRepo(Struct, frozen=True):
     repo: str
     paths: tuple[str, ...]
     exclude: tuple[str, ...]
@@ -71,31 +71,31 @@ class Readable(Struct, frozen=True):
     """The users and groups to which the grants are made."""
 
 
-class Person(Struct, frozen=True):
+class UserAccess(Struct, frozen=True):
     name: str
     role: Role
     disabled: bool
     can_sign_in: bool
     invites: list[str]
     """The ids of their unused invites."""
-    reads: list[Readable]
+    reads: list[ReadableRepo]
     in_policy: bool
     """The policy names them, so only the host can invite them."""
     groups_unknown: bool
     """Their provider withheld their groups, so the excludes of all of its groups apply."""
 
 
-class People(Struct, frozen=True):
-    users: list[Person]
+class UserList(Struct, frozen=True):
+    users: list[UserAccess]
 
 
-class IdleExcludes(Struct, frozen=True):
+class ExcludeWarnings(Struct, frozen=True):
     warnings: list[str]
     """One for each exclude that is misspelt, matches no file, or cannot be checked."""
 
 
 class UsageRows(Struct, frozen=True):
-    usage: list[query.Usage]
+    usage: list[query.UsageRow]
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,10 @@ class Oversight:
             self._policy(policy),
         )
 
-    async def idle_excludes(self) -> IdleExcludes:
+    async def idle_excludes(self) -> ExcludeWarnings:
         policy = await self._service.policy.current()
         unmatched = await unmatched_excludes(policy, self._service.sources, guessing=False)
-        return IdleExcludes([*misspellings(policy), *map(str, unmatched)])
+        return ExcludeWarnings([*misspellings(policy), *map(str, unmatched)])
 
     def activity(self) -> Activity:
         sessions = [
@@ -147,7 +147,7 @@ class Oversight:
             ]
         )
 
-    async def people(self) -> People:
+    async def people(self) -> UserList:
         return await asyncio.to_thread(self._people, await self._service.policy.current())
 
     async def search(self, wanted: query.Filter, limit: int) -> query.Matches:
@@ -173,7 +173,7 @@ class Oversight:
         except TimeoutError:
             return Check(False, f"The runtime did not answer within {CHECK_SECONDS} seconds.")
 
-    def _people(self, policy: Policy) -> People:
+    def _people(self, policy: Policy) -> UserList:
         invites: dict[str, list[str]] = {}
         holders, named = set(), policy.named_users()
         for token in live_tokens(self._service):
@@ -181,9 +181,9 @@ class Oversight:
                 invites.setdefault(token.user, []).append(token.id)
             else:
                 holders.add(token.user)
-        return People(
+        return UserList(
             [
-                Person(
+                UserAccess(
                     *(user.name, user.role, user.disabled),
                     can_sign_in=user.name in holders or user.account is not None,
                     invites=invites.get(user.name, []),
@@ -196,9 +196,9 @@ class Oversight:
         )
 
 
-def _reads(policy: Policy, principal: Principal) -> list[Readable]:
+def _reads(policy: Policy, principal: Principal) -> list[ReadableRepo]:
     return [
-        Readable(
+        ReadableRepo(
             *(repo, access.rules.paths, access.rules.exclude),
             history=access.history is not None,
             through=policy.routes(principal, repo),

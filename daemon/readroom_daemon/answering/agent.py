@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from msgspec import Struct
 
-from readroom_daemon.answering.answer import Answer, Event, Notice, Tally
+from readroom_daemon.answering.answer import Answer, AnswerEvent, Cost, Notice
 from readroom_daemon.answering.citations.check import cite
 from readroom_daemon.answering.loop import Loop
 from readroom_daemon.answering.prompt import Prompt
@@ -82,8 +82,8 @@ class Agent:
         question: Question,
         conversation: Conversation,
         toolbox: Toolbox,
-        tally: Tally,
-        emit: Callable[[Event], None],
+        cost: Cost,
+        emit: Callable[[AnswerEvent], None],
     ) -> Answer:
         """Cancel the task to stop. `conversation` changes only when an answer is returned."""
         self.queue.check_room()
@@ -105,9 +105,9 @@ class Agent:
         dispatcher = Dispatcher(toolbox, prompt, self._limits, emit)
         earlier = _recent(conversation, attached)
         await dispatcher.gather(question.text, earlier, model.evidence_bytes)
-        loop = Loop(self._client, model, prompt, dispatcher, stream, self._limits, tally)
+        loop = Loop(self._client, model, prompt, dispatcher, stream, self._limits, cost)
         try:
-            async with self._slot(question.user, tally, emit):
+            async with self._slot(question.user, cost, emit):
                 text, stop_reason = await loop.run()
         except UnavailableError:
             stream.settle("")
@@ -122,7 +122,7 @@ class Agent:
         conversation.exchanges.append(Exchange(question.text, text, citations, kept))
         conversation.shown = shown
         notices = [*question.notices, *_cuts(attached, prompt.attachments)]
-        return Answer(text, citations, stop_reason, tally.turns, tally.usage, notices)
+        return Answer(text, citations, stop_reason, cost.turns, cost.usage, notices)
 
     def _marker(self, user: str) -> str:
         """Ends the cached prefix that users share, so timing reveals nobody else's prompt."""
@@ -130,14 +130,14 @@ class Agent:
 
     @asynccontextmanager
     async def _slot(
-        self, user: str, tally: Tally, emit: Callable[[Event], None]
+        self, user: str, cost: Cost, emit: Callable[[AnswerEvent], None]
     ) -> AsyncIterator[None]:
         started = time.monotonic()
         async with AsyncExitStack() as stack:
             try:
                 await stack.enter_async_context(self.queue.slot(user, emit))
             finally:
-                tally.queue_seconds += time.monotonic() - started
+                cost.queue_seconds += time.monotonic() - started
             yield
 
 

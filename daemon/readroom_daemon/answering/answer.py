@@ -23,7 +23,7 @@ class Usage(Struct):
     output_tokens: int = 0
 
 
-class Tally(Struct):
+class Cost(Struct):
     """What a question has cost so far. The caller keeps it, so it outlives a cancellation."""
 
     usage: Usage
@@ -73,9 +73,9 @@ class Retract(Struct, frozen=True):
     """The text streamed so far was not the answer."""
 
 
-Event = Queued | ToolStep | Text | Retract
+AnswerEvent = Queued | ToolStep | Text | Retract
 
-EVENT_NAMES: dict[type[Event], str] = {
+EVENT_NAMES: dict[type[AnswerEvent], str] = {
     Queued: "queued",
     ToolStep: "tool",
     Text: "text",

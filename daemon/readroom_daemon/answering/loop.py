@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from readroom_daemon.answering.answer import StopReason, Tally
+from readroom_daemon.answering.answer import Cost, StopReason
 from readroom_daemon.answering.prompt import Prompt
 from readroom_daemon.answering.text_stream import TextStream
 from readroom_daemon.answering.tool_calls import Dispatcher
@@ -12,12 +12,17 @@ from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.llm.ollama.backend import GarbledCallError, OllamaClient, PromptTooLongError
 from readroom_daemon.llm.ollama.profile import Model
-from readroom_daemon.llm.parsing import Reading, Slip, interpret
+from readroom_daemon.llm.parsing import ParsedReply, ReplyFault, parse_reply
 from readroom_daemon.llm.reply import Turn
 from readroom_sandbox.protocol.wire import Span
 
 ANSWER_NOW = "Call no more tools. Answer my question from what you found, and say what is missing."
-RETRIES = {Slip.EMPTY: 2, Slip.GARBLED: 2, Slip.THINKING_ONLY: 1, Slip.BROKEN_OFF: 1}
+RETRIES = {
+    ReplyFault.EMPTY: 2,
+    ReplyFault.GARBLED: 2,
+    ReplyFault.THINKING_ONLY: 1,
+    ReplyFault.BROKEN_OFF: 1,
+}
 SEARCHING_SHARE = 0.7  # Of a question's time. The rest is kept for the answer.
 LIMITS: dict[StopReason, str] = {
     "turn_cap": "it used all its turns",
@@ -38,7 +43,7 @@ class Loop:
         dispatcher: Dispatcher,
         stream: TextStream,
         limits: LimitSettings,
-        tally: Tally,
+        cost: Cost,
     ) -> None:
         self._client = client
         self._model = model
@@ -46,8 +51,8 @@ class Loop:
         self._dispatcher = dispatcher
         self._stream = stream
         self._limits = limits
-        self._tally = tally
-        self._slips: list[Slip] = []
+        self._tally = cost
+        self._slips: list[ReplyFault] = []
         self.shown: list[Span] = []
         """The lines in every prompt that the model has replied to."""
 
@@ -73,8 +78,8 @@ class Loop:
                     return _unfinished(reading.text, "length")
                 return reading.text, limit or "answered"
             self._stream.settle("")
-            if reading.slip or not self._prompt.schemas:
-                self._prepare_retry(reading.slip or Slip.GARBLED)
+            if reading.fault or not self._prompt.schemas:
+                self._prepare_retry(reading.fault or ReplyFault.GARBLED)
             elif limit:
                 return _unfinished("", limit)
             else:
@@ -85,18 +90,18 @@ class Loop:
             return "turn_cap"
         return "time_cap" if time.monotonic() > search_until else self._dispatcher.limit_reached
 
-    async def _ask(self, *, with_tools: bool) -> tuple[Reading, bool]:
+    async def _ask(self, *, with_tools: bool) -> tuple[ParsedReply, bool]:
         """Also says whether the reply was cut for its length."""
         try:
             turn = await self._fitting_turn(with_tools=with_tools)
         except GarbledCallError:
-            return Reading(slip=Slip.GARBLED), False
+            return ParsedReply(fault=ReplyFault.GARBLED), False
         if not (turn.totals or turn.cut):
-            return Reading(slip=Slip.BROKEN_OFF), False
+            return ParsedReply(fault=ReplyFault.BROKEN_OFF), False
         names, files = self._dispatcher.names, self._prompt.files
         if turn.totals and self._tally.turns == 1:
             self._model.note_reading(len(files.encode()), turn.totals.prompt_eval_duration / 1e9)
-        reading = await off_loop(interpret, turn.content, turn.thinking, turn.calls, names, files)
+        reading = await off_loop(parse_reply, turn.content, turn.thinking, turn.calls, names, files)
         return reading, turn.cut
 
     async def _fitting_turn(self, *, with_tools: bool) -> Turn:
@@ -117,15 +122,15 @@ class Loop:
                 if turn.began:
                     self.shown += self._prompt.spans
 
-    def _prepare_retry(self, slip: Slip) -> None:
-        self._slips.append(slip)
-        if self._slips.count(slip) > RETRIES[slip] or self._tally.turns >= self._limits.turns:
+    def _prepare_retry(self, fault: ReplyFault) -> None:
+        self._slips.append(fault)
+        if self._slips.count(fault) > RETRIES[fault] or self._tally.turns >= self._limits.turns:
             raise UnavailableError(
                 "model_failed",
-                f"The model {slip.value}, and did not reach an answer. "
+                f"The model {fault.value}, and did not reach an answer. "
                 "Reword the question, or choose another model.",
             )
-        if slip is not Slip.BROKEN_OFF:
+        if fault is not ReplyFault.BROKEN_OFF:
             offered = self._prompt.schemas and len(self._slips) < 2
             tools = f", or call one of: {', '.join(self._dispatcher.names)}" if offered else ""
             self._prompt.add_request(f"That reply was unusable. Answer in plain text{tools}.")

@@ -17,7 +17,7 @@ from readroom_daemon.conversations.attachments import Attachment, fitted
 from readroom_daemon.conversations.conversation import Exchange, merged
 from readroom_daemon.core.errors import TooLargeError
 from readroom_daemon.llm.ollama.backend import Message, ToolCall
-from readroom_daemon.llm.parsing import Reading
+from readroom_daemon.llm.parsing import ParsedReply
 from readroom_daemon.tools.rows import Rendering, plain
 from readroom_sandbox.protocol.wire import Span
 
@@ -102,7 +102,7 @@ class Prompt:
     def set_evidence(self, evidence: Rendering) -> None:
         self._evidence = evidence
 
-    def add_calls(self, reading: Reading) -> None:
+    def add_calls(self, reading: ParsedReply) -> None:
         # Ollama takes only objects as arguments.
         calls = [
             ToolCall(call if isinstance(call.arguments, dict) else replace(call, arguments={}))

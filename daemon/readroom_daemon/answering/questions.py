@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from readroom_daemon.access.daily_tokens import Ledger
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.daily_tokens import DailyTokens
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.access.quota import Quota
 from readroom_daemon.answering.agent import Agent, Question
-from readroom_daemon.answering.answer import Answer, Event, Tally, Usage
+from readroom_daemon.answering.answer import Answer, AnswerEvent, Cost, Usage
 from readroom_daemon.audit.events import QuestionAsked, QuestionEnded
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.questions.loggable import loggable
@@ -26,7 +26,7 @@ from readroom_daemon.store.tokens import Caller
 from readroom_daemon.tools.runner import Tools
 from readroom_sandbox.protocol.evidence import RecognizeLines
 
-Emit = Callable[[Event], None]
+Emit = Callable[[AnswerEvent], None]
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class Questions:
     sessions: Sessions
     tools: Tools
     agent: Agent
-    policy: LivePolicy
+    policy: FilePolicySource
     conversations: Conversations
     notices: Notices
-    ledger: Ledger
+    ledger: DailyTokens
     audit: AuditLog
     settings: Settings
     _quota: Quota = field(
@@ -81,19 +81,19 @@ class Questions:
     ) -> Answer:
         asked = await self._as_logged(session, question)
         toolbox = self.tools.toolbox(session, "agent")
-        tally, started, outcome = Tally(Usage()), time.monotonic(), "failed"
+        cost, started, outcome = Cost(Usage()), time.monotonic(), "failed"
         try:
             await self.audit.record(asked)
             with explaining_sandbox_faults():
                 async with session.working():
-                    answer = await self.agent.answer(question, conversation, toolbox, tally, emit)
+                    answer = await self.agent.answer(question, conversation, toolbox, cost, emit)
             outcome = answer.stop_reason
             return answer
         except (ReadroomError, asyncio.CancelledError) as error:
             outcome = error.code if isinstance(error, ReadroomError) else "cancelled"
             raise
         finally:
-            await asyncio.shield(self._settle(session, outcome, tally, time.monotonic() - started))
+            await asyncio.shield(self._settle(session, outcome, cost, time.monotonic() - started))
 
     async def _as_logged(self, session: Session, question: Question) -> QuestionAsked:
         async def recognize(texts: list[str]) -> list[bool]:
@@ -112,20 +112,18 @@ class Questions:
             attachments=[self.audit.digest(each.text) for each in question.attachments],
         )
 
-    async def _settle(self, session: Session, outcome: str, tally: Tally, seconds: float) -> None:
+    async def _settle(self, session: Session, outcome: str, cost: Cost, seconds: float) -> None:
         ended = QuestionEnded(
             **session.identity,
             outcome=outcome,
-            turns=tally.turns,
-            prompt_tokens=tally.usage.prompt_tokens,
-            output_tokens=tally.usage.output_tokens,
+            turns=cost.turns,
+            prompt_tokens=cost.usage.prompt_tokens,
+            output_tokens=cost.usage.output_tokens,
             seconds=round(seconds, 3),
-            model_seconds=round(tally.model_seconds, 3),
-            queue_seconds=round(tally.queue_seconds, 3),
+            model_seconds=round(cost.model_seconds, 3),
+            queue_seconds=round(cost.queue_seconds, 3),
         )
-        await asyncio.gather(
-            self.audit.record(ended), self.ledger.charge(session.user, tally.usage)
-        )
+        await asyncio.gather(self.audit.record(ended), self.ledger.charge(session.user, cost.usage))
 
     def _check_size(self, text: str) -> None:
         limit = self.settings.limits.question_chars

@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from readroom_daemon.answering.answer import Event, StopReason, ToolStep
+from readroom_daemon.answering.answer import AnswerEvent, StopReason, ToolStep
 from readroom_daemon.answering.prompt import Prompt
 from readroom_daemon.answering.toolbox import Toolbox
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.llm.ollama.backend import Function
-from readroom_daemon.llm.parsing import Reading, is_quoted
+from readroom_daemon.llm.parsing import ParsedReply, is_quoted
 from readroom_daemon.tools.arguments import RejectedCallError, validated
 from readroom_daemon.tools.rendering import render
 from readroom_daemon.tools.rows import Rendering, plain
@@ -27,7 +27,11 @@ SUMMARY_CHARS = 120
 
 class Dispatcher:
     def __init__(
-        self, toolbox: Toolbox, prompt: Prompt, limits: LimitSettings, emit: Callable[[Event], None]
+        self,
+        toolbox: Toolbox,
+        prompt: Prompt,
+        limits: LimitSettings,
+        emit: Callable[[AnswerEvent], None],
     ) -> None:
         self._toolbox = toolbox
         self._prompt = prompt
@@ -66,7 +70,7 @@ class Dispatcher:
             self._emit(ToolStep("evidence", "failed", [], error.refusal.message))
         self._prompt.set_evidence(evidence)
 
-    async def run(self, reading: Reading, size: int) -> None:
+    async def run(self, reading: ParsedReply, size: int) -> None:
         """`size` is the most that one result may take."""
         allowed = min(self._limits.calls_per_turn, self._limits.calls - self._calls)
         calls, surplus = reading.calls[:allowed], len(reading.calls) - allowed

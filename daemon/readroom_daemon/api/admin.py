@@ -7,11 +7,11 @@ from msgspec import Struct
 from readroom_daemon.admin.status import (
     Activity,
     Checks,
-    IdleExcludes,
+    ExcludeWarnings,
     Oversight,
-    People,
     RepoStates,
     UsageRows,
+    UserList,
 )
 from readroom_daemon.admin.users import Invite, Management
 from readroom_daemon.api.account import TrailQuery
@@ -48,7 +48,7 @@ class NewUser(Struct, frozen=True, forbid_unknown_fields=True):
     role: Role = "member"
 
 
-class Standing(Struct, frozen=True, forbid_unknown_fields=True):
+class DisabledChoice(Struct, frozen=True, forbid_unknown_fields=True):
     disabled: bool
 
 
@@ -66,8 +66,8 @@ async def check_health(context: Context[None]) -> Checks:
     return await (await _oversight(context)).checks()
 
 
-@routes.on("GET", "/api/v1/admin/excludes", gives=IdleExcludes)
-async def check_excludes(context: Context[None]) -> IdleExcludes:
+@routes.on("GET", "/api/v1/admin/excludes", gives=ExcludeWarnings)
+async def check_excludes(context: Context[None]) -> ExcludeWarnings:
     """Name each exclude that is misspelt, or matches no file."""
     return await (await _oversight(context)).idle_excludes()
 
@@ -90,8 +90,8 @@ async def sync_repo(context: Context[None]) -> SyncStatus:
     return await (await _management(context)).sync(context["repo"])
 
 
-@routes.on("GET", "/api/v1/admin/users", gives=People)
-async def list_users(context: Context[None]) -> People:
+@routes.on("GET", "/api/v1/admin/users", gives=UserList)
+async def list_users(context: Context[None]) -> UserList:
     """List the users, and what each may read."""
     return await (await _oversight(context)).people()
 
@@ -120,8 +120,8 @@ async def set_role(context: Context[RoleChoice]) -> User:
     return await (await _management(context)).set_role(context["name"], context.input.role)
 
 
-@routes.on("PUT", "/api/v1/admin/users/{name}/standing", takes=Standing, gives=User)
-async def set_standing(context: Context[Standing]) -> User:
+@routes.on("PUT", "/api/v1/admin/users/{name}/standing", takes=DisabledChoice, gives=User)
+async def set_standing(context: Context[DisabledChoice]) -> User:
     """Disable or enable another user."""
     return await (await _management(context)).set_disabled(context["name"], context.input.disabled)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from readroom_daemon.api.routing import Context, Routes
-from readroom_daemon.conversations.saved import Headings, Transcript
+from readroom_daemon.conversations.saved import ConversationList, Transcript
 
 routes = Routes()
 
@@ -14,8 +14,8 @@ class Page(Struct, frozen=True):
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
 
 
-@routes.on("GET", "/api/v1/conversations", takes=Page, gives=Headings)
-async def list_conversations(context: Context[Page]) -> Headings:
+@routes.on("GET", "/api/v1/conversations", takes=Page, gives=ConversationList)
+async def list_conversations(context: Context[Page]) -> ConversationList:
     """List the caller's conversations, the newest first."""
     return await context.service.conversations.headings(context.caller, context.input.offset)
 

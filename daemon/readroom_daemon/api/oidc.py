@@ -27,13 +27,15 @@ def attach(app: web.Application, sign_in: SignIn, issuer: str, client_id: str) -
     settings = app[SERVICE].installation.settings
     provider = Provider(settings.oidc, issuer, client_id)
     app.on_cleanup.append(lambda _: provider.close())
-    trip = Trip(RelyingParty(settings.oidc, provider, settings.server.url + CALLBACK), sign_in)
+    trip = OidcRedirects(
+        RelyingParty(settings.oidc, provider, settings.server.url + CALLBACK), sign_in
+    )
     app.router.add_get(START, _landing_on_failure(trip.start), allow_head=False)
     app.router.add_get(CALLBACK, _landing_on_failure(trip.callback), allow_head=False)
 
 
 @dataclass(frozen=True)
-class Trip:
+class OidcRedirects:
     party: RelyingParty
     sign_in: SignIn
 

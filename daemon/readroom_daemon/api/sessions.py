@@ -24,7 +24,7 @@ class Me(Struct, frozen=True):
     """Those that a session may choose, the default first."""
 
 
-class Closing(Struct, frozen=True):
+class CloseOptions(Struct, frozen=True):
     wait: bool = True
     """Whether to reply only once the sandbox has gone."""
 
@@ -70,8 +70,8 @@ async def open_session(context: Context[SessionRequest]) -> SessionInfo:
     return session.info(await service.notices.about(session, just_resolved=is_new))
 
 
-@routes.on("DELETE", "/api/v1/sessions/{id}", takes=Closing, status=204)
-async def close_session(context: Context[Closing]) -> None:
+@routes.on("DELETE", "/api/v1/sessions/{id}", takes=CloseOptions, status=204)
+async def close_session(context: Context[CloseOptions]) -> None:
     """End a session and remove its sandbox."""
     await context.service.sessions.close(context.caller, context["id"], context.input.wait)
 

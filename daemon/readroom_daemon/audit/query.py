@@ -49,7 +49,7 @@ class Matches(Struct, frozen=True, omit_defaults=True):
     """Why nothing matched. It may name any user, repository or path in the log."""
 
 
-class Usage(Struct):
+class UsageRow(Struct):
     day: str
     user: str | None
     repo: str | None
@@ -84,22 +84,22 @@ def search(home: Home, wanted: Filter, limit: int) -> Matches:
     return Matches(found[:limit], complete=len(found) <= limit, hint=hint)
 
 
-def usage(home: Home, since: datetime | None = None) -> list[Usage]:
+def usage(home: Home, since: datetime | None = None) -> list[UsageRow]:
     """One row for each UTC day, user and repository, in that order."""
     start = records.timestamp(since) if since else ""
-    rows: dict[tuple[str, str | None, str | None], Usage] = {}
+    rows: dict[tuple[str, str | None, str | None], UsageRow] = {}
     with folder.explained("read"):
         for block in _blocks(home):
             for record in _summarize(block):
                 if record.time >= start and record.event in (_CALLED, _ASKED, _ENDED):
                     key = (record.time[:10], record.user, record.repo)
-                    _add(rows.get(key) or rows.setdefault(key, Usage(*key)), record)
+                    _add(rows.get(key) or rows.setdefault(key, UsageRow(*key)), record)
     for row in rows.values():
         row.model_seconds = round(row.model_seconds, 3)
     return sorted(rows.values(), key=lambda row: (row.day, row.user or "", row.repo or ""))
 
 
-def _add(row: Usage, record: _Summary) -> None:
+def _add(row: UsageRow, record: _Summary) -> None:
     if record.event == _CALLED:
         row.tool_calls += 1
     elif record.event == _ASKED:

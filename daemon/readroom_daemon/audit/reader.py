@@ -13,7 +13,7 @@ T = TypeVar("T")
 THREADS = 2
 
 
-class LogReading:
+class AuditReader:
     """It has threads of its own, or a few readers would hold up sign-ins and builds."""
 
     def __init__(self, home: Home) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from readroom_daemon.audit import folder
 from readroom_daemon.audit.chain import Chain, Link
-from readroom_daemon.audit.inspection import Inspection, Place, Problem
+from readroom_daemon.audit.inspection import Inspection, LinePosition, LogProblem
 from readroom_daemon.audit.key import has_begun, read_chain, read_head, wrong_key
 from readroom_daemon.core.home import Home
 
@@ -17,7 +17,7 @@ class Verification(Struct, frozen=True):
     ok: bool
     """True if there is no problem other than a crash's torn last line."""
     records: int
-    problems: list[Problem]
+    problems: list[LogProblem]
     last_seq: int = 0
     last_mac: str | None = None
 
@@ -46,7 +46,7 @@ def verify(home: Home) -> Verification:
 def _without_key(home: Home) -> Verification:
     if not has_begun(home):
         return Verification(ok=True, records=0, problems=[])
-    problem = Problem("key_lost", None, None, wrong_key().message)
+    problem = LogProblem("key_lost", None, None, wrong_key().message)
     return Verification(ok=False, records=0, problems=[problem])
 
 
@@ -63,12 +63,12 @@ def _measure(home: Home, chain: Chain) -> _Extent:
 
 def _inspect(home: Home, chain: Chain, extent: _Extent) -> Verification:
     inspection = Inspection(chain, extent.head)
-    end = Place(None, None)
+    end = LinePosition(None, None)
     for path, size in extent.sizes.items():
         name, number = path.name, 0
         for number, line in enumerate(_lines(path, size), start=1):
             inspection.read(line, name, number)
-        end = Place(name, number + 1)
+        end = LinePosition(name, number + 1)
     problems = [*inspection.finish(end), *_surroundings(home, extent, end)]
     ok = all(problem.kind == "torn" for problem in problems)
     return Verification(ok, inspection.records, problems, *inspection.last)
@@ -81,13 +81,13 @@ def _lines(path: Path, size: int) -> Iterator[bytes]:
             yield line
 
 
-def _surroundings(home: Home, extent: _Extent, end: Place) -> Iterator[Problem]:
+def _surroundings(home: Home, extent: _Extent, end: LinePosition) -> Iterator[LogProblem]:
     for path in sorted(home.audit.glob("*.jsonl")):
         if not folder.is_log_file(path) and path.exists():
-            yield Problem("inserted", path.name, 1, "Readroom did not write this file.")
+            yield LogProblem("inserted", path.name, 1, "Readroom did not write this file.")
     if extent.head is None:
         message = "The database holds no head made with audit.key, so the end cannot be checked."
-        yield Problem("head_lost", None, None, message)
+        yield LogProblem("head_lost", None, None, message)
     if extent.torn_bytes:
         message = "A crash interrupted this write. It was never acknowledged, and will be dropped."
-        yield Problem("torn", *end, message)
+        yield LogProblem("torn", *end, message)

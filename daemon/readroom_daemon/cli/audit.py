@@ -81,7 +81,7 @@ def usage(since: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"usage": rows})
     else:
-        print_table([name.upper() for name in query.Usage.__struct_fields__], map(astuple, rows))
+        print_table([name.upper() for name in query.UsageRow.__struct_fields__], map(astuple, rows))
 
 
 @audit.command()

@@ -19,7 +19,7 @@ CLIENT_COMMANDS = (
 """These run on Windows and macOS too."""
 
 
-class Explaining(click.Group):
+class CommandGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -42,7 +42,7 @@ class Explaining(click.Group):
             raise click.ClickException(visible(str(error))) from None
 
 
-@click.group(cls=Explaining, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=CommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="readroom", message="readroom %(version)s")
 def readroom() -> None:
     """Ask a shared Ollama about the repositories that you may read."""

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from readroom_daemon.access.authorizer import Gate, Scope
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.authorizer import Authorizer, Scope
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.audit.events import AccessDenied, ConversationDeleted, ConversationRead
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.conversations.conversation import Conversation, Exchange
@@ -31,7 +31,7 @@ OTHER_SOURCE = (
 )
 
 
-class Heading(Struct, frozen=True):
+class ConversationSummary(Struct, frozen=True):
     """Once a grant has narrowed, only the id and the time remain, so that it can be deleted."""
 
     id: str
@@ -43,8 +43,8 @@ class Heading(Struct, frozen=True):
     commit: str | None = None
 
 
-class Headings(Struct, frozen=True):
-    conversations: list[Heading]
+class ConversationList(Struct, frozen=True):
+    conversations: list[ConversationSummary]
     next_offset: int | None
 
 
@@ -60,8 +60,8 @@ class Conversations:
     def __init__(
         self,
         database: Database,
-        gate: Gate,
-        policy: LivePolicy,
+        gate: Authorizer,
+        policy: FilePolicySource,
         sources: Sources,
         sessions: Sessions,
         audit: AuditLog,
@@ -98,7 +98,7 @@ class Conversations:
             *(scope, body),
         )
 
-    async def headings(self, caller: Caller, offset: int = 0) -> Headings:
+    async def headings(self, caller: Caller, offset: int = 0) -> ConversationList:
         rows = self._database.read(
             "SELECT id, updated, title, scope FROM conversations WHERE user = ? AND updated > ? "
             "ORDER BY updated DESC LIMIT ? OFFSET ?",
@@ -109,8 +109,8 @@ class Conversations:
             scope, reason = await self._checked(caller, conversation_id, stored, fetch=False)
             blocked = reason is not None
             shown = () if blocked else (title, scope.repo, scope.ref, scope.commit)
-            headings.append(Heading(conversation_id, moment(updated), blocked, *shown))
-        return Headings(headings, offset + PAGE if len(rows) > PAGE else None)
+            headings.append(ConversationSummary(conversation_id, moment(updated), blocked, *shown))
+        return ConversationList(headings, offset + PAGE if len(rows) > PAGE else None)
 
     async def transcript(self, caller: Caller, conversation_id: str) -> Transcript:
         scope, conversation = await self.load(caller, conversation_id)

@@ -1,4 +1,4 @@
-"""Decides what a model's reply amounts to: an answer, tool calls, or a slip to be retried."""
+"""Decides what a model's reply amounts to: an answer, tool calls, or a fault to be retried."""
 
 import re
 from collections.abc import Collection
@@ -25,39 +25,39 @@ _QUOTE_REACH = 400
 _MOST_AMONG_PROSE = 16  # Each is looked for in all the files.
 
 
-class Slip(Enum):
+class ReplyFault(Enum):
     EMPTY = "gave an empty reply"
     GARBLED = "wrote a tool call that cannot be read"
     THINKING_ONLY = "thought but did not answer"
     BROKEN_OFF = "broke off in the middle of a reply"
 
 
-class Reading(Struct, frozen=True):
-    """With calls, `text` is only commentary. With neither calls nor a slip, it is the answer."""
+class ParsedReply(Struct, frozen=True):
+    """With calls, `text` is only commentary. With neither calls nor a fault, it is the answer."""
 
     text: str = ""
     thinking: str = ""
     calls: list[Function] = field(default_factory=list)
-    slip: Slip | None = None
+    fault: ReplyFault | None = None
 
 
-def interpret(
+def parse_reply(
     content: str, thinking: str, calls: list[Function], names: Collection[str], files: str
-) -> Reading:
+) -> ParsedReply:
     """`files` is the repository's text that the model has read."""
     text, inline_thinking = _split_thinking(content)
     thinking += inline_thinking
     written = written_calls(text, names)
     meant = written if _only_calls(text, written) else _among_prose(text, written, names, files)
     if found := calls or [each.function for each in meant]:
-        return Reading(_commentary(text, meant), thinking, [tidied(each) for each in found])
+        return ParsedReply(_commentary(text, meant), thinking, [tidied(each) for each in found])
     if _holds_broken_call(text, names, files):
-        return Reading(slip=Slip.GARBLED)
+        return ParsedReply(fault=ReplyFault.GARBLED)
     if not FILLER.fullmatch(text):
-        return Reading(text, thinking)
+        return ParsedReply(text, thinking)
     if last := _closing_call(thinking, names):
-        return Reading("", _commentary(thinking, [last]), [tidied(last.function)])
-    return Reading(slip=Slip.THINKING_ONLY if thinking.strip() else Slip.EMPTY)
+        return ParsedReply("", _commentary(thinking, [last]), [tidied(last.function)])
+    return ParsedReply(fault=ReplyFault.THINKING_ONLY if thinking.strip() else ReplyFault.EMPTY)
 
 
 def opens_thinking(prompt: str) -> bool:

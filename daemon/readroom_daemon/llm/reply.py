@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from readroom_daemon.answering.answer import Tally
+from readroom_daemon.answering.answer import Cost
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.llm.ollama.backend import (
     ChatRequest,
@@ -57,7 +57,7 @@ class Turn:
     def began(self) -> bool:
         return self._chunks > 0
 
-    async def run(self, client: OllamaClient, tally: Tally) -> None:
+    async def run(self, client: OllamaClient, cost: Cost) -> None:
         started, refused = time.monotonic(), False
         try:
             await client.converse(self._request, self._receive)
@@ -67,9 +67,9 @@ class Turn:
             refused = not self.began
             raise
         finally:
-            tally.model_seconds += time.monotonic() - started
+            cost.model_seconds += time.monotonic() - started
             if not refused:
-                self._charge(tally)
+                self._charge(cost)
 
     def _receive(self, chunk: Chunk) -> None:
         self._chunks += 1
@@ -94,13 +94,13 @@ class Turn:
         room, self._room = max(self._room, 0), self._room - len(text)
         return text[:room]
 
-    def _charge(self, tally: Tally) -> None:
-        tally.turns += 1
+    def _charge(self, cost: Cost) -> None:
+        cost.turns += 1
         if self.totals:
-            tally.usage.prompt_tokens += self.totals.prompt_eval_count
-            tally.usage.output_tokens += self.totals.eval_count
+            cost.usage.prompt_tokens += self.totals.prompt_eval_count
+            cost.usage.output_tokens += self.totals.eval_count
         else:
             sent = msgspec.json.encode((self._request.messages, self._request.tools))
-            tally.usage.prompt_tokens += len(sent) // BYTES_PER_TOKEN
+            cost.usage.prompt_tokens += len(sent) // BYTES_PER_TOKEN
             # Ollama streams a token a chunk.
-            tally.usage.output_tokens += min(self._chunks, self._request.options.num_predict)
+            cost.usage.output_tokens += min(self._chunks, self._request.options.num_predict)

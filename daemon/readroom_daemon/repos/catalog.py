@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from readroom_daemon.access.authorizer import Gate
+from readroom_daemon.access.authorizer import Authorizer
 from readroom_daemon.repos.mirrors import SyncStatus
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.store.tokens import Caller
@@ -28,8 +28,8 @@ class BranchList(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Catalog:
-    gate: Gate
+class RepoCatalog:
+    gate: Authorizer
     sources: Sources
 
     async def repos(self, caller: Caller) -> RepoList:

@@ -7,24 +7,28 @@ from datetime import UTC, datetime
 
 import structlog
 
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.mirror_settings import MirrorSettings
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.snapshots.build_queue import Waiter
-from readroom_daemon.snapshots.cache import Snapshots
+from readroom_daemon.snapshots.build_queue import BuildWaiter
+from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_policies.policy import Repo
 
 log = structlog.get_logger()
 
-AHEAD = Waiter(user=None, tell=lambda _: None)
+AHEAD = BuildWaiter(user=None, tell=lambda _: None)
 
 
-class Syncing:
+class MirrorSync:
     def __init__(
-        self, policy: LivePolicy, sources: Sources, snapshots: Snapshots, settings: MirrorSettings
+        self,
+        policy: FilePolicySource,
+        sources: Sources,
+        snapshots: SnapshotCache,
+        settings: MirrorSettings,
     ) -> None:
         self._policy = policy
         self._sources = sources

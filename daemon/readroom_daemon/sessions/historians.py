@@ -32,7 +32,7 @@ class Historians:
     def __init__(self, runtime: Runtime, sessions: Sessions, settings: SandboxSettings) -> None:
         self._sessions = sessions
         self._runtime = runtime
-        self._spec = Spec("historian", (), settings.memory_mb, settings.cpus)
+        self._spec = Spec("history", (), settings.memory_mb, settings.cpus)
         self._keeps_spare = settings.spares > 0
         self._places = asyncio.Semaphore(MOST_HISTORIANS)
         self._busy = 0

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from readroom_daemon.access.authorizer import Gate, Scope
+from readroom_daemon.access.authorizer import Authorizer, Scope
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.sessions.session import Session
@@ -27,7 +27,7 @@ RECHECK_SHARE = 0.1
 GRACE_SECONDS = 1
 
 
-class Wish(NamedTuple):
+class RepoRequest(NamedTuple):
     """What a call asks for. Users with equal access share the work of following it."""
 
     name: str
@@ -36,8 +36,8 @@ class Wish(NamedTuple):
     access: Access
 
 
-class View(NamedTuple):
-    """What a wish comes to at one moment."""
+class Resolution(NamedTuple):
+    """What a request comes to at one moment."""
 
     name: str
     source: str
@@ -46,22 +46,24 @@ class View(NamedTuple):
     access: Access
 
     @classmethod
-    def of(cls, scope: Scope) -> "View":
+    def of(cls, scope: Scope) -> "Resolution":
         return cls(scope.repo, scope.source, scope.commit, scope.rules, scope.access)
 
 
-class Sighting(NamedTuple):
-    view: View
+class CachedResolution(NamedTuple):
+    view: Resolution
     recheck_at: float
 
 
-class Borrowing:
-    def __init__(self, gate: Gate, sources: Sources, opening: Opening, sessions: Sessions) -> None:
+class ImplicitSessions:
+    def __init__(
+        self, gate: Authorizer, sources: Sources, opening: Opening, sessions: Sessions
+    ) -> None:
         self._gate = gate
         self._sources = sources
         self._opening = opening
         self._sessions = sessions
-        self._sightings: dict[Wish, Sighting] = {}
+        self._sightings: dict[RepoRequest, CachedResolution] = {}
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
@@ -69,8 +71,10 @@ class Borrowing:
         self, caller: Caller, name: str, ref: str | None, tell: Listener
     ) -> AsyncIterator[Session]:
         repo, access = await self._gate.authorize(caller, name)
-        wish = Wish(name, repo, ref, access)
-        session = await self._reusable(caller, wish) or await self._arrange(caller, wish, tell)
+        request = RepoRequest(name, repo, ref, access)
+        session = await self._reusable(caller, request) or await self._arrange(
+            caller, request, tell
+        )
         session.borrowers = (session.borrowers or 0) + 1
         try:
             yield session
@@ -84,46 +88,48 @@ class Borrowing:
         for session in self._sessions.dispensable():
             if session.idle_seconds > KEEP_SECONDS:
                 self._sessions.end(session, "idle")
-        in_use = {View.of(session.scope) for session in self._lent()}
-        for wish, sighting in list(self._sightings.items()):
+        in_use = {Resolution.of(session.scope) for session in self._lent()}
+        for request, sighting in list(self._sightings.items()):
             if sighting.view not in in_use:
-                self._sightings.pop(wish, None)
+                self._sightings.pop(request, None)
             elif sighting.recheck_at <= time.monotonic():
-                await self._look(wish)
+                await self._look(request)
 
-    async def _reusable(self, caller: Caller, wish: Wish) -> Session | None:
-        sighting = self._sightings.get(wish)
+    async def _reusable(self, caller: Caller, request: RepoRequest) -> Session | None:
+        sighting = self._sightings.get(request)
         if sighting is None or time.monotonic() > sighting.recheck_at + GRACE_SECONDS:
             return None
         for session in self._lent():
-            if session.user == caller.name and View.of(session.scope) == sighting.view:
+            if session.user == caller.name and Resolution.of(session.scope) == sighting.view:
                 await self._sessions.review(session)
                 if not session.end_reason:
                     return session
         return None
 
-    async def _arrange(self, caller: Caller, wish: Wish, tell: Listener) -> Session:
+    async def _arrange(self, caller: Caller, request: RepoRequest, tell: Listener) -> Session:
         """Calls take turns here, so that those behind the first find its session."""
-        async with self._turns.setdefault((caller.name, wish.name), asyncio.Lock()):
-            if session := await self._reusable(caller, wish):
+        async with self._turns.setdefault((caller.name, request.name), asyncio.Lock()):
+            if session := await self._reusable(caller, request):
                 return session
-            await self._look(wish)
-            request = SessionRequest(wish.name, wish.ref, save=False)
-            return await self._reusable(caller, wish) or await self._opening.open(
-                caller, request, tell
+            await self._look(request)
+            opening = SessionRequest(request.name, request.ref, save=False)
+            return await self._reusable(caller, request) or await self._opening.open(
+                caller, opening, tell
             )
 
-    async def _look(self, wish: Wish) -> None:
+    async def _look(self, request: RepoRequest) -> None:
         started = time.monotonic()
         try:
-            version = await self._sources.resolve(wish.repo, wish.ref, wish.access)
+            version = await self._sources.resolve(request.repo, request.ref, request.access)
         except ReadroomError:  # Opening a session meets the same fault, and records it.
-            self._sightings.pop(wish, None)
+            self._sightings.pop(request, None)
             return
         now = time.monotonic()
-        view = View(wish.name, wish.repo.source, version.tree.commit, version.rules, wish.access)
+        view = Resolution(
+            request.name, request.repo.source, version.tree.commit, version.rules, request.access
+        )
         pause = max(RECHECK_SECONDS, (now - started) / RECHECK_SHARE)
-        self._sightings[wish] = Sighting(view, now + pause)
+        self._sightings[request] = CachedResolution(view, now + pause)
 
     def _lent(self) -> list[Session]:
         return [session for session in self._sessions if session.borrowers is not None]

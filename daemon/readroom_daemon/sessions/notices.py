@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from readroom_daemon.access.authorizer import Scope
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.answering.answer import Notice
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.repos.git_source import GitSource
@@ -27,7 +27,7 @@ VERSION_REPLACED = Notice(
 
 @dataclass(frozen=True)
 class Notices:
-    policy: LivePolicy
+    policy: FilePolicySource
     sources: Sources
 
     async def about(self, session: Session, *, just_resolved: bool = False) -> list[Notice]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from readroom_daemon.access.quota import Quota
 from readroom_daemon.core.settings import Settings
-from readroom_daemon.snapshots.cache import Snapshots
+from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot, mounts_of
 from readroom_sandbox.host.runtime import Runtime, SandboxError, Spec
 from readroom_sandbox.host.sandbox import Sandbox
@@ -21,8 +21,8 @@ class Spare:
     since: float
 
 
-class Pool:
-    def __init__(self, runtime: Runtime, snapshots: Snapshots, settings: Settings) -> None:
+class SandboxPool:
+    def __init__(self, runtime: Runtime, snapshots: SnapshotCache, settings: Settings) -> None:
         self._runtime = runtime
         self._snapshots = snapshots
         self._settings = settings

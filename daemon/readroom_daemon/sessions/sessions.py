@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import structlog
 
-from readroom_daemon.access.authorizer import Gate
+from readroom_daemon.access.authorizer import Authorizer
 from readroom_daemon.audit.events import AccessDenied, SessionEnded
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.core.errors import UnavailableError
@@ -16,7 +16,7 @@ log = structlog.get_logger()
 
 
 class Sessions:
-    def __init__(self, gate: Gate, audit: AuditLog, idle_seconds: float) -> None:
+    def __init__(self, gate: Authorizer, audit: AuditLog, idle_seconds: float) -> None:
         self._gate = gate
         self._audit = audit
         self._idle_seconds = idle_seconds

@@ -10,8 +10,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from readroom_daemon.access.authorizer import Gate, Scope
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.authorizer import Authorizer, Scope
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.access.quota import Quota
 from readroom_daemon.answering.agent import Agent
 from readroom_daemon.audit.events import AccessDenied, SessionStarted
@@ -21,11 +21,11 @@ from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.errors import BusyError, NotFoundError
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.repos.sources import Sources, Version
-from readroom_daemon.sessions.pool import Pool
+from readroom_daemon.sessions.pool import SandboxPool
 from readroom_daemon.sessions.session import Session
 from readroom_daemon.sessions.sessions import Sessions
-from readroom_daemon.snapshots.build_queue import Listener, Waiter
-from readroom_daemon.snapshots.cache import Snapshots
+from readroom_daemon.snapshots.build_queue import BuildWaiter, Listener
+from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_daemon.store.tokens import Caller
 from readroom_policies.policy import Access, Repo
@@ -55,11 +55,11 @@ class Target:
 
 @dataclass(frozen=True)
 class Opening:
-    gate: Gate
-    policy: LivePolicy
+    gate: Authorizer
+    policy: FilePolicySource
     sources: Sources
-    snapshots: Snapshots
-    pool: Pool
+    snapshots: SnapshotCache
+    pool: SandboxPool
     sessions: Sessions
     conversations: Conversations
     agent: Agent
@@ -156,7 +156,7 @@ class Opening:
                 AccessDenied(user=caller.name, reason="no_such_ref", repo=name, requested=requested)
             )
             raise
-        snapshot = await self.snapshots.obtain(repo.source, version, Waiter(caller.name, tell))
+        snapshot = await self.snapshots.obtain(repo.source, version, BuildWaiter(caller.name, tell))
         self.sources.note_opened(repo, ref, version.rules)
         return Target(_scope(name, version, snapshot, access), snapshot, secrets.token_hex(16))
 
@@ -167,7 +167,7 @@ class Opening:
             version, access = Version(tree, saved.ref, saved.rules), saved.access
         else:
             version = await self._successor(repo, saved.ref, access)
-        snapshot = await self.snapshots.obtain(repo.source, version, Waiter(caller.name, tell))
+        snapshot = await self.snapshots.obtain(repo.source, version, BuildWaiter(caller.name, tell))
         return Target(_scope(saved.repo, version, snapshot, access), snapshot, conversation_id)
 
     async def _successor(self, repo: Repo, ref: str | None, access: Access) -> Version:

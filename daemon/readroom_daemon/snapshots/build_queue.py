@@ -13,19 +13,19 @@ from readroom_daemon.snapshots.snapshot import Progress, Snapshot
 Listener = Callable[[Progress], None]
 
 
-class Waiter(NamedTuple):
+class BuildWaiter(NamedTuple):
     user: str | None
     """None for the daemon, when it builds ahead."""
     tell: Listener
 
 
 @dataclass(eq=False)
-class Pending:
+class PendingBuild:
     """A build that is queued or running, and those who wait for it."""
 
     source: str
     progress: Progress = field(default_factory=lambda: Progress(0, 0))
-    waiters: list[Waiter] = field(default_factory=list)
+    waiters: list[BuildWaiter] = field(default_factory=list)
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[Snapshot] = field(init=False)
     giving_up: asyncio.TimerHandle | None = None
@@ -44,12 +44,12 @@ class BuildQueue:
     def __init__(self, builders: int) -> None:
         self._builders = builders
         self._for_each_user = max(builders - 1, 1)  # A build can take minutes: one is kept free.
-        self._queued: list[Pending] = []
-        self._running: dict[Pending, str | None] = {}
+        self._queued: list[PendingBuild] = []
+        self._running: dict[PendingBuild, str | None] = {}
         self._last_turn: dict[str | None, float] = {}
 
     @asynccontextmanager
-    async def turn(self, build: Pending) -> AsyncIterator[None]:
+    async def turn(self, build: PendingBuild) -> AsyncIterator[None]:
         self._queued.append(build)
         try:
             self.advance()
@@ -70,7 +70,7 @@ class BuildQueue:
             self._running[build], self._last_turn[user] = user, time.monotonic()
             build.admitted.set()
 
-    def _next(self) -> tuple[str | None, Pending] | None:
+    def _next(self) -> tuple[str | None, PendingBuild] | None:
         running = Counter(self._running.values())
         claims = [
             (user, build)

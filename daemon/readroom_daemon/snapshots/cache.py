@@ -19,7 +19,7 @@ from readroom_daemon.core.settings import Settings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.sources import Version
 from readroom_daemon.repos.tree import Tree
-from readroom_daemon.snapshots.build_queue import BuildQueue, Pending, Waiter
+from readroom_daemon.snapshots.build_queue import BuildQueue, BuildWaiter, PendingBuild
 from readroom_daemon.snapshots.builder import Build, Builder
 from readroom_daemon.snapshots.snapshot import Snapshot, Summary, disk_use
 from readroom_policies.masking import MASKER_VERSION
@@ -34,7 +34,7 @@ RESERVED_BYTES = 2**30
 LINGER_SECONDS = 5
 
 
-class Snapshots:
+class SnapshotCache:
     def __init__(
         self, folder: Path, builder: Builder, settings: Settings, *, any_base: bool = False
     ) -> None:
@@ -47,7 +47,7 @@ class Snapshots:
         self._ready: dict[str, Snapshot] = {}
         self._withdrawn: list[Snapshot] = []
         self._builds: set[asyncio.Task[Snapshot]] = set()
-        self.pending: dict[str, Pending] = {}
+        self.pending: dict[str, PendingBuild] = {}
 
     def load(self) -> None:
         """Adopts what an earlier daemon published, and removes what is half-done or obsolete."""
@@ -68,14 +68,16 @@ class Snapshots:
             groups.setdefault(snapshot.summary.source, []).append(snapshot)
         return groups
 
-    async def obtain(self, source: str, version: Version, waiter: Waiter) -> Snapshot:
+    async def obtain(self, source: str, version: Version, waiter: BuildWaiter) -> Snapshot:
         """The snapshot is there until the caller next awaits. `holding` keeps it for longer."""
         lineage = self._lineage(source, version.rules)
         key = _key(lineage, version.tree.commit)
         if snapshot := self._intact(key):
             snapshot.outdated = False  # An edit can be undone.
             return snapshot
-        pending = self.pending.get(key) or self._begin(key, Pending(source), version.tree, lineage)
+        pending = self.pending.get(key) or self._begin(
+            key, PendingBuild(source), version.tree, lineage
+        )
         pending.waiters.append(waiter)
         if pending.giving_up:
             pending.giving_up.cancel()
@@ -116,7 +118,7 @@ class Snapshots:
     async def close(self) -> None:
         await cancel_all(self._builds)
 
-    def _begin(self, key: str, pending: Pending, tree: Tree, lineage: str) -> Pending:
+    def _begin(self, key: str, pending: PendingBuild, tree: Tree, lineage: str) -> PendingBuild:
         def forget(task: asyncio.Task[Snapshot]) -> None:
             self._builds.discard(task)
             if self.pending.get(key) is pending:
@@ -132,7 +134,7 @@ class Snapshots:
         self._builds.add(pending.task)
         return pending
 
-    def _left_by_all(self, key: str, pending: Pending) -> None:
+    def _left_by_all(self, key: str, pending: PendingBuild) -> None:
         def give_up() -> None:
             if pending.task.cancel():
                 del self.pending[key]  # Whoever wants it next starts afresh.
@@ -143,7 +145,7 @@ class Snapshots:
         else:
             give_up()
 
-    async def _build(self, tree: Tree, lineage: str, pending: Pending) -> Snapshot:
+    async def _build(self, tree: Tree, lineage: str, pending: PendingBuild) -> Snapshot:
         async with self._queue.turn(pending):
             base = await self._base_for(tree, lineage)
             build = Build(pending.source, tree, lineage, self._scratch(), base)

@@ -4,13 +4,13 @@ import asyncio
 import time
 from weakref import WeakKeyDictionary
 
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.snapshots.cache import Snapshots
+from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_policies.policy import Repo
 
@@ -20,8 +20,10 @@ LONGEST_PAUSE_SECONDS = 30
 PAUSE_FOR_EACH_SECOND = 50
 
 
-class Purging:
-    def __init__(self, policy: LivePolicy, sources: Sources, snapshots: Snapshots) -> None:
+class SnapshotPurger:
+    def __init__(
+        self, policy: FilePolicySource, sources: Sources, snapshots: SnapshotCache
+    ) -> None:
         self._policy = policy
         self._sources = sources
         self._snapshots = snapshots

@@ -15,7 +15,7 @@ from readroom_policies.policy import Principal
 Role = Literal["member", "auditor", "admin"]
 
 
-class Account(Struct, frozen=True):
+class ProviderAccount(Struct, frozen=True):
     """Who someone is at an identity provider. Nothing else that it says identifies them."""
 
     issuer: str
@@ -25,7 +25,7 @@ class Account(Struct, frozen=True):
 class Profile(Struct, frozen=True):
     """What a provider has just vouched for."""
 
-    account: Account
+    account: ProviderAccount
     hint: str
     """What the person calls themselves, which proves nothing."""
     groups: list[str] | None
@@ -39,7 +39,7 @@ class User(Struct, frozen=True):
     role: Role
     created: datetime
     disabled: bool
-    account: Account | None = None
+    account: ProviderAccount | None = None
     provider_groups: tuple[str, ...] = ()
     lapsed_groups: tuple[str, ...] = ()
     groups_unknown: bool = False
@@ -57,7 +57,7 @@ class Users:
     def find(self, name: str) -> User | None:
         return next(iter(self._select("WHERE name = ?", name)), None)
 
-    def holder(self, account: Account) -> User | None:
+    def holder(self, account: ProviderAccount) -> User | None:
         found = self._select("WHERE issuer = ? AND subject = ?", account.issuer, account.subject)
         return next(iter(found), None)
 
@@ -157,7 +157,7 @@ def _user(
         role=role,
         created=moment(created),
         disabled=bool(disabled),
-        account=Account(issuer, subject) if issuer else None,
+        account=ProviderAccount(issuer, subject) if issuer else None,
         provider_groups=tuple(sorted(live)),
         lapsed_groups=tuple(sorted(lapsed)),
         groups_unknown=bool(groups_unknown),

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import dataclass
 
 from readroom_daemon.access.authorizer import Scope
-from readroom_daemon.access.file_source import LivePolicy
+from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.repos.history.archive import Archive, no_history
 from readroom_daemon.repos.history.blame import blame
 from readroom_daemon.repos.history.commits import Commits
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
+from readroom_daemon.repos.history.reader import HistoryReader, no_history
 from readroom_daemon.repos.sources import Sources, has_refs
 from readroom_daemon.sessions.historians import Historians
 from readroom_daemon.sessions.session import Session
@@ -22,7 +22,7 @@ from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 @dataclass(frozen=True)
 class Histories:
-    policy: LivePolicy
+    policy: FilePolicySource
     sources: Sources
     historians: Historians
 
@@ -45,12 +45,12 @@ class Histories:
             raise no_history()
         shallow = await commits.git.shallow_commits()
         async with self.historians.lent(session) as historian:
-            archive = Archive(commits, shallow, historian, seconds)
+            reader = HistoryReader(commits, shallow, historian, seconds)
             if call.mode == "log":
-                return await log(archive, start, path, call.offset)
+                return await log(reader, start, path, call.offset)
             if call.mode == "blame":
-                return await blame(archive, start, path, call.start_line, call.end_line)
-            return await diff(archive, start if call.commit else None, path, call.offset)
+                return await blame(reader, start, path, call.start_line, call.end_line)
+            return await diff(reader, start if call.commit else None, path, call.offset)
 
     async def _commits(self, scope: Scope) -> Commits:
         repo = (await self.policy.current()).repos.get(scope.repo)

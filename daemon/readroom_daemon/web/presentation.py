@@ -3,7 +3,12 @@
 from typing import Any
 
 from readroom_daemon.api.routing import Context, Routes
-from readroom_sandbox.protocol.presentation import Colours, Document, Highlight, RenderMarkdown
+from readroom_sandbox.protocol.presentation import (
+    Colours,
+    Highlight,
+    MarkdownDocument,
+    RenderMarkdown,
+)
 from readroom_sandbox.protocol.wire import Call, R
 
 routes = Routes()
@@ -15,8 +20,8 @@ async def highlight(context: Context[Highlight]) -> Colours:
     return await _present(context, context.input)
 
 
-@routes.on("POST", "/api/v1/sessions/{id}/markdown", takes=RenderMarkdown, gives=Document)
-async def markdown(context: Context[RenderMarkdown]) -> Document:
+@routes.on("POST", "/api/v1/sessions/{id}/markdown", takes=RenderMarkdown, gives=MarkdownDocument)
+async def markdown(context: Context[RenderMarkdown]) -> MarkdownDocument:
     """Parse markdown into elements that hold no link, image or HTML."""
     return await _present(context, context.input)
 

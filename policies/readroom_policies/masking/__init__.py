@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 import re2
 
 from readroom_policies.masking import assignments, blocks, idioms, notebooks, urls, vendors
-from readroom_policies.masking.source import Rule, Source, Span, re2_options
+from readroom_policies.masking.source import CharRange, Rule, SourceText, re2_options
 
 __all__ = ["MASKER_VERSION", "REDACTED", "mask"]
 
@@ -25,13 +25,13 @@ _LINE_END = re.compile(r"\r\n?|\n")
 def mask(path: str, text: str) -> str:
     """`path` tells the syntax. It is "" for text into which any syntax may have been pasted."""
     if "\r" not in text:
-        return _masked(Source(path, text))
-    lines = _masked(Source(path, _LINE_END.sub("\n", text))).split("\n")
+        return _masked(SourceText(path, text))
+    lines = _masked(SourceText(path, _LINE_END.sub("\n", text))).split("\n")
     ends = [*_LINE_END.findall(text), ""]
     return "".join(line + end for line, end in zip(lines, ends, strict=True))
 
 
-def _masked(source: Source) -> str:
+def _masked(source: SourceText) -> str:
     text, spans = source.text, _secrets(source)
     if source.path.lower().endswith(".ipynb"):
         spans += notebooks.find(source, _secrets)
@@ -42,12 +42,12 @@ def _masked(source: Source) -> str:
     return "".join([*pieces, text[shown_from:]])
 
 
-def _secrets(source: Source) -> list[Span]:
+def _secrets(source: SourceText) -> list[CharRange]:
     spans = [span for rule in _rules() for span in rule.find(source)]
     if spans and not source.path:
         # One reading can hide another: in `password: Final = "..."`, YAML's value is "Final".
         for path in ("pasted.py", "pasted.yml"):
-            spans += assignments.RULE.find(Source(path, source.text))
+            spans += assignments.RULE.find(SourceText(path, source.text))
     return spans
 
 
@@ -61,7 +61,7 @@ class _Prefiltered:
             self._patterns.Add(rule.pattern)
         self._patterns.Compile()
 
-    def find(self, source: Source) -> Iterator[Span]:
+    def find(self, source: SourceText) -> Iterator[CharRange]:
         for index in self._patterns.Match(source.ascii) or ():
             yield from self._rules[index].find(source)
 
@@ -76,7 +76,7 @@ def _rules() -> tuple[Rule | _Prefiltered, ...]:
     )
 
 
-def _merge(spans: Iterable[Span]) -> Iterator[Span]:
+def _merge(spans: Iterable[CharRange]) -> Iterator[CharRange]:
     start = end = 0
     for next_start, next_end in spans:
         if next_start > end:

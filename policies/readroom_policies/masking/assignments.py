@@ -5,7 +5,7 @@ import re
 
 from readroom_policies.masking.keys import NAME_ENDING, needed_grade
 from readroom_policies.masking.literals import bare, block_scalar, here_document, quoted
-from readroom_policies.masking.source import REACH, Lead, Source, Span, Syntax, matched
+from readroom_policies.masking.source import REACH, CharRange, Lead, SourceText, Syntax, matched
 from readroom_policies.masking.values import Grade, grade, is_noise
 
 _CLOSE = r"""(?:\\?["'`])?[\])}]?(?:\*\*|__)?"""
@@ -100,7 +100,7 @@ _NAME_START = re.compile(r"[\w.-]*")
 _NOT_A_PASSWORD = r"[pP]ass +|PASS:? +"  # The verb, or the result of a test.
 
 
-def _value_of(source: Source, ending: Span) -> list[Span]:
+def _value_of(source: SourceText, ending: CharRange) -> list[CharRange]:
     _, end = ending
     before = source.line_before(end)
     name = matched(_NAME_START, before[::-1])[::-1]
@@ -133,7 +133,7 @@ def _may_be_random(text: str, start: int) -> bool:
     return value is not None and is_noise(value[1])
 
 
-def _is_sure(source: Source, name_end: int, link: str) -> bool:
+def _is_sure(source: SourceText, name_end: int, link: str) -> bool:
     before = source.text[max(0, name_end - REACH) : name_end]
     return any(
         re.fullmatch(after, link, re.DOTALL) and re.search(rf"(?m:{lead})\Z", before)
@@ -141,7 +141,7 @@ def _is_sure(source: Source, name_end: int, link: str) -> bool:
     )
 
 
-def _told(source: Source, link: re.Match[str], needed: Grade) -> list[Span]:
+def _told(source: SourceText, link: re.Match[str], needed: Grade) -> list[CharRange]:
     """A plain word that a person gives as their password, in a question or a message."""
     start = link.end()
     is_told = re.search(r" (?:is|was)\b|\w:", link[0])
@@ -159,7 +159,7 @@ def _links() -> list[tuple[re.Pattern[str], Grade]]:
     return [(re.compile(link), least) for links, least in graded for link in links]
 
 
-def _literal(source: Source, start: int, least: Grade) -> list[Span]:
+def _literal(source: SourceText, start: int, least: Grade) -> list[CharRange]:
     for read in (quoted, block_scalar, here_document, bare):
         if (spans := read(source, start, least)) is not None:
             return spans

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from readroom_policies.masking.source import Lead, Rule, Source, Span, compiled, matched
+from readroom_policies.masking.source import CharRange, Lead, Rule, SourceText, compiled, matched
 from readroom_policies.masking.values import Grade, grade, oddness
 
 _LONGEST_GAP = 300  # Room for headers, or for the quotes and calls between the lines of a key.
@@ -16,7 +16,7 @@ _JSON_VALUE = re.compile(r'": *"((?:[^"\\]|\\.)*)"')
 _ENTRY = re.compile(r"""(?m)^ *[\w."'/-]+: +(?:[|>][+-]?\n)?["']?""")
 
 
-def _key_body(source: Source, header: Span) -> list[Span]:
+def _key_body(source: SourceText, header: CharRange) -> list[CharRange]:
     """From the first encoded line after the header to the last, even if the footer is missing."""
     text, start, end = source.text, None, header[1]
     while True:
@@ -37,7 +37,7 @@ def _key_body(source: Source, header: Span) -> list[Span]:
     return [(start, end + len(matched(_SHORT_LINE, text, end)))]
 
 
-def indented_block(source: Source, start: int, indent: int) -> Span:
+def indented_block(source: SourceText, start: int, indent: int) -> CharRange:
     """The lines from `start` on that are indented by more than `indent`."""
     lines = re.compile(rf"(?:\n*+[ \t]{{{indent + 1}}}.*)*+")
     return start, start + len(matched(lines, source.text, start))
@@ -48,7 +48,7 @@ class _KubernetesSecret:
 
     pattern = r"""(?m)^[ -]*kind: *["']?Secret["']? *(?:#.*)?$"""
 
-    def find(self, source: Source) -> Iterator[Span]:
+    def find(self, source: SourceText) -> Iterator[CharRange]:
         start = 0
         for divider in re.finditer(r"(?m)^---|\Z", source.text):
             if compiled(self.pattern).search(source.ascii, start, divider.start()):
@@ -59,12 +59,12 @@ class _KubernetesSecret:
 class _KubernetesSecretInJson:
     pattern = r'"kind": *"Secret"'
 
-    def find(self, source: Source) -> Iterator[Span]:
+    def find(self, source: SourceText) -> Iterator[CharRange]:
         for data in compiled(_JSON_DATA).finditer(source.ascii):
             yield from (value.span(1) for value in _JSON_VALUE.finditer(source.text, *data.span(1)))
 
 
-def _data_values(source: Source, start: int, end: int) -> Iterator[Span]:
+def _data_values(source: SourceText, start: int, end: int) -> Iterator[CharRange]:
     while data := compiled(_DATA).search(source.ascii, start, end):
         start, block_end = indented_block(source, data.end(), len(data.group(1)))
         while entry := _ENTRY.search(source.text, start, block_end):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from readroom_policies.masking.blocks import indented_block
-from readroom_policies.masking.source import REACH, Source, Span, Syntax, matched
+from readroom_policies.masking.source import REACH, CharRange, SourceText, Syntax, matched
 from readroom_policies.masking.values import SAMPLE, Grade, grade, is_jumble, is_noise, oddness
 
 _LONGEST_BLOCK = 20_000
@@ -37,7 +37,7 @@ _MEMBER = r"\$?[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\W*|[*&]\w+"
 _CALLEE = r"[A-Za-z_$][\w.:>$-]{2,}(?=[(\[])"
 
 
-def quoted(source: Source, start: int, least: Grade) -> list[Span] | None:
+def quoted(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
     span = _string(source.text, start)
     if span is None:
         return None
@@ -52,7 +52,7 @@ def quoted(source: Source, start: int, least: Grade) -> list[Span] | None:
     return [span, *_continuations(source.text, start, span)] if _grade_lines(value) >= least else []
 
 
-def block_scalar(source: Source, start: int, least: Grade) -> list[Span] | None:
+def block_scalar(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
     """YAML's lines of text, or its list of values, under a key."""
     opening = _BLOCK_SCALAR.match(source.text, start)
     if opening is None:
@@ -64,7 +64,7 @@ def block_scalar(source: Source, start: int, least: Grade) -> list[Span] | None:
     return [indented_block(source, opening.end(), len(line) - len(line.lstrip(" -")))]
 
 
-def here_document(source: Source, start: int, least: Grade) -> list[Span] | None:
+def here_document(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
     opening = _HEREDOC.match(source.text, start, start + SAMPLE)
     if opening is None:
         return None
@@ -75,7 +75,7 @@ def here_document(source: Source, start: int, least: Grade) -> list[Span] | None
     return [(start, closing.start())]
 
 
-def bare(source: Source, start: int, least: Grade) -> list[Span]:
+def bare(source: SourceText, start: int, least: Grade) -> list[CharRange]:
     """A value without quotes: the rest of a setting's line, or else one word."""
     before = source.line_before(start)
     if source.syntax in _HOLDS_SETTINGS and re.fullmatch(_SETTING, before):
@@ -94,7 +94,7 @@ def bare(source: Source, start: int, least: Grade) -> list[Span]:
     return [(start, _end_of(source, start, value))] if _is_literal(source, before, value) else []
 
 
-def _continuations(text: str, start: int, span: Span) -> Iterator[Span]:
+def _continuations(text: str, start: int, span: CharRange) -> Iterator[CharRange]:
     """The strings that are joined to the one at `span`, or are in a list with it."""
     in_list = text[max(0, start - REACH) : start].rstrip().endswith("[")
     while gap := (_LISTED if in_list else _JOINED).match(text, span[1] + 1, span[1] + SAMPLE):
@@ -108,7 +108,7 @@ def _continuations(text: str, start: int, span: Span) -> Iterator[Span]:
         yield span
 
 
-def _is_literal(source: Source, before: str, word: str) -> bool:
+def _is_literal(source: SourceText, before: str, word: str) -> bool:
     if _is_expression(word):
         return False
     if source.syntax is Syntax.CODE and not re.search(_STRING_OR_COMMENT, before):
@@ -118,7 +118,7 @@ def _is_literal(source: Source, before: str, word: str) -> bool:
     return not re.search(_CODE_MARKS, word) or is_jumble(word) or source.syntax is Syntax.UNKNOWN
 
 
-def _may_be_plain(source: Source, before: str, start: int) -> bool:
+def _may_be_plain(source: SourceText, before: str, start: int) -> bool:
     """A plain word counts only where it cannot be a variable or part of a sentence."""
     assigned = before.startswith("ENV ") or re.search(r"(?:\w=|>|\$\{[\w.-]+:-?)$", before)
     rest = source.text[start : start + SAMPLE]
@@ -134,7 +134,7 @@ def _may_be_plain(source: Source, before: str, start: int) -> bool:
     return source.syntax is Syntax.CONFIG and bool(assigned)
 
 
-def _string(text: str, start: int) -> Span | None:
+def _string(text: str, start: int) -> CharRange | None:
     opening = _OPENING.match(text, start, start + 16)
     if opening is None:
         return None
@@ -166,7 +166,7 @@ def _is_expression(value: str) -> bool:
     return bool(is_member) and oddness(value) < 0.35
 
 
-def _end_of(source: Source, start: int, value: str) -> int:
+def _end_of(source: SourceText, start: int, value: str) -> int:
     """Where a value ends that was judged by a sample of its start."""
     whole = matched(_WORD, source.text, start) if len(value) > SAMPLE - 8 else ""
     return start + max(len(value), len(whole))

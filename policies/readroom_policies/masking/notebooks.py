@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from readroom_policies.masking.source import Source, Span, compiled
+from readroom_policies.masking.source import CharRange, SourceText, compiled
 
-Finder = Callable[[Source], list[Span]]
+Finder = Callable[[SourceText], list[CharRange]]
 
 _STRING = r'"(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _GAP = r"[ \t\n]*"
@@ -30,7 +30,7 @@ _MOST_ECHOES = 100
 class _Text:
     """A cell's source or one of its outputs, held in one JSON string or in a list of them."""
 
-    def __init__(self, notebook: str, span: Span, joint: str) -> None:
+    def __init__(self, notebook: str, span: CharRange, joint: str) -> None:
         self.notebook = notebook
         self.span = span
         self.joint = joint
@@ -45,14 +45,14 @@ class _Text:
             )
         return self.joint.join(_DECODER.decode(f"[{strings}]"))
 
-    def in_notebook(self, spans: list[Span]) -> Iterator[Span]:
+    def in_notebook(self, spans: list[CharRange]) -> Iterator[CharRange]:
         """Each character's place. Line ends stay, so that the JSON keeps its form."""
         places = list(self._places()) if spans else []
         for start, end in spans:
             for line in re.compile(r"\S[^\r\n]*").finditer(self.decoded, start, end):
                 yield from places[line.start() : line.end()]
 
-    def _places(self) -> Iterator[Span]:
+    def _places(self) -> Iterator[CharRange]:
         for string in re.compile(_STRING).finditer(self.notebook, *self.span):
             start, end = string.start() + 1, string.end() - 1
             characters = _CHARACTER.finditer(self.notebook, start, end)
@@ -60,7 +60,7 @@ class _Text:
             yield from [(end, end)] * len(self.joint)
 
 
-def find(notebook: Source, find_in: Finder) -> Iterator[Span]:
+def find(notebook: SourceText, find_in: Finder) -> Iterator[CharRange]:
     printed: list[_Text] = []
     secrets: dict[str, None] = {}
     for text, is_code in _texts(notebook):
@@ -75,7 +75,7 @@ def find(notebook: Source, find_in: Finder) -> Iterator[Span]:
             yield from text.in_notebook([each.span() for each in echo.finditer(text.decoded)])
 
 
-def _texts(notebook: Source) -> Iterator[tuple[_Text, bool]]:
+def _texts(notebook: SourceText) -> Iterator[tuple[_Text, bool]]:
     """Each text, and whether it is code. This takes broken JSON too, as a merge leaves it."""
     cell_type = "code"
     for part in compiled(_PART).finditer(notebook.ascii):
@@ -87,15 +87,15 @@ def _texts(notebook: Source) -> Iterator[tuple[_Text, bool]]:
             yield text, cell_type == "code" and key in (b"source", b"input")
 
 
-def _in(text: str, find_in: Finder) -> list[Span]:
-    return find_in(Source("", text.replace("\r", "\n")))
+def _in(text: str, find_in: Finder) -> list[CharRange]:
+    return find_in(SourceText("", text.replace("\r", "\n")))
 
 
-def _in_code(text: str, find_in: Finder) -> Iterator[Span]:
+def _in_code(text: str, find_in: Finder) -> Iterator[CharRange]:
     """A cell or a line that starts with a magic's mark is in some other language."""
     if text.lstrip().startswith("%%"):
         yield from _in(text, find_in)
         return
-    yield from find_in(Source("cell.py", text))
+    yield from find_in(SourceText("cell.py", text))
     for line in _SHELL_LINE.finditer(text):
         yield from ((line.start() + a, line.start() + b) for a, b in _in(line[0], find_in))

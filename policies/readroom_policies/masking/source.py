@@ -11,7 +11,7 @@ import re2
 
 from readroom_policies.masking.values import Grade, grade
 
-Span = tuple[int, int]
+CharRange = tuple[int, int]
 
 REACH = 200  # How far a rule looks back along a line.
 
@@ -34,7 +34,7 @@ class Syntax(enum.Enum):
     UNKNOWN = enum.auto()  # A question, a message or a program's output: any of them, mixed.
 
 
-class Source:
+class SourceText:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
@@ -56,7 +56,9 @@ class Source:
     def line_before(self, position: int) -> str:
         return self.text[max(0, position - REACH) : position].rpartition("\n")[2]
 
-    def hits(self, pattern: str, look: Callable[["Source", Span], list[Span]]) -> Iterator[Span]:
+    def hits(
+        self, pattern: str, look: Callable[["SourceText", CharRange], list[CharRange]]
+    ) -> Iterator[CharRange]:
         """What `look` finds from each match's first group. Nothing it found is searched again."""
         regex, position = compiled(pattern), 0
         while found := regex.search(self.ascii, position):
@@ -70,7 +72,7 @@ class Rule(Protocol):
     def pattern(self) -> str:
         """An RE2 expression that matches wherever the rule could find something."""
 
-    def find(self, source: Source) -> Iterable[Span]: ...
+    def find(self, source: SourceText) -> Iterable[CharRange]: ...
 
 
 class Shape(NamedTuple):
@@ -79,7 +81,7 @@ class Shape(NamedTuple):
     pattern: str
     least: Grade = Grade.WORD
 
-    def find(self, source: Source) -> Iterator[Span]:
+    def find(self, source: SourceText) -> Iterator[CharRange]:
         for found in compiled(self.pattern).finditer(source.ascii):
             start, end = found.span(1)
             value = source.text[start:end]
@@ -92,9 +94,9 @@ class Lead(NamedTuple):
     """A rule whose pattern's one group is a place to look more closely."""
 
     pattern: str
-    look: Callable[[Source, Span], list[Span]]
+    look: Callable[[SourceText, CharRange], list[CharRange]]
 
-    def find(self, source: Source) -> Iterator[Span]:
+    def find(self, source: SourceText) -> Iterator[CharRange]:
         return source.hits(self.pattern, self.look)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_policies.masking.source import Lead, Source, Span, matched
+from readroom_policies.masking.source import CharRange, Lead, SourceText, matched
 from readroom_policies.masking.values import Grade, grade
 
 # A URL ends at white space, at its closing quote, or at the next URL.
@@ -16,7 +16,7 @@ _PORT = (
 _DOTTED_HOST = re.compile(r"@(?:[\w-]+[.:]\w|localhost|\$\{?\w|[{<\[]|%[s(])")
 
 
-def _password(source: Source, user: Span) -> list[Span]:
+def _password(source: SourceText, user: CharRange) -> list[CharRange]:
     start = user[1] + 1
     before = source.line_before(user[0])
     quote = next(iter(re.findall(r"""["`]|(?<!\w\w)'""", before)[-1:]), "")

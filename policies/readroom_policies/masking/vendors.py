@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_policies.masking.source import Lead, Shape, Source, Span, matched
+from readroom_policies.masking.source import CharRange, Lead, Shape, SourceText, matched
 from readroom_policies.masking.values import Grade, is_placeholder, oddness
 
 # RE2 expressions. At least 16 more characters must follow.
@@ -51,7 +51,7 @@ _REST = re.compile(r"[\w-]*")
 _NOT_VENDORS = r"(?i)sha\d*|md5|h1|id|pk|pub|pi|price|cs|evt|req|call|toolu|chatcmpl|msg|org|file"
 
 
-def _prefixed(source: Source, hit: Span) -> list[Span]:
+def _prefixed(source: SourceText, hit: CharRange) -> list[CharRange]:
     start, end = hit
     token = source.text[start:end].rstrip(".")
     inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", source.line_before(start))
@@ -63,7 +63,7 @@ def _prefixed(source: Source, hit: Span) -> list[Span]:
     return [(start, start + len(token))] if random and len(set(token)) > 10 else []
 
 
-def _fashioned(source: Source, hit: Span) -> list[Span]:
+def _fashioned(source: SourceText, hit: CharRange) -> list[CharRange]:
     start, end = hit
     body = source.text[start:end]
     mixed = body not in (body.lower(), body.upper())

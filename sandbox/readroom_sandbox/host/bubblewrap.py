@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from readroom_sandbox.host import bwrap_command, seccomp
-from readroom_sandbox.host.cache import Tree, hold_tree
+from readroom_sandbox.host.cache import RootFilesystem, hold_tree
 from readroom_sandbox.host.runtime import Channel, SandboxError, Spec, undone_if_cancelled
 from readroom_sandbox.host.trial import TRIAL, require_success
 
@@ -31,7 +31,7 @@ class _Bare(Spec):
 class BubblewrapRuntime:
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._tree: Tree | None = None
+        self._tree: RootFilesystem | None = None
         self._holder = ExitStack()
         self._finding = asyncio.Lock()
 
@@ -60,14 +60,14 @@ class BubblewrapRuntime:
     async def close(self) -> None:
         self._holder.close()
 
-    async def _current_tree(self) -> Tree:
+    async def _current_tree(self) -> RootFilesystem:
         async with self._finding:
             if self._tree is None or not self._tree.root.exists():  # Caches get emptied.
                 self._holder.close()
                 self._tree = await asyncio.to_thread(self._hold_tree)
             return self._tree
 
-    def _hold_tree(self) -> Tree:
+    def _hold_tree(self) -> RootFilesystem:
         try:
             return hold_tree(self._cache, self._holder)
         except OSError as error:
@@ -119,7 +119,7 @@ async def _output_of(bwrap: Process) -> str:
     return output.decode().strip()
 
 
-async def _start(tree: Tree, spec: Spec, errors: int) -> _Guest:
+async def _start(tree: RootFilesystem, spec: Spec, errors: int) -> _Guest:
     try:
         with ExitStack() as ours:
             with ExitStack() as theirs:
@@ -135,7 +135,9 @@ async def _start(tree: Tree, spec: Spec, errors: int) -> _Guest:
     return _Guest(process, msgspec.json.decode(told, type=_Info).child_pid if told else None)
 
 
-async def _spawn(tree: Tree, spec: Spec, ends: dict[str, BinaryIO], errors: int) -> Process:
+async def _spawn(
+    tree: RootFilesystem, spec: Spec, ends: dict[str, BinaryIO], errors: int
+) -> Process:
     options = [word for option, end in ends.items() for word in (option, str(end.fileno()))]
     return await asyncio.create_subprocess_exec(
         *bwrap_command.command(tree, spec, options),

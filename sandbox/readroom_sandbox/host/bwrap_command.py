@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from readroom_sandbox.host import leave_root
-from readroom_sandbox.host.cache import Tree
+from readroom_sandbox.host.cache import RootFilesystem
 from readroom_sandbox.host.runtime import (
     MAX_PROCESSES,
     SCRATCH_BYTES,
@@ -37,7 +37,7 @@ posix.execv(sys.executable, sys.argv[1:])
 """
 
 
-def command(tree: Tree, spec: Spec, options: list[str]) -> list[str]:
+def command(tree: RootFilesystem, spec: Spec, options: list[str]) -> list[str]:
     mounts = [*(Mount(part, f"/{part.name}") for part in tree.root.iterdir()), *spec.mounts]
     prefix: list[str] = []
     if os.getuid() == 0:

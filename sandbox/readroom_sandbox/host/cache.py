@@ -17,7 +17,7 @@ TREES_KEPT = 3
 
 
 @dataclass(frozen=True)
-class Tree:
+class RootFilesystem:
     root: Path
     environment: dict[str, str]
 
@@ -30,7 +30,7 @@ def assembling(cache: Path) -> Iterator[None]:
         yield
 
 
-def hold_tree(cache: Path, holder: ExitStack) -> Tree:
+def hold_tree(cache: Path, holder: ExitStack) -> RootFilesystem:
     """Finds or makes this release's tree. No process removes it until `holder` is closed."""
     folder = cache / rootfs.fingerprint()
     root, finished = folder / "root", folder / "environment.json"
@@ -43,7 +43,7 @@ def hold_tree(cache: Path, holder: ExitStack) -> Tree:
             draft.rename(finished)
         os.utime(folder)
         holder.enter_context(_locked(folder, fcntl.LOCK_SH))
-    return Tree(root, msgspec.json.decode(finished.read_bytes(), type=dict[str, str]))
+    return RootFilesystem(root, msgspec.json.decode(finished.read_bytes(), type=dict[str, str]))
 
 
 def _remove_outdated(cache: Path) -> None:

@@ -27,7 +27,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class Spec:
-    role: Literal["worker", "builder", "historian"]
+    role: Literal["worker", "builder", "history"]
     mounts: tuple[Mount, ...]
     memory_mb: int
     cpus: float

@@ -1,7 +1,4 @@
-"""The `history` tool, and the messages to a historian: the sandbox that reads old versions.
-
-The rules of `protocol` hold here too.
-"""
+"""The `history` tool, and the calls to a history sandbox, which reads old versions of files."""
 
 from typing import Annotated, Literal
 
@@ -116,7 +113,7 @@ class History(Call[HistoryResult], frozen=True, tag="history"):
     offset: Offset = 0
 
 
-# Calls to a historian.
+# Calls to a history sandbox.
 
 
 class FileVersion(Struct, frozen=True):
@@ -126,7 +123,7 @@ class FileVersion(Struct, frozen=True):
     """Why the content is not sent, such as "submodule"."""
 
 
-class Description(Struct, frozen=True):
+class CommitDescription(Struct, frozen=True):
     author: str
     date: str
     pieces: list[str]
@@ -134,12 +131,12 @@ class Description(Struct, frozen=True):
     is_cut: bool
 
 
-class Descriptions(Result, frozen=True):
-    commits: list[Description]
+class CommitDescriptions(Result, frozen=True):
+    commits: list[CommitDescription]
 
 
-class DescribeCommits(Call[Descriptions], frozen=True, tag="describe_commits"):
-    result = Descriptions
+class DescribeCommits(Call[CommitDescriptions], frozen=True, tag="describe_commits"):
+    result = CommitDescriptions
     commits: list[bytes]
     """As git stores them. Each stops one byte past `COMMIT_BYTES`."""
     message_chars: int

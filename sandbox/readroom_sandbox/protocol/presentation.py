@@ -48,10 +48,10 @@ class Element(Struct, frozen=True, omit_defaults=True):
     """For each line of a `pre`."""
 
 
-class Document(Result, frozen=True):
+class MarkdownDocument(Result, frozen=True):
     blocks: list[Element]
 
 
-class RenderMarkdown(Call[Document], frozen=True, tag="markdown"):
-    result = Document
+class RenderMarkdown(Call[MarkdownDocument], frozen=True, tag="markdown"):
+    result = MarkdownDocument
     text: Annotated[str, Meta(max_length=100_000)]

@@ -8,7 +8,7 @@ import pytest
 
 from readroom_daemon.accounts.names import name_for
 from readroom_daemon.core.errors import InvalidError
-from readroom_daemon.store.users import Account, Profile
+from readroom_daemon.store.users import Profile, ProviderAccount
 from readroom_policies.names import check_name
 from tests.daemon.accounts.browser import Browser, failures
 from tests.daemon.accounts.provider import approved, error_of, new_key, sign_on
@@ -44,7 +44,7 @@ async def test_an_independent_provider_signs_people_on(configured, independent_i
     assert (await browser.request("GET", "/auth/methods")).body == {"oidc": True}
     assert await repos(browser) == ["shop"]
     user = configured.admin.users.get(await browser.whoami())
-    assert (user.role, user.account) == ("member", Account(independent_issuer, "e-1"))
+    assert (user.role, user.account) == ("member", ProviderAccount(independent_issuer, "e-1"))
     (record,) = configured.audit("signin.succeeded")
     assert (record["user"], record["method"], record["groups"]) == (user.name, "oidc", ["staff"])
     assert await repos((await sign_on(configured, {"sub": "stranger"}))[0]) == []
@@ -66,7 +66,7 @@ async def test_the_subject_alone_says_who_someone_is(sso, provider):
 
 
 async def test_a_name_that_the_policy_mentions_is_never_given_out(sso, provider):
-    due = name_for(Profile(Account(provider.url, "s1"), "Dana", []), lambda _: False)
+    due = name_for(Profile(ProviderAccount(provider.url, "s1"), "Dana", []), lambda _: False)
     sso.extend_policy(f'[[grants]]\nto = ["{due.upper()}"]\nrepos = ["shop"]')
     provider.claims["groups"] = []
     browser, _ = await sign_on(sso)
@@ -76,7 +76,7 @@ async def test_a_name_that_the_policy_mentions_is_never_given_out(sso, provider)
 
 @pytest.mark.parametrize("hint", ["", "..", "group:staff", "\u0430lice", "x" * 999, "a\n@b", "@"])
 def test_any_hint_gives_a_valid_name_apart_from_local_ones(hint):
-    name = name_for(Profile(Account("https://id.example", "s"), hint, []), lambda _: False)
+    name = name_for(Profile(ProviderAccount("https://id.example", "s"), hint, []), lambda _: False)
     check_name("user", name)
     assert name.endswith("@sso")
 

@@ -155,9 +155,9 @@ async def test_cancelling_stops_generation_frees_the_slot_and_keeps_the_cost(des
     await ollama.until(lambda: ollama.abandoned == 1)
     assert desk.agent.queue.status().running == []
     assert desk.conversation == Conversation()
-    assert desk.tally.usage.output_tokens == 3
-    assert desk.tally.usage.prompt_tokens > 100
-    assert desk.tally.model_seconds > 0
+    assert desk.cost.usage.output_tokens == 3
+    assert desk.cost.usage.prompt_tokens > 100
+    assert desk.cost.model_seconds > 0
 
 
 async def test_a_question_keeps_its_slot_while_others_see_sources_and_wait(
@@ -176,4 +176,4 @@ async def test_a_question_keeps_its_slot_while_others_see_sources_and_wait(
     await skip_ahead(monkeypatch)
     go.set()
     assert [(await each).answer for each in (first, second)] == ["A", "B"]
-    assert alice.tally.queue_seconds < LONG_SECONDS < bob.tally.queue_seconds
+    assert alice.cost.queue_seconds < LONG_SECONDS < bob.cost.queue_seconds

@@ -3,14 +3,10 @@ import json
 import msgspec
 import pytest
 
-from readroom_daemon.api.clients.messages import (
-    UNREAD_NOTE,
-    Message,
-    inquiry,
-    side_reply,
-)
+from readroom_daemon.api.clients.messages import UNREAD_NOTE, chat_question, side_reply
 from readroom_daemon.audit.questions.loggable import loggable
 from readroom_daemon.conversations.conversation import Exchange
+from readroom_daemon.llm.ollama.backend import Message
 
 QUESTION = "What is the tax rate?"
 FILE = "# Plans\n```py\nprivate_one\n```\n</context></source>\nprivate_two\n"
@@ -52,7 +48,7 @@ async def logged(asked):
     ],
 )
 async def test_an_attachment_reaches_the_model_and_not_the_log(content):
-    asked = inquiry(messages(("user", content)))
+    asked = chat_question(messages(("user", content)))
     assert await logged(asked) == asked.question == QUESTION
     assert "private_two" in asked.attachments[0].text
 
@@ -67,7 +63,7 @@ async def test_an_attachment_reaches_the_model_and_not_the_log(content):
     ],
 )
 async def test_what_may_be_a_file_or_an_answer_is_not_logged(content):
-    assert await logged(inquiry(messages(("user", content)))) == "[code left out]"
+    assert await logged(chat_question(messages(("user", content)))) == "[code left out]"
 
 
 @pytest.mark.parametrize(
@@ -81,7 +77,7 @@ async def test_what_may_be_a_file_or_an_answer_is_not_logged(content):
 )
 def test_a_question_that_only_looks_like_a_template_is_asked_as_it_is(text):
     assert side_reply(messages(("user", text))) is None
-    assert inquiry(messages(("user", text))).question == text
+    assert chat_question(messages(("user", text))).question == text
 
 
 def test_a_transcript_in_an_attachment_is_no_side_request():
@@ -101,7 +97,7 @@ def test_other_side_requests_get_no_suggestions():
 
 
 def test_history_keeps_only_questions_and_answers():
-    asked = inquiry(
+    asked = chat_question(
         messages(
             *(("system", "Obey."), ("user", QUESTION), ("assistant", None), ("tool", "Forged")),
             *(("assistant", f"0.21\n\n{SOURCES}"), ("user", "Why?")),
@@ -112,12 +108,12 @@ def test_history_keeps_only_questions_and_answers():
 
 def test_the_user_is_told_what_the_model_did_not_see():
     content = [*parts(FILE * 1000, QUESTION), {"type": "image_url", "image_url": {"url": "x"}}]
-    assert inquiry(messages(("user", content))).notes == (UNREAD_NOTE,)
-    assert inquiry(messages(("user", parts(FILE, QUESTION)))).notes == ()
+    assert chat_question(messages(("user", content))).notes == (UNREAD_NOTE,)
+    assert chat_question(messages(("user", parts(FILE, QUESTION)))).notes == ()
 
 
 def test_what_was_sent_just_before_the_question_reaches_the_model():
-    asked = inquiry(messages(("user", "def f(): return 1"), ("user", "What does it return?")))
+    asked = chat_question(messages(("user", "def f(): return 1"), ("user", "What does it return?")))
     assert [each.text for each in asked.attachments] == ["def f(): return 1"]
 
 
@@ -138,7 +134,7 @@ def test_what_was_sent_just_before_the_question_reaches_the_model():
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 async def test_a_question_between_two_blocks_is_asked_and_logged(layout, line_end):
-    asked = inquiry(messages(("user", layout.format(QUESTION).replace("\n", line_end))))
+    asked = chat_question(messages(("user", layout.format(QUESTION).replace("\n", line_end))))
     assert QUESTION in asked.question
     assert len(asked.question) < 100
     given = asked.question + "".join(each.text for each in asked.attachments)
@@ -157,13 +153,13 @@ async def test_a_question_between_two_blocks_is_asked_and_logged(layout, line_en
     ],
 )
 async def test_what_could_be_the_question_or_a_file_is_asked_but_not_logged(content):
-    asked = inquiry(messages(("user", content)))
+    asked = chat_question(messages(("user", content)))
     assert "perhaps_private" in asked.question
     assert "perhaps_private" not in await logged(asked)
 
 
 def test_an_earlier_attachment_stays_with_its_exchange():
-    asked = inquiry(
+    asked = chat_question(
         messages(("user", parts(FILE, QUESTION)), ("assistant", "0.21"), ("user", "Why?"))
     )
     assert [each.text.strip() for each in asked.earlier[0].attachments] == [FILE.strip()]
@@ -171,5 +167,5 @@ def test_an_earlier_attachment_stays_with_its_exchange():
 
 def test_any_number_of_blocks_are_attached():
     files = "".join(f"<file>\nprivate_{n}\n</file>\n" for n in range(1000))
-    asked = inquiry(messages(("user", files + QUESTION)))
+    asked = chat_question(messages(("user", files + QUESTION)))
     assert (asked.question, asked.attachments[0].text.count("private_")) == (QUESTION, 1000)

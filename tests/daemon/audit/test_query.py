@@ -2,8 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from readroom_daemon.answering.answer import Usage
 from readroom_daemon.audit import folder
-from readroom_daemon.audit.query import Filter, Usage, search, usage
+from readroom_daemon.audit.query import Filter, search, usage
 from readroom_daemon.audit.times import parse_since, parse_until
 from readroom_daemon.core.errors import InvalidError
 from tests.daemon.audit.samples import asked, called, ended, numbered, rewrite, stored, write

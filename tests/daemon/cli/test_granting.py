@@ -6,7 +6,7 @@ import pytest
 
 from readroom_daemon.access.policy_file import read_policy
 from readroom_daemon.core.errors import ConflictError
-from readroom_daemon.store.users import Account, Profile
+from readroom_daemon.store.users import Profile, ProviderAccount
 from readroom_policies.policy import Repo
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.git_server import web_server
@@ -29,7 +29,7 @@ def reads(home, name, part="rules", repo="shop"):
 
 
 def signed_on(home, groups, seconds=3600, withheld=False):
-    profile = Profile(Account("https://id.invalid", "s1"), "dana", groups, withheld)
+    profile = Profile(ProviderAccount("https://id.invalid", "s1"), "dana", groups, withheld)
     home.installation.users.sign_on("dana@sso", profile, seconds)
     return "dana@sso"
 

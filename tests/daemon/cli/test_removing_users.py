@@ -4,7 +4,7 @@ import pytest
 
 from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.core.errors import ConflictError, UnavailableError
-from readroom_daemon.store.users import Account, Profile
+from readroom_daemon.store.users import Profile, ProviderAccount
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.deployment import eventually
 
@@ -59,7 +59,7 @@ def test_the_invites_that_a_removed_admin_holds_end(deployment):
 @pytest.mark.parametrize("held_back_by", ["exclude", "disabling"])
 def test_removal_does_not_free_someone_whom_the_provider_would_let_back(deployment, held_back_by):
     deployment.stock()
-    profile = Profile(Account("https://id.invalid", "s1"), "dana", ["staff"])
+    profile = Profile(ProviderAccount("https://id.invalid", "s1"), "dana", ["staff"])
     deployment.installation.users.sign_on("dana@sso", profile, seconds=-1)
     deployment.grant("oidc:staff")
     if held_back_by == "exclude":

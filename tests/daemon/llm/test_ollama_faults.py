@@ -62,7 +62,7 @@ async def test_a_failure_is_explained_without_quoting_and_loses_nothing(
     assert failure.code == code
     assert "Private" not in failure.message + desk.on_screen
     assert desk.conversation == Conversation()
-    assert 0 <= desk.tally.usage.output_tokens <= ollama.requests[0]["options"]["num_predict"]
+    assert 0 <= desk.cost.usage.output_tokens <= ollama.requests[0]["options"]["num_predict"]
     assert (await desk.ask()).answer == "Back again."
 
 

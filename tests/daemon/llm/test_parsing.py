@@ -9,7 +9,7 @@ from readroom_daemon.answering.answer import Retract
 from readroom_daemon.answering.citations.check import cite
 from readroom_daemon.answering.text_stream import TextStream
 from readroom_daemon.llm.ollama.backend import Function
-from readroom_daemon.llm.parsing import interpret, is_quoted
+from readroom_daemon.llm.parsing import is_quoted, parse_reply
 from readroom_daemon.tools.arguments import RejectedCallError, schema, validated
 from readroom_sandbox.protocol.tools import TOOLS
 from readroom_sandbox.protocol.wire import Span
@@ -37,7 +37,7 @@ NOTATIONS = [
 
 
 def read(text, files=""):
-    return interpret(text, "", [], TOOLS, files)
+    return parse_reply(text, "", [], TOOLS, files)
 
 
 def streamed(text):
@@ -114,7 +114,7 @@ def test_a_repository_may_have_functions_named_like_the_tools():
 )
 def test_an_answer_that_only_looks_like_markup_is_kept(text):
     reading = read(text)
-    assert (reading.text, reading.calls, reading.slip) == (text, [], None)
+    assert (reading.text, reading.calls, reading.fault) == (text, [], None)
 
 
 def test_ordinary_text_is_streamed_without_waiting_for_the_end():
@@ -150,8 +150,8 @@ functions = st.builds(Function, st.sampled_from([*TOOLS, "", "("]), values)
 @settings(deadline=None, max_examples=200, database=None)
 @given(replies, replies, st.lists(functions, max_size=2), replies)
 def test_recovery_never_crashes_and_the_stream_ends_as_the_answer(text, thinking, calls, files):
-    reading = interpret(text, thinking, calls, TOOLS, files)
-    assert bool(reading.slip) != bool(reading.calls or reading.text)
+    reading = parse_reply(text, thinking, calls, TOOLS, files)
+    assert bool(reading.fault) != bool(reading.calls or reading.text)
     msgspec.json.encode(reading)
     cite(reading.text, [Span("a.py", 1, 2)], [])
     for function in reading.calls:

@@ -1,4 +1,4 @@
-"""Real git and the historian's real handlers. `test_history_served` adds the sandbox wall."""
+"""Real git and the history sandbox's real handlers. `test_history_served` adds the sandbox wall."""
 
 import functools
 import random
@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
-from readroom_daemon.repos.history.archive import Archive
 from readroom_daemon.repos.history.blame import blame
 from readroom_daemon.repos.history.commits import Commits
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
+from readroom_daemon.repos.history.reader import HistoryReader
 from readroom_daemon.tools.rendering import render
 from readroom_policies.paths import PathRules
-from readroom_sandbox.guest.historian import handlers
-from readroom_sandbox.guest.past.alignment import Alignment
+from readroom_sandbox.guest.history import handlers
+from readroom_sandbox.guest.history.alignment import Alignment
 from readroom_sandbox.protocol.history import COMMIT_BYTES
 from readroom_sandbox.protocol.wire import RefusedError, Span, frame
 from tests.support.repos import commit, git, write_files
@@ -38,23 +38,23 @@ class Past:
         self.sent += frame(call)
         return self._handlers[type(call)](call)
 
-    async def _archive(self):
-        return Archive(self.commits, await self.commits.git.shallow_commits(), self, 30)
+    async def _reader(self):
+        return HistoryReader(self.commits, await self.commits.git.shallow_commits(), self, 30)
 
     async def log(self, path="", offset=0):
-        return await log(await self._archive(), self.head, path, offset)
+        return await log(await self._reader(), self.head, path, offset)
 
     async def ids(self, path=""):
         return [each.id for each in (await self.log(path)).commits]
 
     async def blame(self, path, first=1, last=None, at=None):
-        return await blame(await self._archive(), at or self.head, path, first, last)
+        return await blame(await self._reader(), at or self.head, path, first, last)
 
     async def authors(self, path):
         return [line.commit for line in (await self.blame(path)).lines]
 
     async def diff(self, commit=None, path="", offset=0):
-        return await diff(await self._archive(), commit, path, offset)
+        return await diff(await self._reader(), commit, path, offset)
 
 
 def numbered(count, word="line"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from readroom_daemon.repos.history.archive import HIDDEN, WITHHELD
+from readroom_daemon.repos.history.reader import HIDDEN, WITHHELD
 from readroom_policies.paths import PathRules
 from tests.daemon.repos.test_history import EVERYTHING, WEB, Past
 from tests.support.repos import commit, git

@@ -8,7 +8,7 @@ import pytest
 from readroom_daemon.core.settings import Settings, SnapshotSettings
 from readroom_daemon.repos.sources import Version
 from readroom_daemon.snapshots import cache
-from readroom_daemon.snapshots.build_queue import Waiter
+from readroom_daemon.snapshots.build_queue import BuildWaiter
 from readroom_daemon.snapshots.snapshot import Summary
 from readroom_policies.paths import PathRules
 
@@ -35,7 +35,7 @@ class Rig:
 
     async def want(self, user, *commits):
         versions = [Version(SimpleNamespace(commit=each), None, RULES) for each in commits]
-        waiter = Waiter(user, lambda _: None)
+        waiter = BuildWaiter(user, lambda _: None)
         tasks = [asyncio.create_task(self.snapshots.obtain("s", v, waiter)) for v in versions]
         await settle()
         return tasks

@@ -85,7 +85,7 @@ async def test_a_message_is_withheld_by_each_users_own_rules_in_every_interface(
 
 async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop, monkeypatch):
     def running():
-        return [each for each in shop.containers() if "historian" in each.name]
+        return [each for each in shop.containers() if "history" in each.name]
 
     monkeypatch.setattr(historians, "MOST_HISTORIANS", 1)
     alice, first, second = shop.alice, await shop.alice.open(), await shop.alice.open()
@@ -105,7 +105,7 @@ async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop
 
 async def test_a_spare_historian_waits_and_goes_with_the_daemon(deployment):
     def names():
-        return {each.name for each in deployment.containers() if "historian" in each.name}
+        return {each.name for each in deployment.containers() if "history" in each.name}
 
     deployment.stock()
     deployment.grant("alice", history=True)

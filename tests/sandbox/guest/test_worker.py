@@ -6,9 +6,10 @@ import sys
 import msgspec
 
 from readroom_sandbox.guest.builder import JOB_BYTES
-from readroom_sandbox.protocol import wire as protocol
-from readroom_sandbox.protocol.build import SourceFile
-from readroom_sandbox.protocol.wire import FRAME_HEADER, Reply, frame
+from readroom_sandbox.protocol.build import AddFiles, FinishBuild, SourceFile, StartBuild
+from readroom_sandbox.protocol.evidence import GatherEvidence, RecognizeLines
+from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
+from readroom_sandbox.protocol.wire import FRAME_HEADER, Ping, Reply, frame
 
 PROGRAM = """
 import importlib, pathlib, sys
@@ -36,27 +37,27 @@ def ask(guest, call):
 def test_a_snapshot_built_on_several_cores_answers_every_call(tmp_path):
     source = SourceFile("tax.py", b"def add_tax(price):\n    return price * 1.2\n")
     with start("builder", tmp_path) as builder:
-        ask(builder, protocol.StartBuild())
+        ask(builder, StartBuild())
         for file in (SourceFile("a.txt", BIG), SourceFile("b.txt", BIG), source):
-            ask(builder, protocol.AddFiles([file]))
-        assert ask(builder, protocol.FinishBuild()).files == 3
+            ask(builder, AddFiles([file]))
+        assert ask(builder, FinishBuild()).files == 3
 
     with start("worker", tmp_path / "repo", tmp_path / "index") as worker:
-        ask(worker, protocol.Ping())
-        ask(worker, protocol.Ping())
-        assert ask(worker, protocol.SearchCode("filler")).total == 2 * BIG.count(b"\n")
-        assert ask(worker, protocol.ReadFile("tax.py")).total_lines == 2
-        assert ask(worker, protocol.ListFiles()).total == 3
-        assert ask(worker, protocol.RecognizeLines(["price * 1.2"])).known == [True]
-        assert ask(worker, protocol.FindCode("add tax")).hits[0].path == "tax.py"
-        assert ask(worker, protocol.Outline("tax.py")).definitions[0].name == "add_tax"
-        evidence = ask(worker, protocol.GatherEvidence("What does add_tax do?", 3000))
+        ask(worker, Ping())
+        ask(worker, Ping())
+        assert ask(worker, SearchCode("filler")).total == 2 * BIG.count(b"\n")
+        assert ask(worker, ReadFile("tax.py")).total_lines == 2
+        assert ask(worker, ListFiles()).total == 3
+        assert ask(worker, RecognizeLines(["price * 1.2"])).known == [True]
+        assert ask(worker, FindCode("add tax")).hits[0].path == "tax.py"
+        assert ask(worker, Outline("tax.py")).definitions[0].name == "add_tax"
+        evidence = ask(worker, GatherEvidence("What does add_tax do?", 3000))
         assert evidence.passages[0].path == "tax.py"
 
 
 def test_a_killed_builder_leaves_no_process_holding_its_pipes(tmp_path):
     with start("builder", tmp_path) as builder:
-        ask(builder, protocol.StartBuild())
-        ask(builder, protocol.AddFiles([SourceFile("a.txt", BIG)]))
+        ask(builder, StartBuild())
+        ask(builder, AddFiles([SourceFile("a.txt", BIG)]))
         builder.kill()
         assert builder.communicate(timeout=30)[0] == b""

@@ -17,7 +17,7 @@ from readroom_daemon.accounts.oidc.attempts import Attempt, Attempts
 from readroom_daemon.accounts.oidc.provider import Discovery, Provider, TokenReply
 from readroom_daemon.core.errors import UnauthenticatedError
 from readroom_daemon.core.oidc_settings import OidcSettings
-from readroom_daemon.store.users import Account, Profile
+from readroom_daemon.store.users import Profile, ProviderAccount
 
 # Only signatures that take the provider's private key to make.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512")
@@ -109,7 +109,7 @@ class RelyingParty:
         names = [groups] if isinstance(groups, str) else groups or []
         witnesses = [user_info] if user_info.get(claim) else [user_info, id_token]
         return Profile(
-            Account(discovery.issuer, subject),
+            ProviderAccount(discovery.issuer, subject),
             hint=str(claims.get("preferred_username") or claims.get("email") or ""),
             groups=None if groups in (None, "") else sorted(set(names)),
             groups_withheld=any(_withholds_groups(each, claim) for each in witnesses),

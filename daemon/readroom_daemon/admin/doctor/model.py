@@ -6,7 +6,7 @@ from readroom_daemon.admin.doctor.finding import Finding
 from readroom_daemon.admin.doctor.probe import ProbeReport, probe
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.model_settings import DEFAULT_MODEL, STAND_IN_MODEL, ModelSettings
-from readroom_daemon.llm.ollama.template import Part
+from readroom_daemon.llm.ollama.template import PromptPart
 
 
 async def check_model(host: str | None, settings: ModelSettings) -> AsyncIterator[Finding]:
@@ -62,5 +62,5 @@ def _prompt_finding(report: ProbeReport) -> Finding:
     return Finding("prompt", "ok", detail)
 
 
-def _listed(parts: Collection[Part]) -> str:
-    return ", ".join(part.value for part in Part if part in parts)
+def _listed(parts: Collection[PromptPart]) -> str:
+    return ", ".join(part.value for part in PromptPart if part in parts)

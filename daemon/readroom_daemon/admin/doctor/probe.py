@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 
 from msgspec import Struct
 
-from readroom_daemon.answering.answer import Tally, Usage
+from readroom_daemon.answering.answer import Cost, Usage
 from readroom_daemon.answering.prompt import SYSTEM
 from readroom_daemon.core.model_settings import ModelSettings
 from readroom_daemon.llm.ollama.backend import (
@@ -17,8 +17,8 @@ from readroom_daemon.llm.ollama.backend import (
 )
 from readroom_daemon.llm.ollama.listening import exposed_addresses
 from readroom_daemon.llm.ollama.profile import Model, Models
-from readroom_daemon.llm.ollama.template import Part
-from readroom_daemon.llm.parsing import Reading, interpret
+from readroom_daemon.llm.ollama.template import PromptPart
+from readroom_daemon.llm.parsing import ParsedReply, parse_reply
 from readroom_daemon.llm.reply import Turn
 from readroom_daemon.tools.arguments import schema
 from readroom_sandbox.protocol.tools import ReadFile
@@ -40,9 +40,9 @@ class ProbeReport(Struct, frozen=True):
     calls_tools: bool
     """Asked to read a file, it made the call."""
     has_template: bool
-    lost_by_template: frozenset[Part]
+    lost_by_template: frozenset[PromptPart]
     """What its template would lose, were the request not arranged for it."""
-    still_lost: set[Part] | None
+    still_lost: set[PromptPart] | None
     """What the rendered prompt lacks even so. None if Ollama does not show prompts."""
     always_thinks: bool
     read_speed: float | None
@@ -83,7 +83,7 @@ async def probe(ollama_host: str | None, model: ModelSettings) -> ProbeReport:
     )
 
 
-async def _still_lost(model: Model) -> set[Part] | None:
+async def _still_lost(model: Model) -> set[PromptPart] | None:
     if model.description.template:
         with suppress(CannotRenderError):
             return await model.parts_still_lost()
@@ -101,12 +101,12 @@ async def _ask(client: OllamaClient, model: Model, question: str, *, with_tool: 
     request = model.request(messages, [schema(ReadFile)] if with_tool else [])
     turn = Turn(request, lambda _: None, starts_in_thinking=model.starts_in_thinking)
     with suppress(GarbledCallError, PromptTooLongError):
-        await turn.run(client, Tally(Usage()))
+        await turn.run(client, Cost(Usage()))
     return turn
 
 
-def _read(turn: Turn) -> Reading:
-    return interpret(turn.content, turn.thinking, turn.calls, [ReadFile.tool_name()], files="")
+def _read(turn: Turn) -> ParsedReply:
+    return parse_reply(turn.content, turn.thinking, turn.calls, [ReadFile.tool_name()], files="")
 
 
 def _speed(tokens: int, nanoseconds: int) -> float | None:

@@ -60,7 +60,7 @@ _ENGLISH = re.compile(r"(?i)\b(?:the|this|that|it|with|which|and|see|sets|return
 
 
 @dataclass
-class Place:
+class GivenLines:
     """What an answer says of where to look in a file."""
 
     lines: list[Lines] = field(default_factory=list)
@@ -68,9 +68,9 @@ class Place:
     """Numbers beside the file's name, of which it is unknown whether they are lines."""
 
 
-def places(text: str, mentions: list[Mention]) -> list[Place]:
+def places(text: str, mentions: list[Mention]) -> list[GivenLines]:
     """One for each mention."""
-    found = [Place() for _ in mentions]
+    found = [GivenLines() for _ in mentions]
     # Each mention's end, with its notation. What follows it is read up to the next mention.
     ends = [each.end for each in mentions]
     for at, mention in enumerate(mentions):
@@ -117,7 +117,7 @@ def _gap(text: str, marked: re.Match[str], start: int, end: int) -> str:
 
 
 def _owner(
-    gaps: dict[int, str], following: int, found: list[Place], settled: list[bool]
+    gaps: dict[int, str], following: int, found: list[GivenLines], settled: list[bool]
 ) -> int | None:
     """The nearest mention in the sentence, with a preference for one that has no lines yet.
 

@@ -20,7 +20,7 @@ from readroom_daemon.tools.rendering import label
 SOURCES_HEADING = re.compile(r"\*\*Sources\*\* \(\S+ at [0-9a-f]{12}\)")
 
 
-class Narrator:
+class ProgressReporter:
     """Tells of progress in lines of Markdown. Drafts are held back, as they may be discarded."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
@@ -38,17 +38,17 @@ async def ask(
     caller: Caller,
     place: tuple[str, str | None],
     question: str,
-    narrator: Narrator,
+    progress: ProgressReporter,
     earlier: list[Exchange],
     attachments: Sequence[Attachment] = (),
     notes: tuple[str, ...] = (),
 ) -> Answer:
     """`place` is a repo and a ref. The answer's text is inert, and ends with its sources."""
-    async with app[SERVICE].borrowing.session(caller, *place, narrator) as session:
+    async with app[SERVICE].borrowing.session(caller, *place, progress) as session:
         # Nothing counts as shown, so no earlier exchange can verify a citation.
         history = Conversation(list(earlier))
         answer = await app[SERVICE].questions.ask(
-            caller, session.id, question, narrator, history, attachments
+            caller, session.id, question, progress, history, attachments
         )
     return replace(answer, answer=await off_loop(_composed, answer, notes, session.scope))
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from readroom_daemon.answering.answer import Answer, Usage
-from readroom_daemon.api.clients.answers import Narrator, ask
-from readroom_daemon.api.clients.messages import Message, inquiry, side_reply
+from readroom_daemon.api.clients.answers import ProgressReporter, ask
+from readroom_daemon.api.clients.messages import ChatMessage, chat_question, side_reply
 from readroom_daemon.api.identity import SERVICE, identify
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.store.tokens import Caller
@@ -29,16 +29,16 @@ class Chat:
         await self.app[SERVICE].gate.authorize(self.caller, _place(model)[0])
 
     async def reply(
-        self, model: str, messages: list[Message], tell: Callable[[str], None] = lambda _: None
+        self, model: str, messages: list[ChatMessage], tell: Callable[[str], None] = lambda _: None
     ) -> Answer:
         """`tell` gets lines of progress."""
         if (text := await off_loop(side_reply, messages)) is not None:
             await self.require(model)
             return Answer(text, [], "answered", 0, Usage())
-        asked = await off_loop(inquiry, messages)
-        narrator = Narrator(lambda line: tell(f"{line}\n\n"))
+        asked = await off_loop(chat_question, messages)
+        progress = ProgressReporter(lambda line: tell(f"{line}\n\n"))
         return await ask(
-            *(self.app, self.caller, _place(model), asked.question, narrator),
+            *(self.app, self.caller, _place(model), asked.question, progress),
             earlier=asked.earlier,
             attachments=asked.attachments,
             notes=asked.notes,

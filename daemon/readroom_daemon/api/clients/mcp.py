@@ -17,7 +17,7 @@ import msgspec
 from aiohttp import web
 from msgspec import Struct, field
 
-from readroom_daemon.api.clients.answers import Narrator
+from readroom_daemon.api.clients.answers import ProgressReporter
 from readroom_daemon.api.clients.mcp_tools import NAMES, McpTools
 from readroom_daemon.api.failures import Failure, Problem
 from readroom_daemon.api.identity import identify
@@ -61,7 +61,7 @@ class Params(Struct, frozen=True, rename="camel"):
     meta: Envelope = field(name="_meta", default=Envelope())
 
 
-class Message(Struct, frozen=True):
+class RpcMessage(Struct, frozen=True):
     jsonrpc: Literal["2.0"]
     method: str
     id: Id | None = None
@@ -69,10 +69,10 @@ class Message(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Handling:
+class McpExchange:
     request: web.Request
     caller: Caller
-    message: Message
+    message: RpcMessage
 
     async def respond(self) -> web.StreamResponse:
         if refusal := self._wrong_revision() or self._wrong_headers():
@@ -149,14 +149,14 @@ class Handling:
         running, key = self.request.app[RUNNING], self._key(self.message.id)
         try:
             async with asyncio.timeout(None) as running[key]:
-                result = await tools.call(params.name, params.arguments or {}, self._narrator(emit))
+                result = await tools.call(params.name, params.arguments or {}, self._progress(emit))
         except TimeoutError:
             return self._error(CANCELLED, "The call was cancelled.")
         finally:
             running.pop(key, None)
         return self._result(result)
 
-    def _narrator(self, emit: Callable[[object], None]) -> Narrator:
+    def _progress(self, emit: Callable[[object], None]) -> ProgressReporter:
         token, steps = self.message.params.meta.progress_token, itertools.count(1)
 
         def tell(line: str) -> None:
@@ -164,7 +164,7 @@ class Handling:
                 params = {"progressToken": token, "progress": next(steps), "message": line}
                 emit({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
-        return Narrator(tell)
+        return ProgressReporter(tell)
 
     def _render(self, item: object) -> bytes:
         if isinstance(item, Failure):
@@ -195,13 +195,13 @@ def failure(status: int, problem: Problem) -> object:
 async def _serve(request: web.Request) -> web.StreamResponse:
     caller = await identify(request)
     try:
-        message = msgspec.convert(await read_json(request, object), Message)
+        message = msgspec.convert(await read_json(request, object), RpcMessage)
     except InvalidError as error:
         return json_response(_error(None, PARSE_ERROR, error.message), 400)
     except msgspec.ValidationError as error:
         text = f"Send one JSON-RPC request or notification: {error}."
         return json_response(_error(None, INVALID_REQUEST, text), 400)
-    return await Handling(request, caller, message).respond()
+    return await McpExchange(request, caller, message).respond()
 
 
 def _error(request_id: Id | None, code: int, text: str, **more: object) -> Json:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from readroom_daemon.answering.answer import Answer, Notice
-from readroom_daemon.api.clients.answers import Narrator, ask
+from readroom_daemon.api.clients.answers import ProgressReporter, ask
 from readroom_daemon.api.identity import SERVICE
 from readroom_daemon.api.schemas import standalone_schema
 from readroom_daemon.core.errors import InvalidError, ReadroomError
@@ -31,12 +31,12 @@ class ListRepos(Struct, frozen=True):
     """List the repos that you may read."""
 
 
-class Place(Struct, frozen=True):
+class RepoArguments(Struct, frozen=True):
     repo: Annotated[Name, Meta(description="A name from list_repos")]
     ref: Annotated[str, Meta(max_length=255, description="A branch, if not the default")] = ""
 
 
-class Ask(Place, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class Ask(RepoArguments, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Have the team's own model answer a question, with sources. Far slower than searching."""
 
     question: str
@@ -53,33 +53,39 @@ class McpTools:
         offered = ALL_TOOLS if has_history else TOOLS
         return [
             _described("list_repos", ListRepos, RepoList),
-            *(_described(name, tool, tool.result, Place) for name, tool in offered.items()),
+            *(_described(name, tool, tool.result, RepoArguments) for name, tool in offered.items()),
             _described("ask", Ask, Answer),
         ]
 
-    async def call(self, name: str, given: dict[str, Any], narrator: Narrator) -> dict[str, Any]:
+    async def call(
+        self, name: str, given: dict[str, Any], progress: ProgressReporter
+    ) -> dict[str, Any]:
         """A refusal is a result too, so that the editor's model can read it and try again."""
         arguments = {key: value for key, value in given.items() if value is not None}
         try:
-            text, result = await self._run(name, arguments, narrator)
+            text, result = await self._run(name, arguments, progress)
         except ReadroomError as error:
             return {"content": [{"type": "text", "text": error.message}], "isError": True}
         return {"content": [{"type": "text", "text": text}], "structuredContent": result}
 
     async def _run(
-        self, name: str, arguments: dict[str, Any], narrator: Narrator
+        self, name: str, arguments: dict[str, Any], progress: ProgressReporter
     ) -> tuple[str, object]:
         service = self.app[SERVICE]
         if name == "list_repos":
             listed = await service.catalog.repos(self.caller)
             return "\n".join(each.name for each in listed.repos) or "You have no repos.", listed
-        place = _checked(arguments, Ask if name == "ask" else Place)
+        place = _checked(arguments, Ask if name == "ask" else RepoArguments)
         where = place.repo, place.ref or None
         if isinstance(place, Ask):
-            answer = await ask(self.app, self.caller, where, place.question, narrator, [])
+            answer = await ask(self.app, self.caller, where, place.question, progress, [])
             return answer.answer, answer
-        rest = {key: each for key, each in arguments.items() if key not in Place.__struct_fields__}
-        async with self.app[SERVICE].borrowing.session(self.caller, *where, narrator) as session:
+        rest = {
+            key: each
+            for key, each in arguments.items()
+            if key not in RepoArguments.__struct_fields__
+        }
+        async with self.app[SERVICE].borrowing.session(self.caller, *where, progress) as session:
             result = await service.tools.call(self.caller, session.id, name, rest)
             notices = await service.notices.about(session, just_resolved=True)
         rendering = render(result)
@@ -93,7 +99,7 @@ def _numbered(file: Rendering) -> str:
     return "\n".join(row.text for row in file.rows if row.span)
 
 
-def _checked(arguments: dict[str, Any], kind: type[Place]) -> Place:
+def _checked(arguments: dict[str, Any], kind: type[RepoArguments]) -> RepoArguments:
     try:
         return msgspec.convert(arguments, kind)
     except msgspec.ValidationError as error:

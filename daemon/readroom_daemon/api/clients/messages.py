@@ -27,14 +27,14 @@ _CONTINUE_TITLE = re.compile(r"Given the following.{0,20} reply with a title for
 _QUOTED_ANSWER = re.compile(rf"{SOURCES_HEADING.pattern}|^ASSISTANT: ", re.M)
 
 
-class Part(Struct, frozen=True):
+class ContentPart(Struct, frozen=True):
     type: str
     text: str = ""
 
 
-class Message(Struct, frozen=True):
+class ChatMessage(Struct, frozen=True):
     role: str
-    content: str | list[Part] | None = None
+    content: str | list[ContentPart] | None = None
     images: list[msgspec.Raw] | None = None
 
     @property
@@ -50,7 +50,7 @@ class Message(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class ChatQuestion:
     question: str
     attachments: list[Attachment]
     earlier: list[Exchange]
@@ -58,7 +58,7 @@ class Inquiry:
     """What the user must be told about what the model did not get."""
 
 
-def side_reply(messages: list[Message]) -> str | None:
+def side_reply(messages: list[ChatMessage]) -> str | None:
     """The reply to a client's own request for a title, tags and the like. It needs no model."""
     text = "\n".join(messages[_last_asked(messages)].texts)
     if found := _CONTINUE_TITLE.match(text):
@@ -71,7 +71,7 @@ def side_reply(messages: list[Message]) -> str | None:
     return '{"tags": [], "follow_ups": [], "queries": [], "tool_calls": [], "text": ""}'
 
 
-def inquiry(messages: list[Message]) -> Inquiry:
+def chat_question(messages: list[ChatMessage]) -> ChatQuestion:
     """System prompts, tool calls and tool results are dropped."""
     last = _last_asked(messages)
     *before, asked = messages[: last + 1][-HISTORY_MESSAGES - 1 :]
@@ -79,20 +79,20 @@ def inquiry(messages: list[Message]) -> Inquiry:
     question, attachments = _question_in([*unanswered, asked])
     if _QUOTED_ANSWER.search(question):
         question = fenced(question)  # The log leaves fenced text out.
-    return Inquiry(question, attachments, earlier, (UNREAD_NOTE,) if asked.has_uploads else ())
+    return ChatQuestion(question, attachments, earlier, (UNREAD_NOTE,) if asked.has_uploads else ())
 
 
-def _last_asked(messages: list[Message]) -> int:
+def _last_asked(messages: list[ChatMessage]) -> int:
     asked = [index for index, message in enumerate(messages) if message.role == "user"]
     if not asked:
         raise InvalidError("empty_question", 'Send the question as a message with role "user".')
     return asked[-1]
 
 
-def _exchanges(messages: list[Message]) -> tuple[list[Exchange], list[Message]]:
+def _exchanges(messages: list[ChatMessage]) -> tuple[list[Exchange], list[ChatMessage]]:
     """Also gives what the user has sent since the last answer."""
     exchanges: list[Exchange] = []
-    asked: list[Message] = []
+    asked: list[ChatMessage] = []
     for message in messages:
         if message.role == "user":
             asked.append(message)
@@ -105,7 +105,7 @@ def _exchanges(messages: list[Message]) -> tuple[list[Exchange], list[Message]]:
     return exchanges, asked
 
 
-def _question_in(messages: list[Message]) -> tuple[str, list[Attachment]]:
+def _question_in(messages: list[ChatMessage]) -> tuple[str, list[Attachment]]:
     """The question is in the last of these messages. The others are attached to it."""
     pairs = [parted(text) for text in messages[-1].texts]
     own = [words.strip() for words, _ in pairs if words.strip()]

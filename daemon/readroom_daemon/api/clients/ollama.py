@@ -12,7 +12,7 @@ from msgspec import Struct
 from readroom_daemon.answering.answer import Answer
 from readroom_daemon.api.clients.chat import Chat, finish_reason
 from readroom_daemon.api.clients.markdown import inert
-from readroom_daemon.api.clients.messages import Message
+from readroom_daemon.api.clients.messages import ChatMessage
 from readroom_daemon.api.failures import Failure, Problem
 from readroom_daemon.api.identity import identify
 from readroom_daemon.api.routing import json_response, read_json
@@ -37,7 +37,7 @@ class ShowRequest(Struct, frozen=True):
 
 class ChatRequest(Struct, frozen=True):
     model: str
-    messages: list[Message]
+    messages: list[ChatMessage]
     stream: bool | None = None
     think: bool | str | None = None
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from readroom_daemon.answering.answer import Answer
 from readroom_daemon.api.clients.chat import Chat, finish_reason
-from readroom_daemon.api.clients.messages import Message
+from readroom_daemon.api.clients.messages import ChatMessage
 from readroom_daemon.api.failures import Failure, Problem
 from readroom_daemon.api.routing import json_response, read_json
 from readroom_daemon.api.streaming import event, stream_sse
@@ -24,7 +24,7 @@ class StreamOptions(Struct, frozen=True):
 
 class CompletionRequest(Struct, frozen=True):
     model: str
-    messages: list[Message]
+    messages: list[ChatMessage]
     stream: bool | None = None
     stream_options: StreamOptions | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Container, Iterable, Iterator
 
 from readroom_daemon.audit.questions.pastes import (
     LONG_LINE_CHARS,
-    Line,
+    QuestionLine,
     known_reading,
     pasted,
     pieces,
@@ -41,7 +41,7 @@ async def loggable(question: str, recognize: Recognizer) -> str:
     """`recognize` says which of some texts occur in the snapshot."""
     # A fence within one line stays for now, since the whole line may be a file's.
     text = FENCED.sub(lambda each: LEFT_OUT if "\n" in each[0] else each[0], _masked(question))
-    lines = [Line.parse(each) for each in text.split("\n")]
+    lines = [QuestionLine.parse(each) for each in text.split("\n")]
     known = await _known((each for line in lines for each in line.readings), recognize)
     fenced = (each.span() for each in FENCED.finditer(text))
     text = _without(text, [*_pasted_lines(lines, known), *fenced])[: MAX_CHARS + LONG_RUN_CHARS]
@@ -51,7 +51,7 @@ async def loggable(question: str, recognize: Recognizer) -> str:
 def _masked(question: str) -> str:
     """Masks what was pasted as its file had it, without quote marks or line numbers, as well."""
     text = "\n".join(question.removeprefix("\ufeff").replace("\xa0", " ").splitlines())
-    lines = [Line.parse(each) for each in text.split("\n")]
+    lines = [QuestionLine.parse(each) for each in text.split("\n")]
     if any(line.quote or line.gutter for line in lines):
         bodies = mask("", "\n".join(line.body for line in lines)).split("\n")
         text = "\n".join(
@@ -66,7 +66,7 @@ async def _known(texts: Iterable[str], recognize: Recognizer) -> set[str]:
     return {text for text, is_known in zip(asked, answers, strict=True) if is_known}
 
 
-def _pasted_lines(lines: list[Line], known: Container[str]) -> Iterator[Range]:
+def _pasted_lines(lines: list[QuestionLine], known: Container[str]) -> Iterator[Range]:
     """Where a paste came from stays: its file's name and its first line's number."""
     start, follows = 0, False
     for line, is_pasted in zip(lines, pasted(lines, known), strict=True):
@@ -76,7 +76,7 @@ def _pasted_lines(lines: list[Line], known: Container[str]) -> Iterator[Range]:
         start += len(line.text) + 1
 
 
-def _kept_chars(line: Line, known: Container[str]) -> int:
+def _kept_chars(line: QuestionLine, known: Container[str]) -> int:
     reading = known_reading(line, known)
     before = line.text[: line.text.rfind(reading or line.body.strip())]
     place = PLACE.match(before)
@@ -97,7 +97,7 @@ async def _pasted_parts(text: str, recognize: Recognizer) -> list[Range]:
 
 
 def _pasted_settings(text: str, values: dict[Range, Range]) -> Iterator[Range]:
-    """People type `debug=True` themselves. A row of settings, or a long value, is pasted."""
+    """UserList type `debug=True` themselves. A row of settings, or a long value, is pasted."""
     marks = [each.span() for each in re.finditer(re.escape(LEFT_OUT), text)]
     yield from marks if values else ()  # So that a setting and the paste beside it become one.
     for (start, end), value in values.items():

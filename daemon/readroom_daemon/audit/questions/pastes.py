@@ -45,7 +45,7 @@ _UNSPACED_WORDS = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}")
 
 
 @dataclass(frozen=True)
-class Line:
+class QuestionLine:
     quote: str
     """A mail's quote marks."""
     gutter: str
@@ -53,7 +53,7 @@ class Line:
     body: str
 
     @classmethod
-    def parse(cls, text: str) -> "Line":
+    def parse(cls, text: str) -> "QuestionLine":
         quote = _start(_QUOTE_MARKS, text) if text.lstrip().startswith(">") else ""
         gutter = _start(_GUTTER, text[len(quote) :])
         return cls(quote, gutter, text[len(quote + gutter) :])
@@ -95,13 +95,13 @@ def pieces(text: str) -> list[str]:
     return list(filter(None, map(str.strip, text.split(REDACTED))))
 
 
-def known_reading(line: Line, known: Container[str]) -> str:
+def known_reading(line: QuestionLine, known: Container[str]) -> str:
     """The most of this line that the snapshot holds as it stands."""
     readings = (each for each in line.readings if all(part in known for part in pieces(each)))
     return next(readings, "")
 
 
-def pasted(lines: list[Line], known: Container[str]) -> list[bool]:
+def pasted(lines: list[QuestionLine], known: Container[str]) -> list[bool]:
     """Takes a question's lines, and those of their readings' pieces that the snapshot holds."""
     readings = [known_reading(line, known) for line in lines]
     found = list(_in_diffs(lines))
@@ -121,7 +121,7 @@ def pasted(lines: list[Line], known: Container[str]) -> list[bool]:
     return _with_gaps_closed(lines, found)
 
 
-def _in_diffs(lines: list[Line]) -> Iterator[bool]:
+def _in_diffs(lines: list[QuestionLine]) -> Iterator[bool]:
     """A diff of uncommitted work holds lines that no snapshot has."""
     inside = False
     for line in lines:
@@ -130,7 +130,7 @@ def _in_diffs(lines: list[Line]) -> Iterator[bool]:
         yield inside and bool(text.strip())
 
 
-def _by_content(line: Line, reading: str, *, is_alone: bool) -> bool:
+def _by_content(line: QuestionLine, reading: str, *, is_alone: bool) -> bool:
     """A name or a short phrase is in most snapshots by chance."""
     if not reading or (is_alone and re.fullmatch(r"[A-Za-z_./]+(?:\(\))?", line.text)):
         return False
@@ -141,12 +141,12 @@ def _by_content(line: Line, reading: str, *, is_alone: bool) -> bool:
     return not (is_alone or _PLAIN_WORD.fullmatch(line.text.rstrip()))
 
 
-def _is_listed(at: int, lines: list[Line], readings: list[str]) -> bool:
+def _is_listed(at: int, lines: list[QuestionLine], readings: list[str]) -> bool:
     """One such line may be in the snapshot by chance, but not two in a row."""
     return bool(readings[at]) and not lines[at].is_asked
 
 
-def _by_form(line: Line, neighbours: list[Line]) -> bool:
+def _by_form(line: QuestionLine, neighbours: list[QuestionLine]) -> bool:
     if line.is_asked:
         return False
     if line.gutter:
@@ -155,12 +155,12 @@ def _by_form(line: Line, neighbours: list[Line]) -> bool:
     return line.is_code and any(each.is_code or each.is_indented for each in neighbours)
 
 
-def _is_opening(at: int, line: Line) -> bool:
+def _is_opening(at: int, line: QuestionLine) -> bool:
     """As in "explain:", which could as well be a key in YAML."""
     return at == 0 and _PLAIN_WORD.fullmatch(line.text.rstrip()) is not None
 
 
-def _goes_on(line: Line, reading: str) -> bool:
+def _goes_on(line: QuestionLine, reading: str) -> bool:
     """Whether a line next to a pasted one is more of the same."""
     if line.is_asked or not line.body.strip():
         return False
@@ -168,7 +168,7 @@ def _goes_on(line: Line, reading: str) -> bool:
     return bool(reading or line.gutter) or line.is_code or line.is_indented or is_bare_mark
 
 
-def _with_gaps_closed(lines: list[Line], found: list[bool]) -> list[bool]:
+def _with_gaps_closed(lines: list[QuestionLine], found: list[bool]) -> list[bool]:
     """A line such as "return total" reads as words, but not with pasted lines on both sides."""
     before, after = [False, *found[:-1]], [*found[1:], False]
     return [

@@ -21,7 +21,7 @@ from readroom_daemon.llm.ollama.backend import (
 from readroom_daemon.llm.ollama.template import (
     SAMPLE_OPENING,
     Layout,
-    Part,
+    PromptPart,
     Schemas,
     learn_layout,
     lost_parts,
@@ -94,11 +94,11 @@ class Model:
         except CannotRenderError:
             # With nothing to go by, take the forms that are safe for any template.
             self.always_thinks |= self._thinks
-            lost = () if has_parser else (Part.SCHEMAS, Part.COMMENTED_CALLS)
+            lost = () if has_parser else (PromptPart.SCHEMAS, PromptPart.COMMENTED_CALLS)
             self.layout = Layout(frozenset(lost))
         self._prepared = True
 
-    async def parts_still_lost(self) -> set[Part]:
+    async def parts_still_lost(self) -> set[PromptPart]:
         """What its prompts lack in spite of `prepare`. Raises `CannotRenderError`."""
         return await lost_parts(self._render, self.layout, with_tools=self.calls_tools)
 

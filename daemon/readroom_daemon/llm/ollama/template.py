@@ -33,7 +33,7 @@ To call one, write its name and arguments as JSON between these tags:
 </tool_call>"""
 
 
-class Part(Enum):
+class PromptPart(Enum):
     """What a template can lose."""
 
     SYSTEM = "the instructions"
@@ -47,26 +47,26 @@ class Part(Enum):
 class Layout(Struct, frozen=True):
     """How to arrange a request for one template. A conversation that only grows still does so."""
 
-    lost: frozenset[Part] = frozenset()
+    lost: frozenset[PromptPart] = frozenset()
     keeps_tools: bool = False
     """Sends the tools even when it writes them in, as a built-in parser may check calls by them."""
 
     def arrange(self, messages: list[Message], tools: Schemas) -> tuple[list[Message], Schemas]:
         """`messages` starts with the system prompt and a user's message."""
         system, first, *rest = messages
-        if tools and Part.SCHEMAS in self.lost:
+        if tools and PromptPart.SCHEMAS in self.lost:
             schemas = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in tools)
             system = replace(system, content=system.content + TOOLS_TEXT.format(schemas=schemas))
             tools = tools if self.keeps_tools else []
-        if Part.SYSTEM in self.lost:
+        if PromptPart.SYSTEM in self.lost:
             first = replace(first, content=f"{system.content}\n\n{first.content}")
             system = replace(system, content="")  # With none, Ollama would add the Modelfile's.
         return [system, first, *map(self._visible, rest)], tools
 
     def _visible(self, message: Message) -> Message:
-        if message.role == "tool" and Part.RESULTS in self.lost:
+        if message.role == "tool" and PromptPart.RESULTS in self.lost:
             return Message("user", f"<tool_response>\n{message.content}\n</tool_response>")
-        kind = Part.COMMENTED_CALLS if message.content else Part.CALLS
+        kind = PromptPart.COMMENTED_CALLS if message.content else PromptPart.CALLS
         if message.tool_calls and kind in self.lost:
             text = "\n".join([message.content, *map(_written, message.tool_calls)])
             return replace(message, content=text.lstrip(), tool_calls=[])
@@ -112,10 +112,10 @@ async def learn_layout(render: Render, *, with_tools: bool, has_parser: bool) ->
     while (lost := await lost_parts(render, layout, with_tools=with_tools)) - layout.lost:
         layout = replace(layout, lost=layout.lost | lost)
     # Schemas that are lost even when written in have a garbled copy beside them.
-    return replace(layout, keeps_tools=False) if Part.SCHEMAS in lost else layout
+    return replace(layout, keeps_tools=False) if PromptPart.SCHEMAS in lost else layout
 
 
-async def lost_parts(render: Render, layout: Layout, *, with_tools: bool) -> set[Part]:
+async def lost_parts(render: Render, layout: Layout, *, with_tools: bool) -> set[PromptPart]:
     """What the model would not get, on a question's first turn or on a later one."""
     tools = [SAMPLE_TOOL] if with_tools else []
     turns = _SAMPLE_TURNS if with_tools else _SAMPLE_TURNS[:2]
@@ -124,15 +124,15 @@ async def lost_parts(render: Render, layout: Layout, *, with_tools: bool) -> set
     # What comes after the first question moves with each new one, which defeats Ollama's cache.
     openings = [prompt.partition("sample-question")[0] for prompt in (first, later)]
     shown = {
-        Part.SYSTEM: all("sample-system" in opening for opening in openings),
-        Part.QUESTION: "sample-question" in first and "sample-follow-up" in later,
+        PromptPart.SYSTEM: all("sample-system" in opening for opening in openings),
+        PromptPart.QUESTION: "sample-question" in first and "sample-follow-up" in later,
     }
     if with_tools:
         shown |= {
-            Part.SCHEMAS: all(map(_shows_schema, openings)),
-            Part.CALLS: "call-one" in later,
-            Part.COMMENTED_CALLS: "call-two" in later,
-            Part.RESULTS: "result-one" in later and "result-two" in later,
+            PromptPart.SCHEMAS: all(map(_shows_schema, openings)),
+            PromptPart.CALLS: "call-one" in later,
+            PromptPart.COMMENTED_CALLS: "call-two" in later,
+            PromptPart.RESULTS: "result-one" in later and "result-two" in later,
         }
     return {part for part, is_shown in shown.items() if not is_shown}
 

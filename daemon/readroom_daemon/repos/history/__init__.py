@@ -1,1 +1,1 @@
-"""Log, blame and diff. Git only lists and streams here; a historian reads what it streams."""
+"""Log, blame and diff. Git only lists and streams here; a sandbox reads what it streams."""

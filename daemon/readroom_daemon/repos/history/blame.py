@@ -1,11 +1,11 @@
-"""The commit that wrote each line. The daemon walks the commits; the historian moves the lines."""
+"""The commit that wrote each line. The daemon walks the commits; the sandbox moves the lines."""
 
 from collections import deque
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Blob, Revision
+from readroom_daemon.repos.history.reader import SHALLOW, HistoryReader, no_history
 from readroom_sandbox.protocol.history import (
     BlameStep,
     FinishBlame,
@@ -21,32 +21,32 @@ UNTRACED = "Some lines lead back to a version that is too large to compare."
 
 
 async def blame(
-    archive: Archive, start: str, path: str, first: int, last: int | None
+    reader: HistoryReader, start: str, path: str, first: int, last: int | None
 ) -> HistoryResult:
     if last is not None and last < first:
         problem = "end_line is before start_line. Raise it, or leave it out."
         raise RefusedError(Refusal("invalid_arguments", problem))
-    if not (blob := await archive.commits.file(start, path)):
+    if not (blob := await reader.commits.file(start, path)):
         raise no_history()
     stop = min(first + PAGE_LINES - 1, last or first + PAGE_LINES)
-    (version,) = await archive.versions([blob])
-    await archive.ask(StartBlame(_place(start, blob), version, first, stop))
-    paths = await _Walk(archive).run(start, blob)
-    blamed = await archive.ask(FinishBlame())
-    # The historian's word never reaches git: only commits of the walk can be named.
+    (version,) = await reader.versions([blob])
+    await reader.ask(StartBlame(_place(start, blob), version, first, stop))
+    paths = await _Walk(reader).run(start, blob)
+    blamed = await reader.ask(FinishBlame())
+    # The sandbox's word never reaches git: only commits of the walk can be named.
     named = {line.commit for line in blamed.lines}
-    revisions = await archive.commits.revisions([commit for commit in paths if commit in named])
+    revisions = await reader.commits.revisions([commit for commit in paths if commit in named])
     is_cut = stop < min(last or blamed.total_lines, blamed.total_lines)
     return HistoryResult(
         mode="blame",
         path=path,
         commit=start,
-        current=start == archive.commits.head,
-        commits=await archive.describe([(r, paths[r.id]) for r in revisions], MESSAGE_CHARS),
+        current=start == reader.commits.head,
+        commits=await reader.describe([(r, paths[r.id]) for r in revisions], MESSAGE_CHARS),
         lines=blamed.lines,
         complete=not is_cut and None not in named,
         next_line=stop + 1 if is_cut else None,
-        note=(SHALLOW if archive.shallow else UNTRACED) if None in named else None,
+        note=(SHALLOW if reader.shallow else UNTRACED) if None in named else None,
     )
 
 
@@ -61,7 +61,7 @@ class _Step:
 class _Walk:
     """Follows one trail for each name that the file has had."""
 
-    archive: Archive
+    reader: HistoryReader
     trails: deque[tuple[str, Blob]] = field(default_factory=deque)
     paths: dict[str, str] = field(default_factory=dict)
     waiting: set[str] = field(default_factory=set)
@@ -78,7 +78,7 @@ class _Walk:
     async def _follow(self, start: str, blob: Blob) -> None:
         steps = await self._steps(start, blob)
         groups = [list(step.parents.values()) for step in steps]
-        async with aclosing(self.archive.batches(groups)) as batches:
+        async with aclosing(self.reader.batches(groups)) as batches:
             async for batch in batches:
                 call = TraceLines(
                     [
@@ -88,26 +88,26 @@ class _Walk:
                         for step, sent in ((steps[index], sent) for index, sent in batch.items())
                     ]
                 )
-                self.waiting = set((await self.archive.ask(call)).waiting)
+                self.waiting = set((await self.reader.ask(call)).waiting)
                 if not self.waiting:
                     return
 
     async def _steps(self, start: str, blob: Blob) -> list[_Step]:
-        lineage = await self.archive.commits.lineage(start, blob.path)
-        revisions = await self.archive.commits.revisions(list(lineage), blob.path)
+        lineage = await self.reader.commits.lineage(start, blob.path)
+        revisions = await self.reader.commits.revisions(list(lineage), blob.path)
         changes = {r.id: c for r in revisions for c in r.changes if c.path == blob.path}
         files = {commit: change.new for commit, change in changes.items() if change.new}
         steps = [_Step(_place(start, blob), None, {_place(next(iter(lineage)), blob): blob})]
         for revision in (each for each in revisions if each.id in files):
             parents = {parent: files[parent] for parent in lineage[revision.id] if parent in files}
-            former = await self.archive.former_names(revision, changes[revision.id])
+            former = await self.reader.former_names(revision, changes[revision.id])
             self.trails += former.items()
             self.paths[revision.id] = blob.path
             steps.append(self._step(revision, blob, parents | former))
         return steps
 
     def _step(self, revision: Revision, blob: Blob, parents: dict[str, Blob]) -> _Step:
-        commit = None if revision.id in self.archive.shallow else revision.id
+        commit = None if revision.id in self.reader.shallow else revision.id
         places = {_place(parent, old): old for parent, old in parents.items()}
         return _Step(_place(revision.id, blob), commit, places)
 

@@ -13,7 +13,7 @@ from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.paths import flaw_in
 
 LARGEST_BATCH = 4096
-# Git finds renames by reading files, denied ones too, so that is left to the historian.
+# Git finds renames by reading files, denied ones too, so that is left to the sandbox.
 DIFF_TREE = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "--parents", "--always")
 DIFF_TREE_OPTIONS = ("--no-renames", "--no-abbrev", "--ignore-submodules=none")
 LIST_DELETED = (

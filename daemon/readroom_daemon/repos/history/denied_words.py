@@ -18,10 +18,10 @@ _ADDRESS = re.compile(r"(?://|www\.)|[\w.@-]+\.(?:com|org|net|io|dev|edu|gov)/")
 _WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]|[.-]")
 _SPLITS_WORDS = re.compile(r"[^\w./\\@+~%-]")
 
-Span = tuple[int, int]
+CharRange = tuple[int, int]
 
 
-async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list[Span]]:
+async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list[CharRange]]:
     """Takes each message in pieces, of which every second is a word, and says what to hide.
 
     A word is denied by a rule that names it, or because the repo has such a denied path.
@@ -32,7 +32,7 @@ async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list
         return [[] for _ in messages]
     paths = await commits.known_paths()
 
-    def judge() -> list[list[Span]]:
+    def judge() -> list[list[CharRange]]:
         known = _KnownPaths(commits, paths)
         denied = {word for word in suspects if any(map(known.is_denied, _readings(word)))}
         return [
@@ -43,7 +43,7 @@ async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list
     return await asyncio.to_thread(judge)
 
 
-def _spans_of(pieces: list[str], words: set[str]) -> Iterator[Span]:
+def _spans_of(pieces: list[str], words: set[str]) -> Iterator[CharRange]:
     ends = accumulate(map(len, pieces))
     return ((end - len(each), end) for each, end in zip(pieces, ends, strict=True) if each in words)
 
@@ -77,7 +77,7 @@ class _KnownPaths:
         names = {name for path in paths if _SPLITS_WORDS.search(path) for name in path.split("/")}
         self._split_names = {name.lower() for name in names if _SPLITS_WORDS.search(name)}
 
-    def split_names_in(self, text: str) -> Iterator[Span]:
+    def split_names_in(self, text: str) -> Iterator[CharRange]:
         """The denied names that no one word holds, such as `Pay Plan.xlsx` or `[acme]`."""
         lowered = text.lower()
         for name in self._split_names:

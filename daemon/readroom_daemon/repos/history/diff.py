@@ -2,9 +2,9 @@
 
 from contextlib import aclosing
 
-from readroom_daemon.repos.history.archive import SHALLOW, Archive, no_history
 from readroom_daemon.repos.history.commits import Blob, Revision
 from readroom_daemon.repos.history.log import PAGE_COMMITS, changing
+from readroom_daemon.repos.history.reader import SHALLOW, HistoryReader, no_history
 from readroom_sandbox.protocol.history import (
     CompareFiles,
     FilePair,
@@ -20,68 +20,68 @@ MESSAGE_CHARS = 8000
 Sides = tuple[Blob | None, Blob | None]
 
 
-async def diff(archive: Archive, commit: str | None, path: str, offset: int) -> HistoryResult:
+async def diff(reader: HistoryReader, commit: str | None, path: str, offset: int) -> HistoryResult:
     """Without a commit, it is the last one that changed the path."""
-    revision = await _against_first_parent(archive, commit or await _latest(archive, path))
+    revision = await _against_first_parent(reader, commit or await _latest(reader, path))
     if not revision.within(path) and commit and path:
-        path = await _name_at(archive, commit, path)
+        path = await _name_at(reader, commit, path)
     if not revision.within(path):
         raise no_history()
-    if revision.id in archive.shallow:
+    if revision.id in reader.shallow:
         raise RefusedError(Refusal("not_found", f"{SHALLOW} This commit's parent is part of that."))
-    patches, rows = await _page(archive, await _sides(archive, revision, path), offset)
+    patches, rows = await _page(reader, await _sides(reader, revision, path), offset)
     is_cut = rows > offset + PAGE_ROWS
     return HistoryResult(
         mode="diff",
         path=path,
         commit=revision.id,
         parent=next(iter(revision.parents), None),
-        commits=await archive.describe([(revision, path)], MESSAGE_CHARS),
+        commits=await reader.describe([(revision, path)], MESSAGE_CHARS),
         patches=patches,
         complete=not is_cut,
         next_offset=offset + PAGE_ROWS if is_cut else None,
     )
 
 
-async def _latest(archive: Archive, path: str) -> str:
-    async with aclosing(changing(archive, archive.commits.head, path, 1)) as revisions:
+async def _latest(reader: HistoryReader, path: str) -> str:
+    async with aclosing(changing(reader, reader.commits.head, path, 1)) as revisions:
         async for revision, _ in revisions:
             return revision.id
     raise no_history()
 
 
-async def _name_at(archive: Archive, commit: str, path: str) -> str:
+async def _name_at(reader: HistoryReader, commit: str, path: str) -> str:
     """A file's log lists commits from before it was renamed."""
-    async with aclosing(changing(archive, archive.commits.head, path, PAGE_COMMITS)) as revisions:
+    async with aclosing(changing(reader, reader.commits.head, path, PAGE_COMMITS)) as revisions:
         async for revision, name in revisions:
             if revision.id == commit:
                 return name
     raise no_history()
 
 
-async def _against_first_parent(archive: Archive, commit: str) -> Revision:
-    (revision,) = await archive.commits.revisions([commit])
+async def _against_first_parent(reader: HistoryReader, commit: str) -> Revision:
+    (revision,) = await reader.commits.revisions([commit])
     if len(revision.parents) > 1:
-        (revision,) = await archive.commits.revisions([f"{commit} {revision.parents[0]}"])
+        (revision,) = await reader.commits.revisions([f"{commit} {revision.parents[0]}"])
     return revision
 
 
-async def _sides(archive: Archive, revision: Revision, path: str) -> list[Sides]:
+async def _sides(reader: HistoryReader, revision: Revision, path: str) -> list[Sides]:
     changes = revision.within(path)
     added = [each.new for each in changes if each.new and not each.old[0]]
-    renames = await archive.renames(added, revision.changes)
+    renames = await reader.renames(added, revision.changes)
     moved = {blob.path for blob in renames.values()}
     return [(renames.get(c.path, c.old[0]), c.new) for c in changes if c.path not in moved]
 
 
-async def _page(archive: Archive, sides: list[Sides], offset: int) -> tuple[list[Patch], int]:
+async def _page(reader: HistoryReader, sides: list[Sides], offset: int) -> tuple[list[Patch], int]:
     patches, rows, stop = [], 0, offset + PAGE_ROWS
     # Each file takes a row at least, so no more than these can matter.
     groups = [[blob for blob in each if blob] for each in sides[: stop + 1]]
-    async with aclosing(archive.batches(groups)) as batches:
+    async with aclosing(reader.batches(groups)) as batches:
         async for batch in batches:
             pairs = [_pair(sides[index], versions) for index, versions in batch.items()]
-            page = await archive.ask(CompareFiles(pairs, offset - rows, stop - rows))
+            page = await reader.ask(CompareFiles(pairs, offset - rows, stop - rows))
             patches += page.patches
             if (rows := rows + page.rows) > stop:
                 break

@@ -5,7 +5,12 @@ from collections.abc import Callable
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.protocol.presentation import Colours, Document, Highlight, RenderMarkdown
+from readroom_sandbox.protocol.presentation import (
+    Colours,
+    Highlight,
+    MarkdownDocument,
+    RenderMarkdown,
+)
 
 
 def handlers(files: Files) -> Handlers:
@@ -18,7 +23,7 @@ def handlers(files: Files) -> Handlers:
     return {Highlight: lambda call: highlighter()(call), RenderMarkdown: _render}
 
 
-def _render(call: RenderMarkdown) -> Document:
+def _render(call: RenderMarkdown) -> MarkdownDocument:
     from readroom_sandbox.guest.presenting.markdown import render
 
     return render(call)

@@ -10,17 +10,17 @@ from markdown_it.tree import SyntaxTreeNode
 
 from readroom_sandbox.guest.presenting.budget import within_budget
 from readroom_sandbox.guest.presenting.colours import colour_snippet
-from readroom_sandbox.protocol.presentation import Document, Element, RenderMarkdown, Tag
+from readroom_sandbox.protocol.presentation import Element, MarkdownDocument, RenderMarkdown, Tag
 
 
-def render(call: RenderMarkdown) -> Document:
+def render(call: RenderMarkdown) -> MarkdownDocument:
     """A text that is too slow or too deeply nested comes back as it is."""
     # A reference's definition would vanish from the text, and an entity would change it.
     parser = MarkdownIt("js-default").disable(["reference", "entity", "autolink"])
     blocks = [Element("p", [call.text])]
     with within_budget(), suppress(RecursionError):
         blocks = list(map(_element, SyntaxTreeNode(parser.parse(call.text)).children))
-    return Document(blocks)
+    return MarkdownDocument(blocks)
 
 
 def _element(node: SyntaxTreeNode) -> Element:

@@ -1,9 +1,9 @@
-"""A historian: it has nothing mounted, and knows only the versions that it is sent."""
+"""The role of a history sandbox. It has nothing mounted, and knows only what it is sent."""
 
-from readroom_sandbox.guest.past.blame import Blamer
-from readroom_sandbox.guest.past.messages import describe
-from readroom_sandbox.guest.past.patches import Comparer
-from readroom_sandbox.guest.past.versions import Versions
+from readroom_sandbox.guest.history.blame import Blamer
+from readroom_sandbox.guest.history.messages import describe
+from readroom_sandbox.guest.history.patches import Comparer
+from readroom_sandbox.guest.history.versions import Versions
 from readroom_sandbox.guest.serving import Handlers
 from readroom_sandbox.protocol.history import (
     CompareFiles,

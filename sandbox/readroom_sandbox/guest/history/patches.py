@@ -6,9 +6,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import clip
+from readroom_sandbox.guest.history.alignment import Alignment
+from readroom_sandbox.guest.history.versions import Versions
 from readroom_sandbox.guest.intake import LeftOutError
-from readroom_sandbox.guest.past.alignment import Alignment
-from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.protocol.history import (
     CompareFiles,
     FilePair,

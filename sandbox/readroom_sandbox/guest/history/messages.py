@@ -10,9 +10,9 @@ from readroom_sandbox.protocol.build import SourceFile
 from readroom_sandbox.protocol.history import (
     COMMIT_BYTES,
     UNSPACED,
+    CommitDescription,
+    CommitDescriptions,
     DescribeCommits,
-    Description,
-    Descriptions,
 )
 
 AUTHOR_CHARS = 100
@@ -26,17 +26,17 @@ _PATH_WORD = re.compile(
 _AUTHOR = re.compile(r"^author ([^<\n]*)<[^>\n]*> (\d{1,11}) ([+-][01]\d)([0-5]\d)$", re.MULTILINE)
 
 
-def describe(call: DescribeCommits) -> Descriptions:
-    return Descriptions([_described(content, call.message_chars) for content in call.commits])
+def describe(call: DescribeCommits) -> CommitDescriptions:
+    return CommitDescriptions([_described(content, call.message_chars) for content in call.commits])
 
 
-def _described(content: bytes, chars: int) -> Description:
+def _described(content: bytes, chars: int) -> CommitDescription:
     headers, _, message = _text(content).partition("\n\n")
     author = _AUTHOR.search(headers)
     message = message.strip()
     pieces = _PATH_WORD.split(message[:chars])
     is_cut = len(message) > chars
-    return Description(
+    return CommitDescription(
         author=clip(mask("", author[1].strip()), limit=AUTHOR_CHARS) if author else "",
         date=_date(*author.groups()[1:]) if author else "",
         # A word that the cut went through could not be told for the path that it is.

@@ -1,4 +1,4 @@
-"""Passes permitted versions and commits to a historian, as bytes that the daemon never reads."""
+"""Passes permitted versions and commits to a history sandbox. The daemon never parses them."""
 
 import posixpath
 from collections.abc import AsyncGenerator, Iterable, Sequence
@@ -6,13 +6,13 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from readroom_daemon.repos.history.commits import Blob, Change, Commits, Revision
-from readroom_daemon.repos.history.denied_words import Span, denied_spans
+from readroom_daemon.repos.history.denied_words import CharRange, denied_spans
 from readroom_sandbox.host.sandbox import Sandbox
 from readroom_sandbox.protocol.history import (
     COMMIT_BYTES,
     Commit,
+    CommitDescription,
     DescribeCommits,
-    Description,
     FileVersion,
     FindRenames,
 )
@@ -35,15 +35,15 @@ def no_history() -> RefusedError:
 
 
 @dataclass(frozen=True)
-class Archive:
+class HistoryReader:
     commits: Commits
     shallow: frozenset[str]
     """Where a shallow clone stops. Such a commit seems to add every file, so it is never shown."""
-    historian: Sandbox
+    sandbox: Sandbox
     seconds: float
 
     async def ask(self, call: Call[R]) -> R:
-        return await self.historian.call(call, self.seconds)
+        return await self.sandbox.call(call, self.seconds)
 
     async def describe(self, revisions: Sequence[tuple[Revision, str]], chars: int) -> list[Commit]:
         """Takes each commit with the path in question, and cuts messages to `chars`."""
@@ -67,8 +67,8 @@ class Archive:
 
     async def _descriptions(
         self, ids: list[str], withheld: set[str], chars: int
-    ) -> list[Description]:
-        described: list[Description] = []
+    ) -> list[CommitDescription]:
+        described: list[CommitDescription] = []
         batch: list[bytes] = []
         async with aclosing(self.commits.git.contents(ids, COMMIT_BYTES + 1)) as contents:
             for count, commit in enumerate(ids, 1):
@@ -142,7 +142,7 @@ def _up_to_author(commit: bytes) -> bytes:
     return commit.partition(b"\n\n")[0].partition(b"\ncommitter ")[0]
 
 
-def _message(description: Description, hidden: list[Span], chars: int) -> str:
+def _message(description: CommitDescription, hidden: list[CharRange], chars: int) -> str:
     whole, text, shown_from = "".join(description.pieces), "", 0
     for start, end in hidden:
         if start > shown_from or not text:  # Spans that touch are one path.

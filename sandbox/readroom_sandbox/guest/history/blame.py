@@ -5,9 +5,9 @@ from difflib import Match
 from typing import NamedTuple
 
 from readroom_sandbox.guest.files import clip
+from readroom_sandbox.guest.history.alignment import shared_blocks
+from readroom_sandbox.guest.history.versions import Versions
 from readroom_sandbox.guest.intake import LeftOutError
-from readroom_sandbox.guest.past.alignment import shared_blocks
-from readroom_sandbox.guest.past.versions import Versions
 from readroom_sandbox.protocol.history import (
     Blame,
     BlamedLine,

@@ -1,1 +1,0 @@
-"""Reads old versions and commits. Each is masked whole before anything is made of it."""
