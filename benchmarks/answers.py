@@ -23,8 +23,7 @@ import ollama
 
 from benchmarks.rig import read_questions, rigged
 from readroom_daemon.answering.agent import NO_SOURCES
-from readroom_daemon.core.model_settings import STAND_IN_MODEL, ModelSettings
-from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.core.settings import STAND_IN_MODEL, LimitSettings, ModelSettings
 from readroom_daemon.llm.ollama.backend import OllamaClient
 from readroom_daemon.llm.ollama.profile import Model, Models
 from readroom_daemon.llm.ollama.template import SAMPLE_OPENING

@@ -32,8 +32,8 @@ from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.records import render
 from readroom_daemon.audit.writer import Writer
 from readroom_daemon.cli.output import print_table
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import AuditSettings
 from readroom_sandbox.protocol.wire import Span
 
 SAMPLES = 2000

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.rig import git, milliseconds, rigged
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 REPEATS = 7
 

@@ -23,7 +23,7 @@ from aiohttp.test_utils import unused_port
 from readroom_daemon.accounts.editor import Actor, Administration
 from readroom_daemon.admin.installation import initialize, opened
 from readroom_daemon.core.home import Home
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 READROOM = str(Path(sys.executable).with_name("readroom"))
 

@@ -23,10 +23,12 @@ from readroom_daemon.cli.operator import administration
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.files import locked
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import ServerSettings, load_settings
+from readroom_daemon.core.settings import ServerSettings
+from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.llm.ollama.address import parse_address
 from readroom_daemon.store.tokens import Caller, Rejection
-from readroom_policies.policy import Principal, Repo
+from readroom_policies.policy import Principal
+from readroom_policies.schema import Repo
 from scripts import local_ollama
 from scripts.local_ollama import say
 from scripts.model_choice import is_standing_in, provide_model, regain_default

@@ -21,7 +21,7 @@ from aiohttp.test_utils import unused_port
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
-from readroom_daemon.core.model_settings import STAND_IN_MODEL
+from readroom_daemon.core.settings import STAND_IN_MODEL
 from readroom_daemon.llm.ollama.address import parse_address
 from scripts.ollama_api import OllamaApi, OllamaError
 

@@ -13,8 +13,8 @@ import tomlkit
 
 from readroom_daemon.core.files import write_atomically
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.model_settings import DEFAULT_MODEL, STAND_IN_MODEL
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings import DEFAULT_MODEL, STAND_IN_MODEL
+from readroom_daemon.core.settings_file import load_settings
 from scripts import local_ollama
 from scripts.local_ollama import say
 from scripts.ollama_api import OllamaApi, OllamaError

@@ -12,8 +12,8 @@ import pytest
 from readroom_daemon.admin.installation import initialize
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.model_settings import STAND_IN_MODEL
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings import STAND_IN_MODEL
+from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.llm.ollama.address import parse_address
 from scripts import local_ollama
 from scripts.launch import wait_for_default_model

@@ -7,7 +7,7 @@ import sys
 import pytest
 from aiohttp.test_utils import unused_port
 
-from readroom_daemon.core.model_settings import STAND_IN_MODEL
+from readroom_daemon.core.settings import STAND_IN_MODEL
 from scripts import local_ollama
 from tests.support.repos import SHOP, commit
 

@@ -38,7 +38,7 @@ from readroom_daemon.snapshots.page_cache import PageCache
 from readroom_daemon.snapshots.purging import SnapshotPurger
 from readroom_daemon.tools.history import Histories
 from readroom_daemon.tools.runner import Tools
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from readroom_sandbox.host.runtime import Runtime
 
 REVIEW_SECONDS = 0.5

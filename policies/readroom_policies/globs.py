@@ -9,7 +9,7 @@ import re
 import unicodedata
 
 from readroom_policies import misspellings
-from readroom_policies.document import DocumentError
+from readroom_policies.errors import PolicyError
 
 EVERYTHING = misspellings.EVERYTHING
 
@@ -21,7 +21,7 @@ _PIECE = r"\\.|\[[!^]?+.[^\]]*\]|."
 def clean(pattern: str) -> str:
     """The pattern's one spelling. Refuses a pattern that would not match what it seems to."""
     if misspelling := misspellings.in_pattern(pattern):
-        raise DocumentError(str(misspelling))
+        raise PolicyError(str(misspelling))
     names = [name for name in compose(pattern).split("/") if name not in ("", ".")]
     if not names:
         return EVERYTHING

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from readroom_policies.document import DocumentError
+from readroom_policies.errors import PolicyError
 
 GROUP = "group:"
 OIDC = "oidc:"
@@ -15,7 +15,7 @@ def check_name(kind: Literal["user", "group", "repo"], name: str) -> None:
     marks = "._-@" if kind == "user" else "._-"
     well_formed = re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{re.escape(marks)}]*", name)
     if not well_formed or ".." in name or len(name) > MAX_NAME_LENGTH:
-        raise DocumentError(
+        raise PolicyError(
             f"{name[:MAX_NAME_LENGTH]!r} cannot be a {kind} name: use up to {MAX_NAME_LENGTH} "
             f"ASCII letters, digits and {' '.join(marks)}, start with a letter or digit, "
             "and put no two dots in a row"

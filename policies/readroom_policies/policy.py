@@ -1,21 +1,16 @@
 """Who may read what, and within which limits. Whatever is not granted is denied."""
 
 from collections.abc import Mapping
-from itertools import islice
 from types import MappingProxyType
 
 import msgspec
 
 from readroom_policies import containment
-from readroom_policies.document import Document, DocumentError, unknown
+from readroom_policies.errors import PolicyError, at, describe_unknown
 from readroom_policies.names import GROUP, OIDC, USER, identity, user_identity
 from readroom_policies.paths import NOT_GRANTED, Decision, PathRules
-from readroom_policies.schema import Grant, Limit, PolicyFile, Repo, read_policy_file
+from readroom_policies.schema import Grant, Limit, PolicyFile, Repo, check_policy_file
 from readroom_policies.suspension import GrantMistake, mistakes_in, suspended
-
-__all__ = ["Access", "Policy", "Principal", "Repo", "UserLimits", "load_policy", "parse_policy"]
-
-_MISTAKES_GIVEN_A_LINE = 10  # Finding a line takes as long as loading the file.
 
 
 class Principal(msgspec.Struct, frozen=True):
@@ -120,7 +115,7 @@ class Policy:
 
     def explain(self, principal: Principal, repo: str, path: str | None = None) -> Decision:
         if repo not in self.repos:
-            return Decision(False, unknown("repo", repo, self.repos).message)
+            return Decision(False, describe_unknown("repo", repo, self.repos))
         access = self.access(principal, repo)
         applying = self.grants_for(principal, repo)
         mistakes = "".join(f"; {each}" for n in applying for each in self.mistakes.get(n, ()))
@@ -196,22 +191,17 @@ class Policy:
         return self._sums[key]
 
 
-def parse_policy(content: bytes) -> Policy:
-    return load_policy(Document(content))
-
-
-def load_policy(document: Document) -> Policy:
-    """Raises DocumentError for a file with a mistake, or one that fails its own tests."""
-    policy = Policy(read_policy_file(document))
-    for found in islice(policy.mistakes.values(), _MISTAKES_GIVEN_A_LINE):
-        found[:] = [each._replace(line=document.line_of(each.location)) for each in found]
+def load_policy(file: PolicyFile) -> Policy:
+    """Raises `PolicyError` for a file with a mistake, or one that fails its own tests."""
+    check_policy_file(file)
+    policy = Policy(file)
     for index, test in enumerate(policy.file.tests):
         principal = Principal(test.user, test.provider_groups)
         # A misspelt grant fails these, and the file has to load for its excludes to apply.
         is_suspended = policy.mistakes.keys() & policy.grants_for(principal, test.repo)
         for key, paths in (("allow", () if is_suspended else test.allow), ("deny", test.deny)):
             for position, path in enumerate(paths):
-                with document.at("tests", index, key, position):
+                with at("tests", index, key, position):
                     _expect(policy, principal, test.repo, path, allowed=key == "allow")
     return policy
 
@@ -219,7 +209,7 @@ def load_policy(document: Document) -> Policy:
 def _expect(policy: Policy, principal: Principal, repo: str, path: str, *, allowed: bool) -> None:
     access = policy.access(principal, repo)
     if (access is not None and access.rules.permits(path)) != allowed:
-        raise DocumentError(
+        raise PolicyError(
             f"a test fails: {principal.name} should be {'allowed' if allowed else 'denied'} "
             f"{path!r} in {repo}, but {policy.explain(principal, repo, path).reason}. "
             "Change the grants or the test"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from readroom_policies import misspellings
-from readroom_policies.conversion import Location
+from readroom_policies.errors import Location
 from readroom_policies.misspellings import Misspelling
 from readroom_policies.schema import Grant, Repo
 

@@ -3,8 +3,7 @@ import pytest
 from readroom_daemon.answering.agent import Agent, Question
 from readroom_daemon.answering.answer import Cost, Retract, Text, Usage
 from readroom_daemon.conversations.conversation import Conversation
-from readroom_daemon.core.model_settings import ModelSettings
-from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.core.settings import LimitSettings, ModelSettings
 from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
 from readroom_sandbox.protocol.tools import TOOLS, FileText, Hit, Passage, ReadFile, SearchResult
 from readroom_sandbox.protocol.wire import Refusal, RefusedError

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings_file import load_settings
 from tests.support.repos import write_files
 
 FAKE_OLLAMA = """\

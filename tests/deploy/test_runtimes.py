@@ -13,7 +13,8 @@ import pytest
 from readroom_daemon.admin.sandbox_check import with_working_runtime
 from readroom_daemon.core.errors import InvalidError, UnavailableError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import SandboxSettings, load_settings
+from readroom_daemon.core.settings import SandboxSettings
+from readroom_daemon.core.settings_file import load_settings
 from tests.support import deployment as support
 from tests.support.engine_proxy import fail_at_start
 from tests.support.repos import SHOP, write_files

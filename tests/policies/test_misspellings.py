@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from readroom_policies.policy import Principal, parse_policy
+from readroom_daemon.access.policy_text import parse_policy
+from readroom_policies.policy import Principal
 from readroom_policies.unmatched import FileNames
 
 ALICE, BOB = Principal("alice"), Principal("bob")

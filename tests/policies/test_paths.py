@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from readroom_policies import denylist
-from readroom_policies.document import DocumentError
+from readroom_policies.errors import PolicyError
 from readroom_policies.paths import PathRules
 
 ALL = PathRules.everything()
@@ -94,7 +94,7 @@ def test_an_exclude_matches_at_any_depth_in_any_spelling(pattern, path):
     "pattern", ["", " ", "!a", " a", "a ", "a\\b", "a\\*", "../a", "a/../b", "*.{c,h}", "a\nb"]
 )
 def test_a_misleading_pattern_is_refused(pattern):
-    with pytest.raises(DocumentError, match="the pattern"):
+    with pytest.raises(PolicyError, match="the pattern"):
         PathRules(("**",), (pattern,))
 
 

@@ -4,10 +4,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from readroom_daemon.access.policy_text import parse_policy
+from readroom_daemon.core.toml.document import DocumentError
 from readroom_policies import denylist, schema
-from readroom_policies.document import DocumentError
+from readroom_policies.errors import PolicyError
 from readroom_policies.names import check_name
-from readroom_policies.policy import Access, Principal, UserLimits, parse_policy
+from readroom_policies.policy import Access, Principal, UserLimits
 
 TEXT = """\
 [repos.shop]
@@ -184,13 +186,13 @@ def test_a_credential_in_a_source_is_refused_and_not_repeated(start):
 
 @pytest.mark.parametrize("name", ["", "..", "a..b", "-a", "a/b", "a:b", "a\n", "é", "a" * 101])
 def test_an_unsafe_name_is_refused(name):
-    with pytest.raises(DocumentError, match="cannot be a user name"):
+    with pytest.raises(PolicyError, match="cannot be a user name"):
         check_name("user", name)
 
 
 def test_only_a_user_name_may_hold_an_at_sign():
     check_name("user", "a.b@corp.invalid")
-    with pytest.raises(DocumentError):
+    with pytest.raises(PolicyError):
         check_name("repo", "a@b")
 
 

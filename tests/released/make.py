@@ -20,10 +20,9 @@ from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.audit import records
 from readroom_daemon.audit.events import DaemonStopped
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import Settings
-from readroom_policies.policy import Repo
+from readroom_daemon.core.settings import AuditSettings, Settings
+from readroom_policies.schema import Repo
 from tests.daemon.accounts.browser import Browser, signed_in
 from tests.daemon.accounts.provider import CLIENT, Provider, sign_on
 from tests.released.observing import observe

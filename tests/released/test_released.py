@@ -11,7 +11,7 @@ import pytest
 
 from readroom_daemon.audit.records import event_types
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings_file import load_settings
 from tests.daemon.accounts.browser import Browser
 from tests.daemon.accounts.provider import Provider, sign_on
 from tests.released.make import make

@@ -23,7 +23,7 @@ from readroom_daemon.core.home import Home
 from readroom_daemon.core.settings import SandboxSettings
 from readroom_daemon.server.listening import listening
 from readroom_daemon.sessions.runtimes import choose_runtime
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.clock import LONG_SECONDS
 from tests.support.repos import SHOP, commit
 

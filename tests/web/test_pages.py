@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.async_api import Error, expect
 
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.daemon.accounts.provider import CLIENT, Provider
 from tests.support.deployment import eventually
 from tests.support.git_server import web_server

@@ -12,7 +12,8 @@ from readroom_daemon.core.errors import ForbiddenError, NotFoundError, Unauthent
 from readroom_daemon.store.tokens import Caller, Kind, Rejection, Tokens
 from readroom_daemon.store.users import Role
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Policy, Repo
+from readroom_policies.policy import Access, Policy
+from readroom_policies.schema import Repo
 
 FAILURES_A_MINUTE = 20
 # Far above any real use. It keeps one runaway script from filling the audit log's disk in an hour.

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from readroom_daemon.access.file_writers import Writers, holding_off_writers
-from readroom_daemon.core.errors import InvalidError, UnavailableError, broken_file
+from readroom_daemon.access.policy_edits import policy_of
+from readroom_daemon.access.policy_text import parse_policy
+from readroom_daemon.core.errors import InvalidError, UnavailableError
 from readroom_daemon.core.files import locked, write_atomically
 from readroom_daemon.core.home import Home
-from readroom_policies.document import MAX_BYTES, DocumentError
-from readroom_policies.editing import policy_of
-from readroom_policies.policy import Policy, parse_policy
+from readroom_daemon.core.toml.document import MAX_BYTES, DocumentError, broken_file
+from readroom_policies.errors import PolicyError
+from readroom_policies.policy import Policy
 
 POLL_SECONDS = 0.05
 LINGER_SECONDS = 1
@@ -129,8 +131,8 @@ def editing_policy(
             edited = edit(content)
             revision = PolicyChange(policy_of(content), policy_of(edited))
         except DocumentError as error:
-            if error.line:
-                raise broken_file(path, error) from None
+            raise broken_file(path, error) from None
+        except PolicyError as error:
             raise InvalidError("invalid_edit", f"Nothing was changed: {error.message}") from None
         yield revision
         # Even with nothing to remove, an urgent edit must keep a writer from adding it.

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from readroom_daemon.access import policy_edits
 from readroom_daemon.access.policy_file import PolicyChange, editing_policy, read_policy
 from readroom_daemon.accounts import access_changes
 from readroom_daemon.accounts.lifetimes import (
@@ -31,11 +32,11 @@ from readroom_daemon.core.home import Home
 from readroom_daemon.core.settings import ServerSettings
 from readroom_daemon.store.tokens import NewToken, Tokens
 from readroom_daemon.store.users import Role, User, Users
-from readroom_policies import editing
-from readroom_policies.document import DocumentError
 from readroom_policies.effects import Effect
+from readroom_policies.errors import PolicyError
 from readroom_policies.names import check_name
-from readroom_policies.policy import Principal, Repo
+from readroom_policies.policy import Principal
+from readroom_policies.schema import Repo
 
 MAX_LABEL_CHARS = 100
 UNRECORDED = "goes ahead, but is not in the audit log"
@@ -78,7 +79,7 @@ class Administration:
         """With `exist_ok`, an active user who has that name and role is taken to be the same."""
         try:
             check_name("user", name)
-        except DocumentError as error:
+        except PolicyError as error:
             raise InvalidError("invalid_name", error.message) from None
         if is_reserved(name):
             raise InvalidError(
@@ -115,7 +116,9 @@ class Administration:
     def remove_user(self, name: str, *, allow_gains: bool = False) -> list[Effect]:
         """Leaves nothing for a newcomer of that name. It may be one that only the policy has."""
         user = self.users.find(name)
-        with self._editing(lambda text: editing.remove_user(text, name), urgent=True) as revision:
+        with self._editing(
+            lambda text: policy_edits.remove_user(text, name), urgent=True
+        ) as revision:
             if user is None and name.lower() not in revision.before.named_users():
                 raise NotFoundError("user_not_found", f"There is no user {name!r} to remove.")
             name = user.name if user else name
@@ -197,7 +200,7 @@ class Administration:
         self.record_removal("token revoke", token.user, token_id=token_id)
 
     def add_repo(self, name: str, repo: Repo) -> list[Effect]:
-        with self._editing(lambda text: editing.add_repo(text, name, repo)) as revision:
+        with self._editing(lambda text: policy_edits.add_repo(text, name, repo)) as revision:
             found = self._effects(revision, name)
             self.record("repo add", None, name, source=repo.source)
         return found
@@ -205,7 +208,9 @@ class Administration:
     def remove_repo(self, name: str) -> list[Effect]:
         from readroom_daemon.snapshots.removal import remove_copies  # Slow to import.
 
-        with self._editing(lambda text: editing.remove_repo(text, name), urgent=True) as revision:
+        with self._editing(
+            lambda text: policy_edits.remove_repo(text, name), urgent=True
+        ) as revision:
             found = self._effects(revision, name)
             self.record_removal("repo remove", None, name)
         source = revision.before.repos[name].source
@@ -221,11 +226,11 @@ class Administration:
 
         def edit(text: bytes) -> bytes:
             if not paths and (exclude or history):
-                policy = editing.policy_of(text)
+                policy = policy_edits.policy_of(text)
                 held = access_changes.grants_to_amend(policy, to, repo, self.users.all())
                 if held is not None:
-                    return editing.amend_grants(text, to, repo, held, exclude, history)
-            return editing.add_grant(text, to, repo, paths, exclude, history)
+                    return policy_edits.amend_grants(text, to, repo, held, exclude, history)
+            return policy_edits.add_grant(text, to, repo, paths, exclude, history)
 
         with self._editing(edit) as revision:
             found = self._effects(revision, repo)
@@ -239,7 +244,7 @@ class Administration:
 
         def edit(text: bytes) -> bytes:
             groups = principal.provider_groups
-            return editing.remove_grants(text, name, repo, groups, keep_excludes=keep_excludes)
+            return policy_edits.remove_grants(text, name, repo, groups, keep_excludes=keep_excludes)
 
         with self._editing(edit, urgent=True) as revision:
             found = self._effects(revision, repo)

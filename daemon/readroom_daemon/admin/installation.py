@@ -12,7 +12,8 @@ from readroom_daemon.accounts.editor import Actor, Administration
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.core.files import locked, write_atomically
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import RuntimeName, Settings, load_settings
+from readroom_daemon.core.settings import RuntimeName, Settings
+from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.store.database import Database
 from readroom_daemon.store.tokens import Tokens
 from readroom_daemon.store.users import Users

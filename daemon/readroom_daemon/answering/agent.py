@@ -18,8 +18,7 @@ from readroom_daemon.answering.toolbox import Toolbox
 from readroom_daemon.conversations.attachments import CUT, Attachment
 from readroom_daemon.conversations.conversation import Conversation, Exchange, merged
 from readroom_daemon.core.errors import InvalidError, UnavailableError
-from readroom_daemon.core.model_settings import ModelSettings
-from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.core.settings import LimitSettings, ModelSettings
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.llm.ollama.backend import OllamaClient
 from readroom_daemon.llm.ollama.profile import Models

@@ -14,7 +14,7 @@ from readroom_daemon.api.identity import server_of
 from readroom_daemon.api.metrics import METRICS
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.core.errors import BusyError, ForbiddenError
-from readroom_daemon.core.oidc_settings import LOOPBACK
+from readroom_daemon.core.settings import LOOPBACK
 
 log = structlog.get_logger()
 

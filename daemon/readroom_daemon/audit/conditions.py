@@ -4,7 +4,6 @@ Lines arrive with their ASCII letters in lower case, so that ignoring case costs
 Each condition tests bytes first, and parses only the lines that are left.
 """
 
-import difflib
 import fnmatch
 import functools
 import os
@@ -21,6 +20,7 @@ from readroom_daemon.audit import records
 from readroom_daemon.audit.events import QuestionAsked
 from readroom_daemon.core.errors import InvalidError
 from readroom_policies import globs
+from readroom_policies.errors import nearest
 
 Sieve = Callable[[list[bytes]], list[bytes]]
 
@@ -141,7 +141,7 @@ def _named(description: str, field: str, name: str) -> Condition:
         confirm=lambda lines: [
             line for line in lines if (found := value(line)) and found[1] and matches(found[1])
         ],
-        advice=lambda lines: _nearest(name, (getattr(_parse(line), field) for line in lines)),
+        advice=lambda lines: _suggestion(name, (getattr(_parse(line), field) for line in lines)),
     )
 
 
@@ -175,10 +175,9 @@ def _path_advice(wanted: str, lines: list[bytes]) -> str:
     files = {path.rstrip("/") for line in lines for path in _parse(line).paths}
     folders = {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
     rule = "A path starts at the repository's root; write **/NAME for a name at any depth."
-    return f"{_nearest(wanted, files | folders)} {rule}".lstrip()
+    return f"{_suggestion(wanted, files | folders)} {rule}".lstrip()
 
 
-def _nearest(wanted: str, known: Iterable[str | None]) -> str:
-    spellings = {name.lower(): name for name in known if name}
-    near = difflib.get_close_matches(wanted.lower(), spellings, n=1)
-    return f"Did you mean {spellings[near[0]]!r}?" if near else ""
+def _suggestion(wanted: str, known: Iterable[str | None]) -> str:
+    meant = nearest(wanted, filter(None, known))
+    return f"Did you mean {meant!r}?" if meant else ""

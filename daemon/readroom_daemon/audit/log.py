@@ -14,8 +14,8 @@ from readroom_daemon.audit.key import open_chain
 from readroom_daemon.audit.records import render
 from readroom_daemon.audit.shipping import Shipper
 from readroom_daemon.audit.writer import Position, Writer
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import AuditSettings
 
 
 class _Entry(NamedTuple):

@@ -12,9 +12,9 @@ from readroom_daemon.audit import folder, records, retention
 from readroom_daemon.audit.chain import ORIGIN, Chain, Link
 from readroom_daemon.audit.key import wrong_key
 from readroom_daemon.audit.upkeep import HeadLost, Recovered
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.files import sync
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import AuditSettings
 from readroom_daemon.store.audit_head import Head, HeadStore
 
 _sync_data = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync.

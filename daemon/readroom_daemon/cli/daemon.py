@@ -14,7 +14,7 @@ def init() -> None:
     from readroom_daemon.admin.installation import initialize, record_runtime
     from readroom_daemon.admin.sandbox_check import find_working_runtime
     from readroom_daemon.core.home import Home
-    from readroom_daemon.core.settings import load_settings
+    from readroom_daemon.core.settings_file import load_settings
 
     home = Home.from_environment()
     initialize(home)

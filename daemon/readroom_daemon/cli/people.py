@@ -46,7 +46,7 @@ def add_user(name: str, role: "Role") -> None:
 def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
     """Print a link that signs one browser in. Adds the user if need be."""
     from readroom_daemon.accounts.editor import invite_link
-    from readroom_daemon.core.settings import load_settings
+    from readroom_daemon.core.settings_file import load_settings
 
     with administration() as admin:
         invited = admin.users.find(name)

@@ -16,7 +16,8 @@ from readroom_daemon.cli.output import json_option, print_json, print_table, vis
 if TYPE_CHECKING:
     from readroom_daemon.repos.mirrors import SyncStatus
     from readroom_daemon.repos.sources import Sources
-    from readroom_policies.policy import Policy, Repo
+    from readroom_policies.policy import Policy
+    from readroom_policies.schema import Repo
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 CREDENTIALS: dict[str, set[str]] = {
@@ -45,7 +46,7 @@ def add_repo(
     name: str, source: str, ref: str | None, as_json: bool, **credentials: str | None
 ) -> None:
     """Register a git repository, a git URL or a plain folder."""
-    from readroom_policies.policy import Repo
+    from readroom_policies.schema import Repo
 
     # Links stay as they are: a secret store rotates a file by moving one.
     files = {k: os.path.abspath(v) for k, v in credentials.items() if v and k != "username"}
@@ -91,12 +92,12 @@ def sync_repos(name: str | None, as_json: bool) -> None:
     import asyncio
 
     from readroom_daemon.core.errors import NotFoundError
-    from readroom_policies.document import unknown
+    from readroom_policies.errors import describe_unknown
 
     with _registered() as (loaded, sources):
         repos = loaded.repos
         if name is not None and name not in repos:
-            raise NotFoundError("repo_not_found", unknown("repo", name, repos).message)
+            raise NotFoundError("repo_not_found", describe_unknown("repo", name, repos))
         chosen = {n: r for n, r in repos.items() if name in (None, n) and sources.status(r)}
         if not chosen:
             tell("Nothing to fetch: a local source is read in place.")

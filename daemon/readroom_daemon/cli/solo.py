@@ -22,12 +22,12 @@ from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import tell, warn
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_daemon.core import logs
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.files import locked, write_atomically
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import RuntimeName, Settings, load_settings
+from readroom_daemon.core.settings import AuditSettings, RuntimeName, Settings
+from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.sessions.targets import SessionRequest
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 USER = "me"
 REPO = "folder"

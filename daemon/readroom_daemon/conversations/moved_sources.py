@@ -7,7 +7,7 @@ from readroom_daemon.access.authorizer import Scope
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.sources import Sources
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 
 async def has_only_moved(

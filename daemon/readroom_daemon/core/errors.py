@@ -3,11 +3,7 @@
 A message names the cause and the remedy. It may quote input, so logs take only the code.
 """
 
-from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
-
-if TYPE_CHECKING:
-    from readroom_policies.document import DocumentError
+from typing import ClassVar
 
 
 class ReadroomError(Exception):
@@ -75,8 +71,3 @@ class UnavailableError(ReadroomError):
     """The operator must act, or a service must come back."""
 
     status = 503
-
-
-def broken_file(path: Path, error: "DocumentError") -> InvalidError:
-    place = f"{path}, line {error.line}" if error.line else str(path)
-    return InvalidError("invalid_file", f"{place}: {error.message}")

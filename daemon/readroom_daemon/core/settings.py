@@ -1,24 +1,21 @@
-"""`readroom.toml` and its environment forms. `docs/settings.md` explains each setting."""
+"""Every setting, with its type and default. `settings_file` loads them."""
 
 import ipaddress
 import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec import Meta, field
 
-from readroom_daemon.core.audit_settings import AuditSettings
-from readroom_daemon.core.errors import InvalidError, broken_file
-from readroom_daemon.core.mirror_settings import MirrorSettings
-from readroom_daemon.core.model_settings import ModelSettings
-from readroom_daemon.core.oidc_settings import OidcSettings
-from readroom_policies.conversion import ConversionError, Table, convert, from_text
-from readroom_policies.document import Document, DocumentError
+from readroom_policies.schema import Table
 
+DEFAULT_MODEL = "qwen3"
+STAND_IN_MODEL = "readroom-smollm2:1.7b"
+"""What `scripts/start` puts in the default's place while that cannot be pulled."""
+LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+
+ModelName = Annotated[str, Meta(pattern=r"^\S+$")]
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Seconds = Annotated[float, Meta(gt=0)]
@@ -70,6 +67,20 @@ class ServerSettings(Table, frozen=True):
         return urlsplit(self.url).hostname
 
 
+class ModelSettings(Table, frozen=True):
+    name: ModelName = DEFAULT_MODEL
+    allowed: list[ModelName] = field(default_factory=list)
+    """Further models that a session may choose."""
+    context: Annotated[int, Meta(ge=2048)] | None = None
+    """Tokens. Left out: the Modelfile's, or else 16,384, and never past the trained length."""
+    parallel: Annotated[int, Meta(ge=1, le=256)] = 1
+    thinking: Literal["off", "on", "low", "medium", "high"] = "off"
+    keep_alive_seconds: Annotated[int, Meta(ge=-1)] = 1800
+    """How long Ollama keeps an idle model in memory; -1 is for ever."""
+    silence_seconds: Annotated[float, Meta(gt=0)] = 300
+    """How long Ollama may send nothing before it counts as hung."""
+
+
 class LimitSettings(Table, frozen=True):
     turns: Positive = 6
     calls_per_turn: Positive = 4
@@ -113,6 +124,36 @@ class ConversationSettings(Table, frozen=True):
     retention_days: Annotated[float, Meta(ge=0)] = 90
 
 
+class AuditSettings(Table, frozen=True):
+    rotate_mb: Annotated[float, Meta(gt=0)] = 64
+    retention_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None
+    stdout: bool = False
+    questions: Literal["text", "digest"] = "text"
+
+
+class MirrorSettings(Table, frozen=True):
+    sync_seconds: Annotated[float, Meta(gt=0)] = 40
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 1800
+    parallel: Annotated[int, Meta(ge=1)] = 4
+    ca_file: str | None = None
+
+
+class OidcSettings(Table, frozen=True):
+    issuer: str | None = None
+    client_id: str | None = None
+    client_secret_file: str | None = None
+    scopes: tuple[str, ...] = ("openid", "profile", "email")
+    groups_claim: str = "groups"
+    membership_hours: Annotated[float, Meta(gt=0, le=720)] = 24
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 10
+
+    def __post_init__(self) -> None:
+        if bool(self.issuer) != bool(self.client_id):
+            raise ValueError("give both issuer and client_id, or neither")
+        if self.issuer and not is_protected(self.issuer):
+            raise ValueError("issuer must start with https://, or http:// on this machine")
+
+
 class Settings(Table, frozen=True):
     server: ServerSettings = field(default_factory=ServerSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
@@ -125,48 +166,12 @@ class Settings(Table, frozen=True):
     oidc: OidcSettings = field(default_factory=OidcSettings)
 
 
-def setting_types() -> dict[tuple[str, str], Any]:
-    """By section and name."""
-    return {
-        (section.name, setting.name): setting.type
-        for section in msgspec.structs.fields(Settings)
-        for setting in msgspec.structs.fields(section.type)
-    }
-
-
-def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
-    """The file and the environment are checked as one, since each may hold half of a pair."""
-    try:
-        document = Document(path.read_bytes() if path.exists() else b"")
-    except DocumentError as error:
-        raise broken_file(path, error) from None
-    values, variables = dict(document.values), {}
-    for variable, (section, name), value in _overrides(environment):
-        if isinstance(table := values.get(section, {}), dict):
-            values[section] = table | {name: value}
-            variables[section, name] = variable
-    try:
-        return convert(values, Settings)
-    except ConversionError as error:
-        at_fault = [name for key, name in variables.items() if key == error.location[:2]]
-        if not at_fault and (line := document.line_of(error.location)):
-            raise broken_file(path, DocumentError(str(error), line)) from None
-        reason = str(error).removesuffix(", got text in quotes")
-        suspects = ", ".join(at_fault or variables.values())
-        raise InvalidError("invalid_settings", f"{reason}. Check {suspects}.") from None
-
-
-def _overrides(environment: Mapping[str, str]) -> Iterator[tuple[str, tuple[str, str], object]]:
-    variables = sorted(name for name in environment if re.match("READROOM_.*__", name))
-    types = setting_types() if variables else {}
-    for variable in variables:
-        section, _, name = variable.removeprefix("READROOM_").lower().partition("__")
-        if (section, name) not in types:
-            raise InvalidError(
-                "invalid_settings", f"{variable} names no setting. Correct it or unset it."
-            )
-        if text := environment[variable]:  # Compose passes an unset variable on as an empty one.
-            yield variable, (section, name), from_text(text, types[section, name])
+def is_protected(url: str) -> bool:
+    """Whether what is sent there is safe from the network."""
+    parts = urlsplit(url)
+    if parts.scheme == "http":
+        return parts.hostname in LOOPBACK
+    return parts.scheme == "https" and bool(parts.hostname)
 
 
 def _is_origin(url: str) -> bool:

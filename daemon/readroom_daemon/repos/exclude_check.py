@@ -7,12 +7,12 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
+from readroom_daemon.access.policy_edits import check_grant
 from readroom_daemon.core.errors import InvalidError, ReadroomError
 from readroom_daemon.repos.sources import Sources
-from readroom_policies.document import DocumentError
-from readroom_policies.editing import check_grant
-from readroom_policies.policy import Policy, Repo
-from readroom_policies.schema import Grant
+from readroom_policies.errors import PolicyError
+from readroom_policies.policy import Policy
+from readroom_policies.schema import Grant, Repo
 from readroom_policies.unmatched import FileNames
 
 
@@ -72,7 +72,7 @@ async def require_matches(
     try:
         check_grant(policy.file, Grant((), (name,), exclude=tuple(exclude)))
         files = await _file_names(sources, policy.repos[name])
-    except DocumentError as error:
+    except PolicyError as error:
         raise InvalidError("invalid_edit", f"Nothing was changed: {error.message}") from None
     except ReadroomError as error:
         raise InvalidError(

@@ -15,14 +15,14 @@ from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.files import discard, locked, scratch_path, write_atomically
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.mirror_settings import MirrorSettings
+from readroom_daemon.core.settings import MirrorSettings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.core.wording import counted
 from readroom_daemon.repos import fetching, mirror_folders
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
 from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 LOCK_POLL_SECONDS = 0.1
 AGE_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}

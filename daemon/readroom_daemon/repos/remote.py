@@ -12,7 +12,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from readroom_daemon.repos.sync_faults import SyncError
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 Transport = Literal["https", "http", "ssh"]
 

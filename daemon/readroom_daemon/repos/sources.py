@@ -8,8 +8,7 @@ from typing import TypeGuard
 
 from readroom_daemon.core.errors import InvalidError, NotFoundError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.mirror_settings import MirrorSettings
-from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.core.settings import LimitSettings, MirrorSettings
 from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.git_source import Branches, GitSource
@@ -18,7 +17,8 @@ from readroom_daemon.repos.remote import is_url
 from readroom_daemon.repos.subfolder import Subfolders
 from readroom_daemon.repos.tree import Tree, missing, unreadable
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Repo
+from readroom_policies.policy import Access
+from readroom_policies.schema import Repo
 
 WANTED_SECONDS = 86_400
 

@@ -9,13 +9,13 @@ import structlog
 
 from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.core.mirror_settings import MirrorSettings
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
+from readroom_daemon.core.settings import MirrorSettings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.snapshots.build_queue import BuildWaiter
 from readroom_daemon.snapshots.cache import SnapshotCache
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 log = structlog.get_logger()
 

@@ -16,7 +16,8 @@ from readroom_daemon.sessions.targets import Opening, SessionRequest
 from readroom_daemon.snapshots.build_queue import Listener
 from readroom_daemon.store.tokens import Caller
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Repo
+from readroom_policies.policy import Access
+from readroom_policies.schema import Repo
 
 KEEP_SECONDS = 60
 KEEP_FOR_EACH_USER = 8

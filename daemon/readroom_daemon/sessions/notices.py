@@ -11,7 +11,7 @@ from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.sessions.session import Session
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 # It follows from the grant alone, so it tells nothing of which files exist.
 PARTIAL_VIEW = Notice(

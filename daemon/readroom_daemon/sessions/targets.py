@@ -28,7 +28,8 @@ from readroom_daemon.snapshots.build_queue import BuildWaiter, Listener
 from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_daemon.store.tokens import Caller
-from readroom_policies.policy import Access, Repo
+from readroom_policies.policy import Access
+from readroom_policies.schema import Repo
 
 Name = Annotated[str, Meta(min_length=1, max_length=255)]
 

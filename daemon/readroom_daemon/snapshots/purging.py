@@ -12,7 +12,7 @@ from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 
 # A source that is slow to check, such as a large folder, is checked less often.
 SHORTEST_PAUSE_SECONDS = 5

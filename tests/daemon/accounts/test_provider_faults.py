@@ -10,7 +10,7 @@ from joserfc.jwk import OctKey
 
 from readroom_daemon.accounts.oidc import attempts
 from readroom_daemon.core.errors import InvalidError
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings_file import load_settings
 from tests.daemon.accounts.browser import Browser, failures, signed_in, stored_bytes
 from tests.daemon.accounts.provider import (
     approved,

@@ -5,7 +5,7 @@ import pytest
 
 from readroom_daemon.admin.doctor.probe import KNOWN_ANSWER, probe
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.model_settings import ModelSettings
+from readroom_daemon.core.settings import ModelSettings
 from readroom_daemon.llm.ollama.listening import exposed_addresses
 from tests.support.scripted_ollama import Model, Reply, calls
 

@@ -6,7 +6,7 @@ from readroom_daemon.audit.events import Digest, QuestionAsked, QuestionEnded, T
 from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.settings import AuditSettings
 from readroom_sandbox.protocol.wire import Span
 
 DIGEST = Digest("0" * 32, 1)

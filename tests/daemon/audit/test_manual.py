@@ -7,7 +7,7 @@ import pytest
 from readroom_daemon.audit.events import Digest, SessionEvent
 from readroom_daemon.audit.inspection import Kind
 from readroom_daemon.audit.records import event_types
-from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.settings import AuditSettings
 from readroom_sandbox.protocol.wire import Span
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "audit.md").read_text("utf-8")

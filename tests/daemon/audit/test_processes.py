@@ -11,7 +11,7 @@ from pathlib import Path
 from readroom_daemon.audit import folder, shipping
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.core.audit_settings import AuditSettings
+from readroom_daemon.core.settings import AuditSettings
 from tests.daemon.audit.samples import FILE_FOR_EACH_BATCH, asked, findings, stored, write
 from tests.support.clock import LONG_SECONDS
 

@@ -8,9 +8,9 @@ from readroom_daemon.audit.folder import log_files
 from readroom_daemon.audit.key import read_head
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.verify import verify
-from readroom_daemon.core.audit_settings import AuditSettings
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.settings import AuditSettings
 from readroom_daemon.store import database
 from tests.daemon.audit.samples import (
     FILE_FOR_EACH_BATCH,

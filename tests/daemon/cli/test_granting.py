@@ -7,7 +7,7 @@ import pytest
 from readroom_daemon.access.policy_file import read_policy
 from readroom_daemon.core.errors import ConflictError
 from readroom_daemon.store.users import Profile, ProviderAccount
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.git_server import web_server
 from tests.support.repos import write_files

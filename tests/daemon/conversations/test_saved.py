@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.repos import commit, git, write_files
 from tests.support.scripted_ollama import prompt_of
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.core.settings import load_settings, setting_types
+from readroom_daemon.core.settings_file import load_settings, setting_types
 from readroom_daemon.store.database import MIGRATIONS, Database
 
 

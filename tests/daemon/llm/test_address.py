@@ -13,7 +13,7 @@ from readroom_daemon.admin.doctor.model import check_model
 from readroom_daemon.admin.installation import initialize
 from readroom_daemon.core.errors import InvalidError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.model_settings import ModelSettings
+from readroom_daemon.core.settings import ModelSettings
 from readroom_daemon.llm.ollama.address import parse_address
 from tests.support.scripted_ollama import ScriptedOllama
 

@@ -10,7 +10,7 @@ import pytest
 from readroom_daemon.admin.doctor.model import check_model
 from readroom_daemon.answering.prompt import SYSTEM
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.model_settings import STAND_IN_MODEL, ModelSettings
+from readroom_daemon.core.settings import STAND_IN_MODEL, ModelSettings
 from readroom_daemon.tools.arguments import schema
 from readroom_sandbox.protocol.tools import TOOLS, ReadFile, SearchCode
 from scripts import local_ollama

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.mirror_settings import MirrorSettings
-from readroom_daemon.core.settings import LimitSettings
+from readroom_daemon.core.settings import LimitSettings, MirrorSettings
 from readroom_daemon.repos.mirrors import Mirrors
 from readroom_daemon.repos.remote import is_url, transport_of
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.repos.sync_faults import SyncError
 from readroom_daemon.snapshots.removal import remove_copies
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Repo
+from readroom_policies.policy import Access
+from readroom_policies.schema import Repo
 from tests.support.git_server import new_key, ssh_server, web_server
 from tests.support.repos import commit, git, write_files
 

@@ -5,7 +5,7 @@ from contextlib import aclosing
 import pytest
 
 from readroom_daemon.admin.doctor.examine import examine
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.deployment import eventually
 from tests.support.git_server import web_server
 from tests.support.repos import SHOP, commit, write_files

@@ -11,7 +11,8 @@ from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.folder_walk import walk
 from readroom_daemon.repos.sources import Sources
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Repo
+from readroom_policies.policy import Access
+from readroom_policies.schema import Repo
 from tests.support.repos import commit, git, write_files
 
 EVERYTHING = PathRules.everything()

@@ -6,7 +6,7 @@ import pytest
 
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.sessions import implicit as borrowing
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.clock import LONG_SECONDS
 from tests.support.deployment import eventually
 from tests.support.repos import commit, write_files

@@ -2,7 +2,7 @@
 
 import pytest
 
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.git_server import web_server
 from tests.support.repos import SHOP, commit, write_files
 from tests.support.scripted_ollama import prompt_of

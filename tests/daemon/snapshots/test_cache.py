@@ -8,7 +8,7 @@ import pytest
 
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.snapshots import staging
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.deployment import eventually
 from tests.support.repos import commit, write_files
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from readroom_daemon.snapshots import purging
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.deployment import eventually
 from tests.support.repos import commit, git, write_files
 from tests.support.scripted_ollama import Reply

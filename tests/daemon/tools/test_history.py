@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from readroom_daemon.sessions import historians
-from readroom_policies.policy import Repo
+from readroom_policies.schema import Repo
 from tests.support.deployment import eventually
 from tests.support.repos import commit, git, write_files
 from tests.support.scripted_ollama import calls, prompt_of

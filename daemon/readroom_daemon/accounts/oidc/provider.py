@@ -14,7 +14,7 @@ from authlib.oauth2.rfc6749.parameters import prepare_token_request
 from msgspec import Struct
 
 from readroom_daemon.core.errors import UnauthenticatedError, UnavailableError
-from readroom_daemon.core.oidc_settings import OidcSettings, is_protected
+from readroom_daemon.core.settings import OidcSettings, is_protected
 
 SECRET_VARIABLE = "READROOM_OIDC_CLIENT_SECRET"
 DISCOVERY_SECONDS = 300

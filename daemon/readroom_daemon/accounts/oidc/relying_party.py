@@ -16,7 +16,7 @@ from msgspec import Meta
 from readroom_daemon.accounts.oidc.attempts import Attempt, Attempts
 from readroom_daemon.accounts.oidc.provider import Discovery, Provider, TokenReply
 from readroom_daemon.core.errors import UnauthenticatedError
-from readroom_daemon.core.oidc_settings import OidcSettings
+from readroom_daemon.core.settings import OidcSettings
 from readroom_daemon.store.users import Profile, ProviderAccount
 
 # Only signatures that take the provider's private key to make.

@@ -9,7 +9,7 @@ from readroom_daemon.admin.doctor.repos import check_repos
 from readroom_daemon.admin.doctor.sandbox import check_sandbox
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.home import Home
-from readroom_daemon.core.settings import load_settings
+from readroom_daemon.core.settings_file import load_settings
 
 
 async def examine(home: Home, environment: Mapping[str, str]) -> AsyncIterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from readroom_daemon.admin.doctor.finding import Finding
 from readroom_daemon.admin.doctor.probe import ProbeReport, probe
 from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.core.model_settings import DEFAULT_MODEL, STAND_IN_MODEL, ModelSettings
+from readroom_daemon.core.settings import DEFAULT_MODEL, STAND_IN_MODEL, ModelSettings
 from readroom_daemon.llm.ollama.template import PromptPart
 
 

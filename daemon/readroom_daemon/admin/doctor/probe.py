@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from readroom_daemon.answering.answer import Cost, Usage
 from readroom_daemon.answering.prompt import SYSTEM
-from readroom_daemon.core.model_settings import ModelSettings
+from readroom_daemon.core.settings import ModelSettings
 from readroom_daemon.llm.ollama.backend import (
     CannotRenderError,
     GarbledCallError,

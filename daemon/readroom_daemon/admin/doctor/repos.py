@@ -13,7 +13,8 @@ from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.mirrors import Mirrors
 from readroom_daemon.repos.sources import Sources
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Access, Policy, Repo
+from readroom_policies.policy import Access, Policy
+from readroom_policies.schema import Repo
 
 
 async def check_repos(home: Home, settings: Settings) -> AsyncIterator[Finding]:

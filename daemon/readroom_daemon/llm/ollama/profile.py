@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.model_settings import ModelSettings
+from readroom_daemon.core.settings import ModelSettings
 from readroom_daemon.llm.ollama.backend import (
     CannotRenderError,
     ChatRequest,

@@ -4,8 +4,8 @@ from typing import Annotated
 import msgspec
 import pytest
 
-from readroom_policies.conversion import Table
-from readroom_policies.document import MAX_BYTES, Document, DocumentError
+from readroom_daemon.core.toml.document import MAX_BYTES, Document, DocumentError
+from readroom_policies.schema import Table
 
 
 class Shelf(Table, frozen=True):

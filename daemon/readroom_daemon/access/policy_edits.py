@@ -1,7 +1,7 @@
 """Changes to policy.toml that keep its comments, layout, BOM and line endings.
 
-Each function takes the file's bytes and returns new ones, which are a valid policy. An error has a
-line only if the file was wrong before the edit.
+Each function takes the file's bytes and returns new ones, which are a valid policy. An edit that
+cannot be made raises `PolicyError`, and a file that was wrong before it raises `DocumentError`.
 """
 
 import codecs
@@ -10,12 +10,14 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from readroom_daemon.access.policy_text import policy_in
+from readroom_daemon.core.toml.document import Document, DocumentError
+from readroom_daemon.core.toml.draft import Draft, TomlEntry
 from readroom_policies import containment, globs
-from readroom_policies.document import Document, DocumentError
-from readroom_policies.draft import Draft, TomlEntry
+from readroom_policies.errors import PolicyError
 from readroom_policies.names import OIDC, identity
 from readroom_policies.paths import PathRules
-from readroom_policies.policy import Policy, Principal, load_policy
+from readroom_policies.policy import Policy, Principal
 from readroom_policies.schema import Grant, PolicyFile, Repo, check_repo_known
 from readroom_policies.suspension import mistakes_in
 
@@ -33,7 +35,7 @@ def add_repo(content: bytes, name: str, repo: Repo) -> bytes:
     if present is None:
         draft.add("repos", {name: values})
     elif present.source != repo.source:
-        raise DocumentError(
+        raise PolicyError(
             f"the repo {name!r} exists with another source; remove it first, or choose another name"
         )
     elif changes := {key: value for key, value in values.items() if getattr(present, key) != value}:
@@ -85,7 +87,7 @@ def check_grant(file: PolicyFile, grant: Grant) -> None:
         meant = mistake.misspelling.meant
         is_guess = mistake.key == "exclude" and globs.EVERYTHING not in meant
         hint = f". Did you mean {' and '.join(map(repr, meant))}?" if is_guess else ""
-        raise DocumentError(f"{mistake.misspelling}{hint}")
+        raise PolicyError(f"{mistake.misspelling}{hint}")
 
 
 def amend_grants(
@@ -143,13 +145,13 @@ def remove_grants(
     if groups := [
         route for route in policy.routes(principal, repo) if ":" in route and route != user
     ]:
-        raise DocumentError(
+        raise PolicyError(
             f"{user} would keep access to {repo} through {' and '.join(groups)}; "
             "take them out of the group, or change its grant"
         )
     held = [pair for pair in _grants_on(repo, file, draft) if _mentions(pair[0], user)]
     if not held:
-        raise DocumentError(f"{user} has no grant for {repo}, so there is nothing to revoke")
+        raise PolicyError(f"{user} has no grant for {repo}, so there is nothing to revoke")
     for grant, entry in held:
         mentions = _mentions(grant, user)
         if set(grant.to) == set(mentions):
@@ -188,7 +190,7 @@ def remove_user(content: bytes, name: str) -> bytes:
 @functools.lru_cache(maxsize=2)
 def _load(content: bytes) -> tuple[Document, Policy]:
     document = Document(content)
-    return document, load_policy(document)
+    return document, policy_in(document)
 
 
 def _open(content: bytes) -> tuple[PolicyFile, Draft]:
@@ -203,7 +205,7 @@ def _save(draft: Draft, original: bytes) -> bytes:
     try:
         _load(edited)
     except DocumentError as error:
-        raise DocumentError(error.message) from None  # Its line is in a file never written.
+        raise PolicyError(error.message) from None  # Its line is in a file never written.
     return edited
 
 

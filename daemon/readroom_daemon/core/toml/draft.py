@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
-from readroom_policies.document import Document
+from readroom_daemon.core.toml.document import Document
 
 
 class TomlEntry(NamedTuple):

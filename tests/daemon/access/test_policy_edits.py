@@ -2,8 +2,7 @@ import codecs
 
 import pytest
 
-from readroom_policies.document import DocumentError
-from readroom_policies.editing import (
+from readroom_daemon.access.policy_edits import (
     add_grant,
     add_repo,
     amend_grants,
@@ -11,7 +10,10 @@ from readroom_policies.editing import (
     remove_repo,
     remove_user,
 )
-from readroom_policies.policy import Principal, Repo, parse_policy
+from readroom_daemon.access.policy_text import parse_policy
+from readroom_policies.errors import PolicyError
+from readroom_policies.policy import Principal
+from readroom_policies.schema import Repo
 
 TABLES = b"""\
 # The shop
@@ -173,7 +175,7 @@ def test_a_bom_and_crlf_are_kept():
 
 def test_revoking_fails_while_a_group_gives_access():
     content = add_grant(TABLES + b'[groups]\nweb = ["Carol"]\n', "group:web", "shop")
-    with pytest.raises(DocumentError, match="through group:web"):
+    with pytest.raises(PolicyError, match="through group:web"):
         remove_grants(content, "carol", "shop")
     assert b"group:web" not in remove_grants(content, "group:web", "shop")
 
@@ -191,5 +193,5 @@ def test_revoking_fails_while_a_group_gives_access():
     ],
 )
 def test_a_bad_edit_is_refused(edit, arguments, words):
-    with pytest.raises(DocumentError, match=words):
+    with pytest.raises(PolicyError, match=words):
         edit(TABLES, *arguments)

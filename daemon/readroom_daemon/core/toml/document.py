@@ -4,11 +4,14 @@ import bisect
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from readroom_policies.conversion import ConversionError, Location, convert, describe_unknown
+from readroom_daemon.core.errors import InvalidError
+from readroom_daemon.core.toml.conversion import ConversionError, convert
+from readroom_policies.errors import Location
 
 T = TypeVar("T")
 
@@ -23,7 +26,7 @@ _REWORDED = {
 
 
 class DocumentError(ValueError):
-    """A mistake that whoever wrote the file, or typed the value, has to mend."""
+    """A mistake in a TOML file, which whoever wrote the file has to mend."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message if line is None else f"line {line}: {message}")
@@ -31,9 +34,9 @@ class DocumentError(ValueError):
         self.line = line
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> DocumentError:
-    """The error for a name that does not exist, with the nearest one that does."""
-    return DocumentError(describe_unknown(kind, name, known))
+def broken_file(path: Path, error: DocumentError) -> InvalidError:
+    place = f"{path}, line {error.line}" if error.line else str(path)
+    return InvalidError("invalid_file", f"{place}: {error.message}")
 
 
 class Section(NamedTuple):
@@ -62,14 +65,6 @@ class Document:
             return convert(self.values, schema)
         except ConversionError as error:
             raise DocumentError(str(error), self.line_of(error.location)) from None
-
-    @contextmanager
-    def at(self, *location: str | int) -> Iterator[None]:
-        """Gives a DocumentError raised in the block the line of the value at `location`."""
-        try:
-            yield
-        except DocumentError as error:
-            raise DocumentError(error.message, error.line or self.line_of(location)) from None
 
     def sections(self) -> Iterator[Section]:
         """The lines before the first table, and then each table."""

@@ -1,17 +1,16 @@
 """Turns plain values into typed ones, and says in plain words which one is wrong."""
 
-import difflib
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
-T = TypeVar("T")
-Location = tuple[str | int, ...]  # The keys and list positions that lead to a value.
+from readroom_policies.errors import Location, describe_unknown
 
-_NAMES_LISTED = 20
+T = TypeVar("T")
+
 _PLAIN_WORDS = {
     " | null": "",
     "`str`": "text in quotes",
@@ -32,13 +31,6 @@ _PLAIN_WORDS = {
 }
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelled key is an error, or it would quietly switch a rule off.
-
-    If a ValueError from `__post_init__` starts with a key, that key is the one reported.
-    """
-
-
 class ConversionError(ValueError):
     def __init__(self, location: Location, reason: str) -> None:
         name = ".".join(key for key in location if isinstance(key, str))
@@ -47,19 +39,11 @@ class ConversionError(ValueError):
 
 
 def convert(values: object, schema: type[T]) -> T:
+    """If a ValueError from `__post_init__` starts with a key, that key is the one reported."""
     try:
         return msgspec.convert(values, schema)
     except msgspec.ValidationError as error:
         raise _innermost(values, schema, (), error) from None
-
-
-def describe_unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    choices = {choice.lower(): choice for choice in sorted(known)}
-    if nearest := difflib.get_close_matches(name.lower(), choices, n=1):
-        return f"unknown {kind} {name!r}; did you mean {choices[nearest[0]]!r}?"
-    listed = ", ".join([*choices.values()][:_NAMES_LISTED]) or "none yet"
-    more = f" and {len(choices) - _NAMES_LISTED:,} more" if len(choices) > _NAMES_LISTED else ""
-    return f"unknown {kind} {name!r}; the known ones are: {listed}{more}"
 
 
 def from_text(text: str, schema: Any) -> object:
