@@ -16,6 +16,7 @@ from readroom_daemon.answering.agent import Agent
 from readroom_daemon.answering.questions import Questions
 from readroom_daemon.audit.events import DaemonStarted, DaemonStopped
 from readroom_daemon.audit.reader import AuditReader
+from readroom_daemon.audit.reasons import SyncOutcome
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.chores import repeating
 from readroom_daemon.core.errors import ConflictError, UnavailableError
@@ -161,7 +162,7 @@ def _wire(installation: Installation, working_trees: bool) -> Service:
 
 
 def _mirrors(installation: Installation, policy: FilePolicySource) -> Mirrors:
-    async def record(repo: Repo, outcome: str) -> None:
+    async def record(repo: Repo, outcome: SyncOutcome) -> None:
         await record_sync(installation.audit, (await policy.current()).repos, repo, outcome)
 
     return Mirrors(installation.home, installation.settings.mirrors, record)

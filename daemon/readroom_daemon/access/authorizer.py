@@ -1,6 +1,6 @@
 """Lets callers in, or records why not. What a caller may not see looks as if it did not exist."""
 
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from msgspec import Struct
 
@@ -8,7 +8,13 @@ from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.accounts.throttle import Throttle, network_of
 from readroom_daemon.audit.events import AccessDenied, Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.core.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from readroom_daemon.audit.reasons import EndReason, ScopeLapse, SignInFailure
+from readroom_daemon.core.errors import (
+    ErrorCode,
+    ForbiddenError,
+    NotFoundError,
+    UnauthenticatedError,
+)
 from readroom_daemon.store.tokens import Caller, Kind, Rejection, Tokens
 from readroom_daemon.store.users import Role
 from readroom_policies.paths import PathRules
@@ -29,6 +35,14 @@ REFUSALS: dict[Kind, str] = {
 }
 
 
+Hidden = Literal["repo", "session", "conversation"]
+NOT_FOUND: dict[Hidden, tuple[ErrorCode, str]] = {
+    "repo": ("repo_not_found", "Check its name, or ask an admin for a grant."),
+    "session": ("session_not_found", "It may have ended; open a new one."),
+    "conversation": ("conversation_not_found", "It may have been deleted."),
+}
+
+
 class Scope(Struct, frozen=True):
     """What a session or a saved conversation draws on."""
 
@@ -40,7 +54,7 @@ class Scope(Struct, frozen=True):
     access: Access
     """The user's access at the time. Any narrowing of it puts the scope out of reach."""
 
-    def lapse(self, policy: Policy, caller: Caller) -> str | None:
+    def lapse(self, policy: Policy, caller: Caller) -> ScopeLapse | None:
         """Why the caller may no longer see this, if so."""
         access = policy.access(caller.principal, self.repo)
         if access is None:
@@ -72,7 +86,11 @@ class Authorizer:
         raise UnauthenticatedError("unauthenticated", REFUSALS[kind])
 
     async def sign_in_failed(
-        self, credential: Credential, reason: str, address: str | None, user: str | None = None
+        self,
+        credential: Credential,
+        reason: SignInFailure,
+        address: str | None,
+        user: str | None = None,
     ) -> None:
         self._failures.count(address and network_of(address))
         await self._audit.record(
@@ -93,18 +111,19 @@ class Authorizer:
         else:
             requested = self._audit.digest(name)
             denial = AccessDenied(user=caller.name, reason="no_such_repo", requested=requested)
-        await self.deny("repo", denial, "Check its name, or ask an admin for a grant.")
+        await self.deny("repo", denial)
 
     async def require_role(self, caller: Caller, *roles: Role) -> None:
         if caller.role not in roles:
             await self._audit.record(AccessDenied(user=caller.name, reason="role_required"))
             raise ForbiddenError("role_required", f"This needs the role {' or '.join(roles)}.")
 
-    async def deny(self, thing: str, denial: AccessDenied, remedy: str) -> NoReturn:
+    async def deny(self, thing: Hidden, denial: AccessDenied) -> NoReturn:
         await self._audit.record(denial)
-        raise NotFoundError(f"{thing}_not_found", f"You have no such {thing}. {remedy}")
+        code, remedy = NOT_FOUND[thing]
+        raise NotFoundError(code, f"You have no such {thing}. {remedy}")
 
-    async def lapse(self, scope: Scope, token_ids: set[str]) -> str | None:
+    async def lapse(self, scope: Scope, token_ids: set[str]) -> EndReason | None:
         """Why a session that these tokens have used must end, if so."""
         policy = await self._policy.current()
         for token_id in token_ids:

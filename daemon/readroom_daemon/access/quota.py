@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from readroom_daemon.core.errors import BusyError
+from readroom_daemon.core.errors import BusyError, ErrorCode
 
 RETRY_SECONDS = 10
 
 
 class Quota:
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: ErrorCode, message: str) -> None:
         """`message` may hold `{limit}`."""
         self._code = code
         self._message = message

@@ -4,14 +4,14 @@ import ipaddress
 import math
 import time
 
-from readroom_daemon.core.errors import BusyError
+from readroom_daemon.core.errors import BusyError, ErrorCode
 
 WINDOW_SECONDS = 60
 MAX_KEYS = 10_000
 
 
 class Throttle:
-    def __init__(self, limit: int, code: str, things: str) -> None:
+    def __init__(self, limit: int, code: ErrorCode, things: str) -> None:
         self._limit = limit
         self._code = code
         self._things = things

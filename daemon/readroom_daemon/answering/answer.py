@@ -4,11 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from readroom_daemon.audit.reasons import StopReason
 from readroom_sandbox.protocol.wire import Span
-
-StopReason = Literal[
-    "answered", "turn_cap", "call_cap", "byte_cap", "repeat_cap", "time_cap", "length"
-]
 
 
 class Citation(Span, frozen=True):

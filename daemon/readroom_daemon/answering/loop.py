@@ -3,10 +3,11 @@
 import asyncio
 import time
 
-from readroom_daemon.answering.answer import Cost, StopReason
+from readroom_daemon.answering.answer import Cost
 from readroom_daemon.answering.prompt import Prompt
 from readroom_daemon.answering.text_stream import TextStream
 from readroom_daemon.answering.tool_calls import Dispatcher
+from readroom_daemon.audit.reasons import StopReason
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.core.threads import off_loop

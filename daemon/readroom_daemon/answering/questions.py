@@ -13,6 +13,7 @@ from readroom_daemon.answering.answer import Answer, AnswerEvent, Cost, Usage
 from readroom_daemon.audit.events import QuestionAsked, QuestionEnded
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.questions.loggable import loggable
+from readroom_daemon.audit.reasons import QuestionOutcome
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.conversations.saved import Conversations
@@ -81,7 +82,8 @@ class Questions:
     ) -> Answer:
         asked = await self._as_logged(session, question)
         toolbox = self.tools.toolbox(session, "agent")
-        cost, started, outcome = Cost(Usage()), time.monotonic(), "failed"
+        cost, started = Cost(Usage()), time.monotonic()
+        outcome: QuestionOutcome = "failed"
         try:
             await self.audit.record(asked)
             with explaining_sandbox_faults():
@@ -112,7 +114,9 @@ class Questions:
             attachments=[self.audit.digest(each.text) for each in question.attachments],
         )
 
-    async def _settle(self, session: Session, outcome: str, cost: Cost, seconds: float) -> None:
+    async def _settle(
+        self, session: Session, outcome: QuestionOutcome, cost: Cost, seconds: float
+    ) -> None:
         ended = QuestionEnded(
             **session.identity,
             outcome=outcome,

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from readroom_daemon.answering.answer import AnswerEvent, StopReason, ToolStep
+from readroom_daemon.answering.answer import AnswerEvent, ToolStep
 from readroom_daemon.answering.prompt import Prompt
 from readroom_daemon.answering.toolbox import Toolbox
+from readroom_daemon.audit.reasons import StopReason
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.llm.ollama.backend import Function

@@ -4,6 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from readroom_daemon.audit.reasons import (
+    DenialReason,
+    EndReason,
+    QuestionOutcome,
+    SignInFailure,
+    SyncOutcome,
+    ToolOutcome,
+)
 from readroom_sandbox.protocol.wire import Span
 
 SignInMethod = Literal["token", "invite", "oidc"]
@@ -43,7 +51,7 @@ class SignInSucceeded(Event, frozen=True, kw_only=True, tag="signin.succeeded"):
 
 
 class SignInFailed(Event, frozen=True, kw_only=True, tag="signin.failed"):
-    reason: str
+    reason: SignInFailure
     address: str | None
     credential: Credential | None = None
 
@@ -53,7 +61,7 @@ class SignedOut(Event, frozen=True, kw_only=True, tag="signin.ended"):
 
 
 class AccessDenied(Event, frozen=True, kw_only=True, tag="access.denied"):
-    reason: str
+    reason: DenialReason
     repo: str | None = None
     session: str | None = None
     requested: Digest | None = None
@@ -64,7 +72,7 @@ class SessionStarted(SessionEvent, frozen=True, kw_only=True, tag="session.start
 
 
 class SessionEnded(SessionEvent, frozen=True, kw_only=True, tag="session.ended"):
-    reason: str
+    reason: EndReason
 
 
 class QuestionAsked(SessionEvent, frozen=True, kw_only=True, tag="question.asked"):
@@ -78,13 +86,13 @@ class ToolCalled(SessionEvent, frozen=True, kw_only=True, tag="tool.called"):
     tool: str
     caller: Literal["user", "agent"]
     arguments: Digest
-    outcome: str
+    outcome: ToolOutcome
     released: list[Span] = []
     listed: list[str] = []
 
 
 class QuestionEnded(SessionEvent, frozen=True, kw_only=True, tag="question.ended"):
-    outcome: str
+    outcome: QuestionOutcome
     turns: int
     prompt_tokens: int
     output_tokens: int
@@ -105,7 +113,7 @@ class ConversationDeleted(Event, frozen=True, kw_only=True, tag="conversation.de
 
 class RepoSynced(Event, frozen=True, kw_only=True, tag="repo.synced"):
     repo: str
-    outcome: str
+    outcome: SyncOutcome
 
 
 class PolicyLoaded(Event, frozen=True, kw_only=True, tag="policy.loaded"):

@@ -12,6 +12,7 @@ from readroom_daemon.access.authorizer import Authorizer, Scope
 from readroom_daemon.access.file_source import FilePolicySource
 from readroom_daemon.audit.events import AccessDenied, ConversationDeleted, ConversationRead
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.audit.reasons import ScopeLapse
 from readroom_daemon.conversations.conversation import Conversation, Exchange
 from readroom_daemon.conversations.moved_sources import has_only_moved
 from readroom_daemon.core.errors import ForbiddenError
@@ -146,7 +147,7 @@ class Conversations:
 
     async def _checked(
         self, caller: Caller, conversation_id: str, stored: bytes, *, fetch: bool
-    ) -> tuple[Scope, str | None]:
+    ) -> tuple[Scope, ScopeLapse | None]:
         """The scope, following a source that has moved, and why it is out of reach, if so."""
         scope, policy = msgspec.json.decode(stored, type=Scope), await self._policy.current()
         if scope.lapse(policy, caller) == "source_changed":
@@ -181,7 +182,7 @@ class Conversations:
             denial = AccessDenied(
                 user=caller.name, reason="no_such_conversation", requested=requested
             )
-            await self._gate.deny("conversation", denial, "It may have been deleted.")
+            await self._gate.deny("conversation", denial)
         return rows[0][0], rows[0][1]
 
     def _cutoff(self) -> float:

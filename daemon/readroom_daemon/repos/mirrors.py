@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from readroom_daemon.audit.events import RepoSynced
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.audit.reasons import SyncFault, SyncOutcome
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.files import discard, locked, scratch_path, write_atomically
 from readroom_daemon.core.home import Home
@@ -21,13 +22,13 @@ from readroom_daemon.core.wording import counted
 from readroom_daemon.repos import fetching, mirror_folders
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.remote import Remote
-from readroom_daemon.repos.sync_faults import EXPLANATIONS, Cause, SyncError
+from readroom_daemon.repos.sync_faults import EXPLANATIONS, SyncError
 from readroom_policies.schema import Repo
 
 LOCK_POLL_SECONDS = 0.1
 AGE_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
-Observer = Callable[[Repo, str], Awaitable[None]]
+Observer = Callable[[Repo, SyncOutcome], Awaitable[None]]
 """Is told the outcome of a sync that is news: `updated`, `recovered` or a new cause."""
 
 
@@ -36,7 +37,7 @@ class SyncStatus(Struct, frozen=True):
     """When the mirror last matched its remote."""
     problem: str | None = None
     syncing: bool = False
-    cause: Cause | None = None
+    cause: SyncFault | None = None
     tried: datetime | None = None
     updated: datetime | None = None
     """When a sync last changed the mirror."""
@@ -139,18 +140,20 @@ class Mirrors:
         return mirror_folders.folder_of(self._home, repo.source)
 
 
-async def record_sync(audit: AuditLog, repos: Mapping[str, Repo], repo: Repo, outcome: str) -> None:
+async def record_sync(
+    audit: AuditLog, repos: Mapping[str, Repo], repo: Repo, outcome: SyncOutcome
+) -> None:
     """A sync releases nothing, so it stands even when the log cannot be written."""
     for name in (name for name, each in repos.items() if each.source == repo.source):
         with suppress(UnavailableError):
             await audit.record(RepoSynced(user=None, repo=name, outcome=outcome))
 
 
-def _failed(before: SyncStatus, cause: Cause) -> SyncStatus:
+def _failed(before: SyncStatus, cause: SyncFault) -> SyncStatus:
     return replace(before, cause=cause, problem=EXPLANATIONS[cause], tried=datetime.now(UTC))
 
 
-def _news(before: SyncStatus, after: SyncStatus) -> str | None:
+def _news(before: SyncStatus, after: SyncStatus) -> SyncOutcome | None:
     if after.updated != before.updated:
         return "updated"
     return None if after.cause == before.cause else after.cause or "recovered"

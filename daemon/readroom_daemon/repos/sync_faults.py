@@ -1,24 +1,10 @@
 """Why a sync failed, in our own words. Git's may quote a URL, a server or a credential."""
 
 import re
-from typing import Literal
 
-Cause = Literal[
-    "bad_url",
-    "credential_file",
-    "host_key",
-    "certificate",
-    "redirected",
-    "denied",
-    "not_found",
-    "timed_out",
-    "unreachable",
-    "disk",
-    "program_missing",
-    "failed",
-]
+from readroom_daemon.audit.reasons import SyncFault
 
-EXPLANATIONS: dict[Cause, str] = {
+EXPLANATIONS: dict[SyncFault, str] = {
     "bad_url": "The source must be an https:// or ssh:// URL, or USER@HOST:PATH. "
     "Plain http:// serves only for loopback.",
     "credential_file": "The repo's token_file, ssh_key or known_hosts is missing, empty, not "
@@ -41,7 +27,7 @@ EXPLANATIONS: dict[Cause, str] = {
 }
 
 # The first that matches wins.
-_SYMPTOMS: dict[Cause, str] = {
+_SYMPTOMS: dict[SyncFault, str] = {
     "program_missing": r"ssh: (command )?not found|cannot run ssh",
     "disk": r"No space left|Disk quota|Read-only file system",
     "host_key": r"Host key verification failed",
@@ -55,12 +41,12 @@ _SYMPTOMS: dict[Cause, str] = {
 
 
 class SyncError(Exception):
-    def __init__(self, cause: Cause) -> None:
+    def __init__(self, cause: SyncFault) -> None:
         super().__init__(cause)
         self.cause = cause
 
 
-def classify(complaint: bytes) -> Cause:
+def classify(complaint: bytes) -> SyncFault:
     # What is quoted is a URL or a path, whose words are no symptom.
     text = re.sub(r"(?<=\s)'[^'\n]*'", "", complaint.decode(errors="replace"))
     matches = (cause for cause, symptom in _SYMPTOMS.items() if re.search(symptom, text))

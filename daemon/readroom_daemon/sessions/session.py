@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from readroom_daemon.access.authorizer import Scope
 from readroom_daemon.answering.answer import Notice
+from readroom_daemon.audit.reasons import EndReason
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.core.errors import NotFoundError
 from readroom_daemon.snapshots.snapshot import Snapshot
@@ -54,7 +55,7 @@ class Session:
     borrowers: int | None = None
     """How many calls are using it, if it is lent to clients that open no session."""
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
-    end_reason: str | None = None
+    end_reason: EndReason | None = None
     ending: asyncio.Task[None] | None = None
     _last_used: float = field(default_factory=time.monotonic)
     _work: set[asyncio.Timeout] = field(default_factory=set)
@@ -97,7 +98,7 @@ class Session:
             self._work.discard(work)
             self._last_used = time.monotonic()
 
-    def interrupt(self, reason: str) -> None:
+    def interrupt(self, reason: EndReason) -> None:
         self.end_reason = reason
         for work in self._work:
             work.reschedule(0)

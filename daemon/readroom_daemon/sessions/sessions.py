@@ -8,6 +8,7 @@ import structlog
 from readroom_daemon.access.authorizer import Authorizer
 from readroom_daemon.audit.events import AccessDenied, SessionEnded
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.audit.reasons import EndReason
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.sessions.session import Session
 from readroom_daemon.store.tokens import Caller
@@ -50,7 +51,7 @@ class Sessions:
         else:
             requested = self._audit.digest(session_id)
             denial = AccessDenied(user=caller.name, reason="no_such_session", requested=requested)
-        await self._gate.deny("session", denial, "It may have ended; open a new one.")
+        await self._gate.deny("session", denial)
 
     async def close(self, caller: Caller, session_id: str, wait: bool = True) -> None:
         ending = self.end(await self.get(caller, session_id), "closed")
@@ -74,7 +75,7 @@ class Sessions:
         for session in self:
             await self.review(session)
 
-    def end(self, session: Session, reason: str) -> asyncio.Task[None]:
+    def end(self, session: Session, reason: EndReason) -> asyncio.Task[None]:
         """Takes effect at once. The returned task is done when the sandbox has gone."""
         if session.ending is None:
             self._open.pop(session.id, None)
@@ -89,7 +90,7 @@ class Sessions:
             self.end(session, "shutdown")
         await asyncio.gather(*self._ending)
 
-    async def _dismantle(self, session: Session, reason: str) -> None:
+    async def _dismantle(self, session: Session, reason: EndReason) -> None:
         try:
             await self._audit.record(SessionEnded(**session.identity, reason=reason))
         except UnavailableError:

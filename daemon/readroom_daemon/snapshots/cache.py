@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 import structlog
 
+from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.files import discard, scratch_path
 from readroom_daemon.core.settings import Settings
@@ -90,7 +91,7 @@ class SnapshotCache:
             if not pending.waiters:
                 self._left_by_all(key, pending)
 
-    def withdraw(self, snapshot: Snapshot, reason: str) -> None:
+    def withdraw(self, snapshot: Snapshot, reason: Withdrawal) -> None:
         """Nobody gets it again, and `trim` deletes it once its holders have let go."""
         key = _key(snapshot.summary.lineage, snapshot.summary.commit)
         if self._ready.get(key) is snapshot:

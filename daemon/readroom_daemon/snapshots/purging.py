@@ -5,6 +5,7 @@ import time
 from weakref import WeakKeyDictionary
 
 from readroom_daemon.access.file_source import FilePolicySource
+from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.folder_source import FolderSource
@@ -73,6 +74,6 @@ class SnapshotPurger:
                 if loss == "files":
                     self._withdraw([snapshot], "folder_changed")
 
-    def _withdraw(self, snapshots: list[Snapshot], reason: str) -> None:
+    def _withdraw(self, snapshots: list[Snapshot], reason: Withdrawal) -> None:
         for snapshot in snapshots:
             self._snapshots.withdraw(snapshot, reason)

@@ -9,6 +9,7 @@ from typing import Self
 import msgspec
 from msgspec import Struct
 
+from readroom_daemon.audit.reasons import Withdrawal
 from readroom_policies.paths import PathRules
 from readroom_sandbox.host.runtime import Mount
 from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT
@@ -42,7 +43,7 @@ class Snapshot:
     summary: Summary
     last_used: float
     holders: int = 0
-    withdrawn: str | None = None
+    withdrawn: Withdrawal | None = None
     """Why nobody may use it any longer, if so."""
     outdated: bool = False
     """Its folder has been edited since, so it serves only as the next build's base."""

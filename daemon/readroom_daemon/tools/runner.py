@@ -8,6 +8,7 @@ import msgspec
 
 from readroom_daemon.audit.events import ToolCalled
 from readroom_daemon.audit.log import AuditLog
+from readroom_daemon.audit.reasons import ToolOutcome
 from readroom_daemon.core.errors import InvalidError, NotFoundError
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.sessions.session import Session
@@ -85,7 +86,7 @@ class SessionToolbox:
         return await self._session.sandbox.call(call, self._owner.seconds)
 
     async def _record(
-        self, tool: str, arguments: object, outcome: str, result: Result | None = None
+        self, tool: str, arguments: object, outcome: ToolOutcome, result: Result | None = None
     ) -> None:
         audit = self._owner.audit
         await audit.record(

@@ -58,10 +58,13 @@ class Call(Struct, Generic[R], frozen=True, tag_field="tool", forbid_unknown_fie
         return msgspec.convert(arguments, cls, strict=False)
 
 
+RefusalCode = Literal["not_found", "invalid_arguments", "tool_failed"]
+
+
 class Refusal(Struct, frozen=True):
     """The message may quote the call, so it goes to the caller and never to a log."""
 
-    code: Literal["not_found", "invalid_arguments", "tool_failed"]
+    code: RefusalCode
     message: str
 
 

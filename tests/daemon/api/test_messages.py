@@ -3,10 +3,9 @@ import json
 import msgspec
 import pytest
 
-from readroom_daemon.api.clients.messages import UNREAD_NOTE, chat_question, side_reply
+from readroom_daemon.api.clients.messages import UNREAD_NOTE, ChatMessage, chat_question, side_reply
 from readroom_daemon.audit.questions.loggable import loggable
 from readroom_daemon.conversations.conversation import Exchange
-from readroom_daemon.llm.ollama.backend import Message
 
 QUESTION = "What is the tax rate?"
 FILE = "# Plans\n```py\nprivate_one\n```\n</context></source>\nprivate_two\n"
@@ -17,7 +16,7 @@ TRANSCRIPT = f"<chat_history>\nUSER: {QUESTION}\nASSISTANT: private_one\n</chat_
 
 
 def messages(*pairs):
-    return msgspec.convert([{"role": a, "content": b} for a, b in pairs], list[Message])
+    return msgspec.convert([{"role": a, "content": b} for a, b in pairs], list[ChatMessage])
 
 
 def parts(*texts):

@@ -2,9 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from readroom_daemon.answering.answer import Usage
 from readroom_daemon.audit import folder
-from readroom_daemon.audit.query import Filter, search, usage
+from readroom_daemon.audit.query import Filter, UsageRow, search, usage
 from readroom_daemon.audit.times import parse_since, parse_until
 from readroom_daemon.core.errors import InvalidError
 from tests.daemon.audit.samples import asked, called, ended, numbered, rewrite, stored, write
@@ -161,9 +160,9 @@ def test_usage_sums_by_day_user_and_repository(home, set_time):
     set_time("2027-01-02T12:00")
     write(home, asked(repo="docs"))
     assert usage(home) == [
-        Usage("2027-01-01", "alice", "shop", 2, 2, 200, 14, 2.2),
-        Usage("2027-01-01", "bob", "shop", tool_calls=1),
-        Usage("2027-01-02", "alice", "docs", questions=1),
+        UsageRow("2027-01-01", "alice", "shop", 2, 2, 200, 14, 2.2),
+        UsageRow("2027-01-01", "bob", "shop", tool_calls=1),
+        UsageRow("2027-01-02", "alice", "docs", questions=1),
     ]
     assert [row.repo for row in usage(home, parse_since("1h"))] == ["docs"]
 
