@@ -22,11 +22,9 @@ import httpx
 import ollama
 
 from benchmarks.rig import read_questions, rigged
-from readroom_daemon.answering.agent import NO_SOURCES
+from readroom_daemon.answering.loop import NO_SOURCES
 from readroom_daemon.core.settings import STAND_IN_MODEL, LimitSettings, ModelSettings
-from readroom_daemon.llm.ollama.backend import OllamaClient
-from readroom_daemon.llm.ollama.profile import Model, Models
-from readroom_daemon.llm.ollama.template import SAMPLE_OPENING
+from readroom_daemon.llm.ollama.backend import OllamaBackend, OllamaModel
 from scripts import local_ollama
 
 SCORED_CHARS = 400
@@ -66,11 +64,11 @@ def readroom_side(host: str, model: str, corpora: Path, repos: list[str]) -> Ite
         yield ask
 
 
-def peer_side(host: str, name: str, model: Model, corpora: Path, script: Path) -> Side:
+def peer_side(host: str, name: str, model: OllamaModel, corpora: Path, script: Path) -> Side:
     """The peer gets the context, the longest reply and the time that Readroom has."""
     agent = runpy.run_path(str(script))["ask_agent"]
-    options = {"num_ctx": model.context, "num_predict": model.reply_tokens}
-    think = model.request(SAMPLE_OPENING, []).think
+    options = {"num_ctx": model.context_tokens, "num_predict": model.reply_tokens}
+    think = model.thinking()
 
     def ask(repo: str, question: str) -> tuple[str, int]:
         text, turns = "", 0
@@ -93,8 +91,8 @@ def peer_side(host: str, name: str, model: Model, corpora: Path, script: Path) -
     return ask
 
 
-def unaided_side(host: str, name: str, model: Model) -> Side:
-    options = {"num_ctx": model.context, "num_predict": SCORED_CHARS // 3}
+def unaided_side(host: str, name: str, model: OllamaModel) -> Side:
+    options = {"num_ctx": model.context_tokens, "num_predict": SCORED_CHARS // 3}
 
     def ask(repo: str, question: str) -> tuple[str, int]:
         prompt = f"Answer briefly, about the {repo} repository: {question}"
@@ -104,10 +102,10 @@ def unaided_side(host: str, name: str, model: Model) -> Side:
     return ask
 
 
-async def examined(host: str, name: str) -> Model:
+async def examined(host: str, name: str) -> OllamaModel:
     settings = ModelSettings(name=name)
-    async with aclosing(OllamaClient(host, settings.silence_seconds)) as client:
-        model = await Models(client, settings).inspect(name)
+    async with aclosing(OllamaBackend(host, settings)) as backend:
+        model = await backend.inspect(name)
         await model.prepare()
     return model
 

@@ -17,8 +17,8 @@ import msgspec
 from msgspec import Struct
 
 from benchmarks.ranking import Labelled, build_index
-from readroom_daemon.llm.ollama.profile import LEAST_EVIDENCE
-from readroom_daemon.tools.rendering import render
+from readroom_daemon.llm.models import LEAST_EVIDENCE
+from readroom_daemon.tools.rendering import render_evidence
 from readroom_sandbox.guest.evidence.gather import gather
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.protocol.evidence import GatherEvidence
@@ -45,7 +45,7 @@ def measure(fact: Fact, ranking: Ranking, chars: int) -> Outcome:
         if re.search(fact.answer, f"{each.within}\n{each.text}", re.I)
     }
     right = not holders.isdisjoint(fact.files)
-    return Outcome(right, bool(holders), len(render(evidence).text), milliseconds)
+    return Outcome(right, bool(holders), len(render_evidence(evidence).text), milliseconds)
 
 
 def report(questions: Path, corpora: Path, indexes: Path, chars: int) -> None:

@@ -109,7 +109,7 @@ def policy_users(rig: Rig, size: int) -> Job:
     stock(rig, {"module.py": functions(1)})
     tables = [f'[repos.repo{n}]\nsource = "{rig.home.root.parent}/shop"' for n in range(size // 2)]
     for number in range(size):
-        rig.admin.add_user(f"user{number}", "member")
+        rig.accounts.add_user(f"user{number}", "member")
         repos = [f"repo{each % (size // 2)}" for each in range(number, number + 10)]
         tables.append(f'[[grants]]\nto = ["user{number}"]\nrepos = {repos}\nexclude = ["legal/"]')
 
@@ -143,7 +143,7 @@ def cost_of(case: Callable[[Rig, int], Job], size: int, ollama: str) -> Cost:
     with rigged() as rig:
         job = case(rig, size)
         api = rig.add_user("reader", "shop")
-        rig.admin.set_role("reader", "auditor")
+        rig.accounts.set_role("reader", "auditor")
         with rig.serving(ollama, sandbox__spares=0), rig.watching_memory() as peak:
             started = time.perf_counter()
             job(api)

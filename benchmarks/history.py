@@ -24,9 +24,9 @@ def main(directory: Path, file: str) -> None:
         ({"mode": "blame", "path": file}, ("blame", "-L1,400", "HEAD", "--", file)),
     )
     with rigged() as rig:
-        rig.admin.add_repo("repo", Repo(source=str(directory)))
+        rig.policy.add_repo("repo", Repo(source=str(directory)))
         api = rig.add_user("reader")
-        rig.admin.grant("reader", "repo", (), (), history=True)
+        rig.policy.grant("reader", "repo", (), (), history=True)
         with rig.serving():
             print(f"{'ms: first in session':>20} {'again':>7} {'git':>7}")
             for arguments, command in cases:

@@ -23,8 +23,8 @@ QUESTION = "How is the configuration loaded?"
 def populate(rig: Rig, source: Path) -> None:
     tables = [f'[repos.repo{number}]\nsource = "{source}"' for number in range(REPOS)]
     for number in range(USERS):
-        rig.admin.add_user(f"user{number}", "member")
-        rig.admin.create_token(f"user{number}")
+        rig.accounts.add_user(f"user{number}", "member")
+        rig.accounts.create_token(f"user{number}")
         repos = [f"repo{each % REPOS}" for each in range(number, number + 10)]
         tables.append(f'[[grants]]\nto = ["user{number}"]\nrepos = {repos}\nexclude = ["legal/"]')
     rig.home.policy.write_text("\n\n".join([rig.home.policy.read_text(), *tables, ""]))
@@ -96,9 +96,9 @@ def measure(corpus: Path, ollama: str) -> None:
     with rigged() as rig:
         bare = rig.add_repo("corpus", corpus)
         api = rig.add_user("reader")
-        rig.admin.grant("reader", "corpus", (), (), history=True)
+        rig.policy.grant("reader", "corpus", (), (), history=True)
         admin = rig.add_user("admin")
-        rig.admin.set_role("admin", "admin")
+        rig.accounts.set_role("admin", "admin")
         populate(rig, bare)
         with rig.serving(ollama):
             time_routes(api, admin, corpus)

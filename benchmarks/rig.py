@@ -20,8 +20,10 @@ from urllib.parse import urljoin
 import docker
 from aiohttp.test_utils import unused_port
 
-from readroom_daemon.accounts.editor import Actor, Administration
+from readroom_daemon.accounts.editor import AccountEditor
 from readroom_daemon.admin.installation import initialize, opened
+from readroom_daemon.admin.policy_editor import PolicyEditor
+from readroom_daemon.audit.actions import Actor
 from readroom_daemon.core.home import Home
 from readroom_policies.schema import Repo
 
@@ -97,7 +99,8 @@ class Peak:
 @dataclass
 class Rig:
     home: Home
-    admin: Administration
+    accounts: AccountEditor
+    policy: PolicyEditor
     port: int
     pid: int = 0
 
@@ -107,14 +110,14 @@ class Rig:
         git(bare, "init", "--bare")
         git(bare, f"--work-tree={corpus}", "add", "--all", "--force")
         git(bare, f"--work-tree={corpus}", "commit", "--quiet", "--message", "Import")
-        self.admin.add_repo(name, Repo(source=str(bare)))
+        self.policy.add_repo(name, Repo(source=str(bare)))
         return bare
 
     def add_user(self, name: str, *repos: str) -> Api:
-        self.admin.add_user(name, "member")
+        self.accounts.add_user(name, "member")
         for repo in repos:
-            self.admin.grant(name, repo, (), (), history=False)
-        return Api(self.port, self.admin.create_token(name).token)
+            self.policy.grant(name, repo, (), (), history=False)
+        return Api(self.port, self.accounts.create_token(name).token)
 
     def environment(self, **settings: object) -> dict[str, str]:
         settings = {"home": self.home.root, "server__listen": f"127.0.0.1:{self.port}", **settings}
@@ -188,8 +191,10 @@ def rigged() -> Iterator[Rig]:
     with ExitStack() as stack:
         home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory())) / "home")
         initialize(home)
-        admin = stack.enter_context(opened(home)).administration(Actor(), print)
-        yield Rig(home, admin, unused_port())
+        installation = stack.enter_context(opened(home))
+        accounts = installation.account_editor(Actor(), print)
+        policy = installation.policy_editor(Actor(), print)
+        yield Rig(home, accounts, policy, unused_port())
 
 
 def _accepts(port: int) -> bool:

@@ -73,10 +73,10 @@ def stock(rig: Rig, team: Team, source: Path) -> tuple[Api, str]:
     lines = islice(cycle(source.read_text().splitlines()), team.lines - 1)
     (folder / source.name).write_text("\n".join([*lines, MARKER]))
     bare, api = rig.add_repo("main", folder), rig.add_user("reader")
-    rig.admin.set_role("reader", "admin")
+    rig.accounts.set_role("reader", "admin")
     users = [f"user{number}" for number in range(1, team.users)]
     for name in users:
-        rig.admin.add_user(name, "member")
+        rig.accounts.add_user(name, "member")
     repos = [f"repo{number}" for number in range(1, team.repos)]
     with rig.home.policy.open("a") as policy:
         policy.writelines(f"\n[repos.{name}]\nsource = '{bare}'\n" for name in repos)

@@ -19,14 +19,15 @@ import httpx
 from readroom_daemon.access.policy_file import read_policy
 from readroom_daemon.accounts.editor import invite_link
 from readroom_daemon.cli.client import Client, saved_login
-from readroom_daemon.cli.operator import administration
+from readroom_daemon.cli.operator import account_editor, operator, own_installation, warn
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.core.files import locked
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.settings import ServerSettings
 from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.llm.ollama.address import parse_address
-from readroom_daemon.store.tokens import Caller, Rejection
+from readroom_daemon.store.tokens import Rejection
 from readroom_policies.policy import Principal
 from readroom_policies.schema import Repo
 from scripts import local_ollama
@@ -75,8 +76,8 @@ def _run(stack: ExitStack, source: Path, question: str | None) -> int:
     if question is not None:
         login = {"READROOM_URL": client.url, "READROOM_TOKEN": client.token}
         return subprocess.call([READROOM, "ask", "--", name, question], env=os.environ | login)
-    with administration() as admin:
-        _print_next_steps(name, client, invite_link(settings.server, admin.invite(ADMIN)))
+    with account_editor() as accounts:
+        _print_next_steps(name, client, invite_link(settings.server, accounts.invite(ADMIN)))
     if daemon and wait_for_default_model(daemon, api, home):
         daemon.terminate()  # It reads its settings only when it starts.
         daemon.wait()
@@ -97,15 +98,16 @@ def wait_for_default_model(daemon: "subprocess.Popen[bytes]", api: OllamaApi, ho
 
 
 def _register(source: Path) -> str:
-    with administration() as admin:
-        admin.add_user(ADMIN, "admin")
-        policy, _ = read_policy(admin.home.policy)
+    with own_installation() as installation:
+        installation.account_editor(operator(), warn).add_user(ADMIN, "admin")
+        editor = installation.policy_editor(operator(), warn)
+        policy, _ = read_policy(installation.home.policy)
         known = {repo.source: name for name, repo in policy.repos.items()}
         name = known.get(str(source)) or _free_name(source, set(policy.repos))
         if name not in policy.repos:
-            admin.add_repo(name, Repo(source=str(source)))
+            editor.add_repo(name, Repo(source=str(source)))
         if policy.access(Principal(ADMIN), name) is None:
-            admin.grant(ADMIN, name, (), (), history=True)
+            editor.grant(ADMIN, name, (), (), history=True)
     return name
 
 
@@ -118,11 +120,12 @@ def _free_name(source: Path, taken: set[str]) -> str:
 def _log_in(url: str) -> Client:
     """A saved login for another daemon, or for another user, is left as it is."""
     saved = saved_login()
-    with administration() as admin:
-        holder = admin.tokens.recognize(saved.token) if saved and saved.url == url else None
+    with own_installation() as installation:
+        tokens, accounts = installation.store.tokens, installation.account_editor(operator(), warn)
+        holder = tokens.recognize(saved.token) if saved and saved.url == url else None
         if saved and isinstance(holder, Caller) and holder.name == ADMIN:
             return saved
-        client = Client(url, admin.create_token(ADMIN, "scripts/start").token)
+        client = Client(url, accounts.create_token(ADMIN, "scripts/start").token)
     if saved is None or isinstance(holder, Rejection):
         client.save()
     return client

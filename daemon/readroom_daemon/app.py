@@ -1,46 +1,61 @@
-"""The one place where the service's parts are joined, started and stopped."""
+"""The one place where the daemon's parts are made, joined, started and stopped.
+
+Only the HTTP server and `ask --path` import this. Every part gets what it needs when it is made.
+"""
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from importlib.metadata import version
 
 from readroom_daemon.access.authorizer import Authorizer
 from readroom_daemon.access.daily_tokens import DailyTokens
 from readroom_daemon.access.file_source import FilePolicySource
+from readroom_daemon.access.source import PolicySource
+from readroom_daemon.accounts.authenticator import Authenticator
+from readroom_daemon.accounts.changes import AccountChanges
+from readroom_daemon.accounts.own_account import OwnAccount
 from readroom_daemon.accounts.sign_in import SignIn
+from readroom_daemon.admin.audit import AuditAdmin
 from readroom_daemon.admin.installation import Installation
-from readroom_daemon.answering.agent import Agent
+from readroom_daemon.admin.repos import RepoAdmin
+from readroom_daemon.admin.status import Status
+from readroom_daemon.admin.users import UserAdmin
+from readroom_daemon.answering.loop import Agent
 from readroom_daemon.answering.questions import Questions
+from readroom_daemon.answering.sessionless import SessionlessClients
 from readroom_daemon.audit.events import DaemonStarted, DaemonStopped
 from readroom_daemon.audit.reader import AuditReader
 from readroom_daemon.audit.reasons import SyncOutcome
 from readroom_daemon.conversations.saved import Conversations
-from readroom_daemon.core.chores import repeating
 from readroom_daemon.core.errors import ConflictError, UnavailableError
-from readroom_daemon.core.files import locked
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
+from readroom_daemon.core.tasks import repeating
+from readroom_daemon.llm.backend import ModelBackend
+from readroom_daemon.llm.choice import allowed_models
+from readroom_daemon.llm.models import Models
+from readroom_daemon.llm.ollama.backend import OllamaBackend
+from readroom_daemon.llm.queue import FairQueue
 from readroom_daemon.repos.catalog import RepoCatalog
 from readroom_daemon.repos.mirrors import Mirrors, record_sync
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.repos.syncing import MirrorSync
-from readroom_daemon.sessions.historians import Historians
 from readroom_daemon.sessions.implicit import ImplicitSessions
 from readroom_daemon.sessions.notices import Notices
 from readroom_daemon.sessions.pool import SandboxPool
 from readroom_daemon.sessions.runtimes import create_runtime
 from readroom_daemon.sessions.sessions import Sessions
-from readroom_daemon.sessions.targets import Opening
+from readroom_daemon.sessions.targets import Targets
 from readroom_daemon.snapshots.builder import Builder
 from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.page_cache import PageCache
+from readroom_daemon.snapshots.prebuilding import Prebuilder
 from readroom_daemon.snapshots.purging import SnapshotPurger
-from readroom_daemon.tools.history import Histories
-from readroom_daemon.tools.runner import Tools
+from readroom_daemon.store.async_store import AsyncStore
+from readroom_daemon.tools.runner import ToolRunner
 from readroom_policies.schema import Repo
-from readroom_sandbox.host.runtime import Runtime
 
 REVIEW_SECONDS = 0.5
 PURGE_SECONDS = 2
@@ -48,35 +63,170 @@ SYNC_SECONDS = 5
 SWEEP_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Service:
-    installation: Installation
-    runtime: Runtime
-    policy: FilePolicySource
-    gate: Authorizer
-    sign_in: SignIn
-    sources: Sources
-    snapshots: SnapshotCache
-    syncing: MirrorSync
-    purging: SnapshotPurger
-    pool: SandboxPool
-    historians: Historians
-    agent: Agent
-    catalog: RepoCatalog
-    sessions: Sessions
-    opening: Opening
-    borrowing: ImplicitSessions
-    notices: Notices
-    tools: Tools
-    questions: Questions
-    conversations: Conversations
-    log_reading: AuditReader
+class App:
+    """The daemon's parts, from the bottom up."""
+
+    def __init__(self, installation: Installation, *, working_trees: bool) -> None:
+        """With `working_trees`, a checkout is read as it is now, with uncommitted work."""
+        home, settings, audit = installation.home, installation.settings, installation.audit
+        self.installation = installation
+        self._working_trees = working_trees
+
+        self._store = store = AsyncStore(installation.store)
+        self._audit_reader = audit_reader = AuditReader(home)
+        self.policy: PolicySource = FilePolicySource(home.policy, audit)
+        policy = self.policy
+        authorizer = Authorizer(policy, audit)
+
+        self.authenticator = Authenticator(store, audit)
+        self.sign_in = SignIn(store, self.authenticator, policy, audit, settings.oidc)
+        changes = AccountChanges(home, installation.store, audit)
+        self.own_account = OwnAccount(
+            store, changes, authorizer, audit_reader, allowed_models(settings.model)
+        )
+
+        mirrors = Mirrors(home, settings.mirrors, self._record_sync)
+        self.sources = sources = Sources(
+            home, settings.limits, mirrors, working_trees=working_trees
+        )
+        self.catalog = RepoCatalog(authorizer, sources)
+        self._mirror_sync = MirrorSync(policy, sources, settings.mirrors)
+
+        instance = home.instance.read_text().strip()
+        self.runtime = create_runtime(instance, settings.sandbox, home.copy_id())
+        builder = Builder(self.runtime, settings.sandbox.builder_memory_mb)
+        self.snapshots = SnapshotCache(home.snapshots, builder, settings, any_base=working_trees)
+        self._prebuilder = Prebuilder(policy, sources, self.snapshots)
+        self._purger = SnapshotPurger(policy, sources, self.snapshots)
+
+        retention_days = settings.conversations.retention_days
+        self.conversations = Conversations(
+            store, authorizer, policy, sources, audit, retention_days
+        )
+        self.pool = SandboxPool(self.runtime, self.snapshots, settings)
+        notices = Notices(policy, sources)
+        self.sessions = Sessions(
+            authenticator=self.authenticator,
+            authorizer=authorizer,
+            targets=Targets(authorizer, sources, self.snapshots, self.conversations, audit),
+            pool=self.pool,
+            conversations=self.conversations,
+            notices=notices,
+            audit=audit,
+            settings=settings,
+        )
+        self._implicit = ImplicitSessions(authorizer, sources, self.sessions)
+
+        self._backend: ModelBackend = OllamaBackend(os.environ.get("OLLAMA_HOST"), settings.model)
+        models = Models(self._backend, settings.model.name)
+        self.queue = FairQueue(settings.model.parallel, settings.limits.queue)
+
+        self.tools = ToolRunner(
+            sessions=self.sessions,
+            pool=self.pool,
+            policy=policy,
+            sources=sources,
+            page_cache=PageCache(settings.sandbox.memory_mb),
+            audit=audit,
+            seconds=settings.limits.tool_seconds,
+        )
+        self.questions = Questions(
+            sessions=self.sessions,
+            tools=self.tools,
+            agent=Agent(models, self.queue, settings.limits),
+            authorizer=authorizer,
+            conversations=self.conversations,
+            daily_tokens=DailyTokens(store),
+            audit=audit,
+            settings=settings,
+        )
+        self.sessionless = SessionlessClients(
+            authorizer=authorizer,
+            catalog=self.catalog,
+            implicit=self._implicit,
+            notices=notices,
+            tools=self.tools,
+            questions=self.questions,
+        )
+
+        self.status = Status(
+            authorizer=authorizer,
+            models=models,
+            queue=self.queue,
+            runtime=self.runtime,
+            policy=policy,
+            sessions=self.sessions,
+        )
+        self.user_admin = UserAdmin(
+            authorizer=authorizer,
+            policy=policy,
+            store=store,
+            changes=changes,
+            sessions=self.sessions,
+            server=settings.server,
+        )
+        self.repo_admin = RepoAdmin(
+            authorizer=authorizer,
+            policy=policy,
+            sources=sources,
+            snapshots=self.snapshots,
+            audit=audit,
+        )
+        self.audit_admin = AuditAdmin(authorizer, audit_reader)
+
+    async def start(self) -> None:
+        await self.installation.audit.record(DaemonStarted(user=None, version=version("readroom")))
+        await self.policy.start()
+        with explaining_sandbox_faults():
+            await self.runtime.prepare()
+            await self.runtime.sweep()
+        await asyncio.to_thread(self.snapshots.load)
+
+    def jobs(self) -> Iterator[tuple[Callable[[], Awaitable[object]], float]]:
+        """The background jobs, each with the seconds between its runs."""
+        sync_seconds = min(SYNC_SECONDS, self.installation.settings.mirrors.sync_seconds)
+        yield self.sessions.review_all, REVIEW_SECONDS
+        yield self.policy.current, REVIEW_SECONDS
+        yield self._implicit.refresh, REVIEW_SECONDS
+        yield self._tend_pool, REVIEW_SECONDS
+        yield self.snapshots.trim, PURGE_SECONDS
+        yield self._mirror_sync.start_due, sync_seconds
+        yield self._prebuilder.build_ahead, sync_seconds
+        yield self.runtime.sweep, SWEEP_SECONDS
+        yield self.conversations.expire, SWEEP_SECONDS
+        if not self._working_trees:  # A user's own files are kept from nobody.
+            yield self._purger.start_due, PURGE_SECONDS
+
+    async def stop(self) -> None:
+        await asyncio.gather(
+            self.sessions.end_all(),
+            self.snapshots.close(),
+            self._mirror_sync.close(),
+            self._purger.close(),
+        )
+        await asyncio.gather(self.pool.close(), self.tools.page_cache.close())
+        await self.snapshots.trim()
+        await asyncio.gather(
+            self._backend.aclose(),
+            self.runtime.close(),
+            self._audit_reader.close(),
+            self._store.close(),
+        )
+        with suppress(UnavailableError):
+            await self.installation.audit.record(DaemonStopped(user=None))
+
+    async def _tend_pool(self) -> None:
+        await self.pool.tend(self.sessions)
+
+    async def _record_sync(self, repo: Repo, outcome: SyncOutcome) -> None:
+        repos = (await self.policy.current()).repos
+        await record_sync(self.installation.audit, repos, repo, outcome)
 
 
 @asynccontextmanager
-async def running_service(
+async def running_app(
     installation: Installation, *, working_trees: bool = False
-) -> AsyncIterator[Service]:
+) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
         try:
             stack.enter_context(locked(installation.home.daemon_lock, wait=False))
@@ -84,112 +234,9 @@ async def running_service(
             raise ConflictError(
                 "already_running", f"A daemon is already serving {installation.home.root}."
             ) from None
-        service = _wire(installation, working_trees)
-        stack.push_async_callback(_stop, service)
-        await _start(service)
-        sync_seconds = min(SYNC_SECONDS, installation.settings.mirrors.sync_seconds)
-        for chore, seconds in (
-            (service.sessions.review_all, REVIEW_SECONDS),
-            (service.policy.current, REVIEW_SECONDS),
-            (service.borrowing.review, REVIEW_SECONDS),
-            (service.pool.drop_stale_spares, PURGE_SECONDS),
-            (service.historians.tend, REVIEW_SECONDS),
-            (service.snapshots.trim, PURGE_SECONDS),
-            (service.syncing.start_due, sync_seconds),
-            (service.syncing.build_ahead, sync_seconds),
-            (service.runtime.sweep, SWEEP_SECONDS),
-            (service.conversations.expire, SWEEP_SECONDS),
-        ):
-            await stack.enter_async_context(repeating(chore, seconds))
-        if not working_trees:  # A user's own files are kept from nobody.
-            await stack.enter_async_context(repeating(service.purging.start_due, PURGE_SECONDS))
-        yield service
-
-
-def _wire(installation: Installation, working_trees: bool) -> Service:
-    home, settings, audit = installation.home, installation.settings, installation.audit
-    database, limits = installation.database, settings.limits
-    policy = FilePolicySource(home.policy, audit)
-    runtime = create_runtime(home.instance.read_text().strip(), settings.sandbox, home.copy_id())
-    gate = Authorizer(installation.tokens, policy, audit)
-    sources = Sources(home, limits, _mirrors(installation, policy), working_trees=working_trees)
-    builder = Builder(runtime, settings.sandbox.builder_memory_mb)
-    snapshots = SnapshotCache(home.snapshots, builder, settings, any_base=working_trees)
-    pool = SandboxPool(runtime, snapshots, settings)
-    agent = Agent(os.environ.get("OLLAMA_HOST"), settings.model, limits)
-    sessions = Sessions(gate, audit, limits.idle_seconds)
-    historians = Historians(runtime, sessions, settings.sandbox)
-    histories = Histories(policy, sources, historians)
-    page_cache = PageCache(settings.sandbox.memory_mb)
-    tools = Tools(sessions, histories, page_cache, audit, limits.tool_seconds)
-    retention_days = settings.conversations.retention_days
-    conversations = Conversations(database, gate, policy, sources, sessions, audit, retention_days)
-    notices = Notices(policy, sources)
-    opening = Opening(gate, policy, sources, snapshots, pool, sessions, conversations, agent, audit)
-    return Service(
-        installation=installation,
-        runtime=runtime,
-        policy=policy,
-        gate=gate,
-        sign_in=SignIn(installation, gate, policy),
-        sources=sources,
-        snapshots=snapshots,
-        syncing=MirrorSync(policy, sources, snapshots, settings.mirrors),
-        purging=SnapshotPurger(policy, sources, snapshots),
-        pool=pool,
-        historians=historians,
-        agent=agent,
-        catalog=RepoCatalog(gate, sources),
-        sessions=sessions,
-        opening=opening,
-        borrowing=ImplicitSessions(gate, sources, opening, sessions),
-        notices=notices,
-        tools=tools,
-        questions=Questions(
-            sessions,
-            tools,
-            agent,
-            policy,
-            conversations,
-            notices,
-            DailyTokens(database),
-            audit,
-            settings,
-        ),
-        conversations=conversations,
-        log_reading=AuditReader(home),
-    )
-
-
-def _mirrors(installation: Installation, policy: FilePolicySource) -> Mirrors:
-    async def record(repo: Repo, outcome: SyncOutcome) -> None:
-        await record_sync(installation.audit, (await policy.current()).repos, repo, outcome)
-
-    return Mirrors(installation.home, installation.settings.mirrors, record)
-
-
-async def _start(service: Service) -> None:
-    await service.installation.audit.record(DaemonStarted(user=None, version=version("readroom")))
-    await service.policy.announce()
-    with explaining_sandbox_faults():
-        await service.runtime.prepare()
-        await service.runtime.sweep()
-    await asyncio.to_thread(service.snapshots.load)
-
-
-async def _stop(service: Service) -> None:
-    await asyncio.gather(
-        service.sessions.end_all(),
-        service.snapshots.close(),
-        service.syncing.close(),
-        service.purging.close(),
-    )
-    await asyncio.gather(
-        service.pool.close(), service.historians.close(), service.tools.page_cache.close()
-    )
-    await service.snapshots.trim()
-    await asyncio.gather(
-        service.agent.close(), service.runtime.close(), service.log_reading.close()
-    )
-    with suppress(UnavailableError):
-        await service.installation.audit.record(DaemonStopped(user=None))
+        app = App(installation, working_trees=working_trees)
+        stack.push_async_callback(app.stop)
+        await app.start()
+        for job, seconds in app.jobs():
+            await stack.enter_async_context(repeating(job, seconds))
+        yield app

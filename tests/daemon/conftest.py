@@ -1,18 +1,25 @@
+import copy
+
 import pytest
 
-from readroom_daemon.answering.agent import Agent, Question
-from readroom_daemon.answering.answer import Cost, Retract, Text, Usage
+from readroom_daemon.answering.answer import Cost, Question, Retract, Text
+from readroom_daemon.answering.loop import Agent
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.core.settings import LimitSettings, ModelSettings
+from readroom_daemon.llm.choice import choose_model
+from readroom_daemon.llm.models import Models
+from readroom_daemon.llm.ollama.backend import OllamaBackend
+from readroom_daemon.llm.queue import FairQueue
+from readroom_daemon.tools.registry import tools_for
 from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
-from readroom_sandbox.protocol.tools import TOOLS, FileText, Hit, Passage, ReadFile, SearchResult
+from readroom_sandbox.protocol.tools import FileText, Hit, Passage, ReadFile, SearchResult
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 
 class Shelf:
     """A toolbox over a few files in memory."""
 
-    tools = TOOLS
+    tools = tools_for([])
 
     def __init__(self):
         self.files = {
@@ -54,27 +61,38 @@ class Shelf:
 
 
 class Desk:
-    """One user's session with an agent."""
+    """One user's conversation with an agent."""
 
-    def __init__(self, agent, user="alice"):
-        self.agent = agent
+    def __init__(self, backend, settings, limits):
+        self.settings = settings
+        self.models = Models(backend, settings.name)
+        self.queue = FairQueue(settings.parallel, limits.queue)
+        self.agent = Agent(self.models, self.queue, limits)
+        self._seat("alice")
+
+    def _seat(self, user):
         self.user = user
         self.shelf = Shelf()
         self.conversation = Conversation()
         self.events = []
 
     def colleague(self, user):
-        return Desk(self.agent, user)
+        (other := copy.copy(self))._seat(user)
+        return other
 
     async def ask(self, text="What is the tax rate?", model=None):
-        self.cost = Cost(Usage())
+        self._costs = []
         self.events.clear()
-        question = Question(self.user, text, self.agent.choose_model(model))
-        answer = await self.agent.answer(
-            question, self.conversation, self.shelf, self.cost, self.events.append
+        question = Question(self.user, text, choose_model(self.settings, model), self.conversation)
+        answer, self.conversation = await self.agent.answer(
+            question, self.shelf, self.events.append, self._costs.append
         )
         assert self.on_screen == answer.answer
         return answer
+
+    @property
+    def cost(self):
+        return sum(self._costs, Cost())
 
     @property
     def on_screen(self):
@@ -91,15 +109,16 @@ class Desk:
 
 @pytest.fixture
 async def open_desk(ollama):
-    agents = []
+    backends = []
 
     def open_desk(model=None, **limits):
-        agents.append(Agent(ollama.url, ModelSettings(**model or {}), LimitSettings(**limits)))
-        return Desk(agents[-1])
+        settings = ModelSettings(**model or {})
+        backends.append(OllamaBackend(ollama.url, settings))
+        return Desk(backends[-1], settings, LimitSettings(**limits))
 
     yield open_desk
-    for agent in agents:
-        await agent.close()
+    for backend in backends:
+        await backend.aclose()
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ async def test_a_client_that_vanishes_while_opening_leaves_nothing_behind(deploy
     for seconds in (0, 0.01, 0.03, 0.1):
         async with sending(deployment, post(deployment.alice, "sessions", {"repo": "shop"})):
             await asyncio.sleep(seconds)
-    await eventually(lambda: not (deployment.containers() or deployment.service.pool.claimed))
+    await eventually(lambda: not (deployment.containers() or deployment.app.pool.claimed))
 
 
 async def test_a_body_that_never_arrives_is_refused(shop, monkeypatch):

@@ -89,7 +89,7 @@ async def test_a_container_that_stalls_costs_its_own_session_and_no_more(
     doomed, other = await two_sessions(deployment, STALLS[stall])
 
     calling = asyncio.create_task(deployment.alice.tool(doomed, "list_files"))
-    await eventually(lambda: any(each.sandbox._awaited for each in deployment.service.sessions))
+    await eventually(lambda: any(each.worker._awaited for each in deployment.app.sessions))
     await skip_ahead(monkeypatch)
     failed = await calling
 

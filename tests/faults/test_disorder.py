@@ -70,7 +70,7 @@ async def browse(user, rng, opened, replies):
 
 async def meddle(shop, rng):
     changes = [
-        lambda: (shop.admin.revoke("alice", "shop"), shop.grant("alice", history=True)),
+        lambda: (shop.policy.revoke("alice", "shop"), shop.grant("alice", history=True)),
         lambda: commit(shop.source, {"web/now.py": f"now = {rng.random()}\n"}),
     ]
     while True:

@@ -58,7 +58,7 @@ async def test_the_daemon_recovers_when_the_engine_comes_back(deployment, monkey
     assert (await alice.request("GET", "repos")).status == 200
     await relay.open()
     assert (await alice.tool(await alice.open(), "list_files")).status == 200
-    await deployment.service.runtime.sweep()
+    await deployment.app.runtime.sweep()
     await deployment.stop()
     await eventually(lambda: not deployment.containers())
     await relay.close()

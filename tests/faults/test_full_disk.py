@@ -79,7 +79,7 @@ async def test_a_full_database_disk_is_reported_and_recovers(serving_with, ollam
     assert (await shop.alice.ask(session, "And who adds it?")).status == 200
     (saved,) = (await shop.alice.request("GET", "conversations")).body["conversations"]
     assert saved["title"] == "And who adds it?"
-    assert shop.installation.database.read("PRAGMA integrity_check") == [("ok",)]
+    assert shop.store.database.read("PRAGMA integrity_check") == [("ok",)]
     assert (await asyncio.to_thread(verify, shop.home)).ok
 
 
@@ -103,5 +103,5 @@ async def test_unused_snapshots_make_way_when_the_disk_fills(serving_with):
     shop = await serving_with("snapshots")
     await shop.alice.request("DELETE", f"sessions/{await shop.alice.open()}")
     ballast = fill(shop.home.snapshots)
-    await shop.service.snapshots.trim()
+    await shop.app.snapshots.trim()
     assert list(shop.home.snapshots.iterdir()) == [ballast]

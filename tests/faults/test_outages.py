@@ -49,7 +49,7 @@ async def test_two_homes_on_one_engine_leave_each_other_alone(shop, tmp_path, mo
         other.stock()
         await other.start()
         await other.alice.open()
-        await shop.service.runtime.sweep()
+        await shop.app.runtime.sweep()
         assert (len(shop.containers()), len(other.containers())) == (1, 1)
         await other.stop()
         await eventually(lambda: not other.containers())

@@ -48,5 +48,5 @@ async def test_a_killed_daemon_leaves_nothing_broken_and_loses_nothing_acknowled
     assert found.body["text"].strip() == f"generation = {KILLS - 1}"
     recorded = [r["session"] for r in deployment.audit("tool.called") if r["tool"] == "search_code"]
     assert all(recorded.count(each) >= acknowledged.count(each) for each in set(acknowledged))
-    assert deployment.installation.database.read("PRAGMA integrity_check") == [("ok",)]
+    assert deployment.store.database.read("PRAGMA integrity_check") == [("ok",)]
     assert (await asyncio.to_thread(verify, deployment.home)).ok

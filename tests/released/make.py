@@ -16,8 +16,8 @@ import msgspec
 import pytest
 import tomlkit
 
-from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.audit import records
+from readroom_daemon.audit.actions import Actor
 from readroom_daemon.audit.events import DaemonStopped
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.core.home import Home
@@ -146,34 +146,37 @@ def _age_the_log(home):
 
 
 def _set_up(deployment, git_server):
-    admin = deployment.admin = deployment.installation.administration(Actor(None, "ops"), print)
+    deployment.act_as(Actor(None, "ops"))
+    accounts, policy = deployment.accounts, deployment.policy
     commit(deployment.folder / "shop", SHOP)
     write_files(deployment.folder, {"notes/plan.md": "# Plan\n\nSell more teapots in März.\n"})
     write_files(deployment.home.root, {"deploy-token": git_server.token})
     over_ssh = git_server.url.replace("http://", "ssh://git@")
-    admin.add_repo("shop", Repo("../shop", "main"))
-    admin.add_repo("notes", Repo("../notes"))
-    admin.add_repo("web", Repo(f"{git_server.url}/shop", None, "deploy-token", git_server.username))
-    admin.add_repo("ssh", Repo(f"{over_ssh}/shop", ssh_key="absent", known_hosts="absent"))
+    policy.add_repo("shop", Repo("../shop", "main"))
+    policy.add_repo("notes", Repo("../notes"))
+    policy.add_repo(
+        "web", Repo(f"{git_server.url}/shop", None, "deploy-token", git_server.username)
+    )
+    policy.add_repo("ssh", Repo(f"{over_ssh}/shop", ssh_key="absent", known_hosts="absent"))
     deployment.extend_policy(POLICY)
     for name, role in {"ada": "admin", "audrey": "auditor", "alice": "member"}.items():
         deployment.add_user(name, role)
     for name in ("Carol", "disabled", "revoked"):
         deployment.add_user(name)
     deployment.grant("Carol", paths=["web/", "billing/"], exclude=["vendor/"])
-    admin.disable_user("disabled")
-    admin.remove_user(admin.add_user("removed", "member").name)
-    admin.revoke_token(deployment.revoked.token_id)
+    accounts.disable_user("disabled")
+    accounts.remove_user(accounts.add_user("removed", "member").name)
+    accounts.revoke_token(deployment.revoked.token_id)
 
 
 async def _sign_in(deployment, provider):
-    admin, alice = deployment.admin, deployment.alice
+    accounts, alice = deployment.accounts, deployment.alice
     tokens = {name: user.token for name, user in deployment.users.items()}
-    tokens["expired"] = admin.create_token("audrey", "long gone", days=1e-9).token
+    tokens["expired"] = accounts.create_token("audrey", "long gone", days=1e-9).token
     child = await deployment.audrey.request("POST", "me/tokens", {"label": "café"})
     tokens["audrey's child"] = child.body["token"]
     browsers = {"token": await signed_in(deployment, alice), "invite": Browser(deployment)}
-    await browsers["invite"].visit("/auth/invite", {"code": admin.invite("Carol")})
+    await browsers["invite"].visit("/auth/invite", {"code": accounts.invite("Carol")})
     browsers["provider"], _ = await sign_on(deployment)
     provider.claims = {"sub": "s2", "preferred_username": "Temp", "groups": ["temps"]}
     await sign_on(deployment)
@@ -211,9 +214,9 @@ async def _ask(deployment, ollama):
 async def _edit_the_policy(deployment):
     good = deployment.home.policy.read_text()
     deployment.extend_policy("broken")
-    await deployment.service.policy.current()
+    await deployment.app.policy.current()
     deployment.home.policy.write_text(good)
-    deployment.admin.revoke("Carol", "shop")
+    deployment.policy.revoke("Carol", "shop")
     deployment.grant("Carol", paths=["web/"], exclude=["vendor/"])
 
 

@@ -56,8 +56,8 @@ async def _get(client, path):
 
 
 async def _decisions(deployment):
-    policy, decisions = await deployment.service.policy.current(), {}
-    for user in deployment.installation.users.all():
+    policy, decisions = await deployment.app.policy.current(), {}
+    for user in deployment.store.users.all():
         access, limits = policy.access(user.principal, "shop"), policy.limits(user.principal)
         decisions[user.name] = {
             "reads": access and " ".join(filter(access.rules.permits, PATHS)),

@@ -64,7 +64,7 @@ async def test_conversations_resume_with_what_the_model_had_been_shown(old, olla
     await old.start()
     alice = holder(old, old.secrets["tokens"]["alice"])
     spent = "SELECT tokens FROM daily_usage WHERE user = 'alice'"
-    [(before,)] = old.installation.database.read(spent)
+    [(before,)] = old.store.database.read(spent)
     for saved in old.observed["token of alice"]["transcripts"]:
         first = saved["exchanges"][0]
         ollama.queue(first["answer"])
@@ -74,7 +74,7 @@ async def test_conversations_resume_with_what_the_model_had_been_shown(old, olla
         assert shaped_like(first["citations"], answer["citations"]) == first["citations"]
         longer = (await alice.request("GET", f"conversations/{saved['id']}")).body["exchanges"]
         assert shaped_like(saved["exchanges"], longer[:-1]) == saved["exchanges"]
-    assert sum(tokens for (tokens,) in old.installation.database.read(spent)) > before
+    assert sum(tokens for (tokens,) in old.store.database.read(spent)) > before
 
 
 async def test_an_invite_a_providers_account_and_a_saved_login_still_work(old):
@@ -91,8 +91,8 @@ async def test_an_invite_a_providers_account_and_a_saved_login_still_work(old):
 
 async def test_revoking_an_old_token_ends_what_was_made_with_it(old):
     await old.start()
-    parent, *_ = old.installation.tokens.all("audrey")
-    old.admin.revoke_token(parent.id)
+    parent, *_ = old.store.tokens.all("audrey")
+    old.accounts.revoke_token(parent.id)
     assert await holder(old, old.secrets["tokens"]["audrey's child"]).whoami() is None
 
 
@@ -101,7 +101,7 @@ async def test_the_log_reads_verifies_and_goes_on(old, release):
     shown = json.loads((await old.cli("audit", "show", "--json", "--limit", 1000)).stdout)
     assert shown["records"][::-1] == stored
     assert verify(old.home).problems == []
-    old.admin.revoke("Carol", "shop")
+    old.policy.revoke("Carol", "shop")
     after = verify(old.home)
     assert (after.problems, after.records) == ([], len(stored) + 1)
     assert old.audit()[-1]["prev"] == stored[-1]["mac"]

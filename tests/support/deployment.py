@@ -16,9 +16,9 @@ import aiohttp
 import docker
 import pytest
 
-from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.admin.installation import initialize, opened, record_runtime
-from readroom_daemon.app import running_service
+from readroom_daemon.app import running_app
+from readroom_daemon.audit.actions import Actor
 from readroom_daemon.core.home import Home
 from readroom_daemon.core.settings import SandboxSettings
 from readroom_daemon.server.listening import listening
@@ -113,7 +113,8 @@ class Deployment:
         record_runtime(self.home, usual_runtime())
         self.installation = self._stack.enter_context(opened(self.home))
         self.warnings = []
-        self.admin = self.installation.administration(Actor(os_user="test"), self.warnings.append)
+        self.store = self.installation.store
+        self.act_as(Actor(os_user="test"))
         self.http = await self._stack.enter_async_context(aiohttp.ClientSession())
         return self
 
@@ -135,23 +136,27 @@ class Deployment:
             pytest.skip("no Docker engine answers")
         return self._stack.enter_context(closing(docker.from_env()))
 
+    def act_as(self, actor):
+        self.accounts = self.installation.account_editor(actor, self.warnings.append)
+        self.policy = self.installation.policy_editor(actor, self.warnings.append)
+
     def configure(self, **settings):
         """Takes `limits__turns=2`, for the next daemon."""
         for name, value in settings.items():
             self._monkeypatch.setenv(f"READROOM_{name.upper()}", str(value))
 
     def add_user(self, name, role="member"):
-        self.admin.add_user(name, role)
-        self.users[name] = User(self, name, self.admin.create_token(name))
+        self.accounts.add_user(name, role)
+        self.users[name] = User(self, name, self.accounts.create_token(name))
         return self.users[name]
 
     def add_repo(self, name, files):
         commit(self.folder / name, files)
-        self.admin.add_repo(name, Repo(source=str(self.folder / name)))
+        self.policy.add_repo(name, Repo(source=str(self.folder / name)))
         return self.folder / name
 
     def grant(self, user, repo="shop", paths=(), exclude=(), history=False):
-        self.admin.grant(user, repo, paths, exclude, history)
+        self.policy.grant(user, repo, paths, exclude, history)
 
     def extend_policy(self, text):
         self.home.policy.write_text(f"{self.home.policy.read_text()}\n{text}\n")
@@ -166,8 +171,8 @@ class Deployment:
         """Serves in this process."""
         self.configure(**settings)
         installation = self._running.enter_context(opened(self.home))
-        self.service = await self._running.enter_async_context(running_service(installation))
-        port = await self._running.enter_async_context(listening(self.service))
+        self.app = await self._running.enter_async_context(running_app(installation))
+        port = await self._running.enter_async_context(listening(self.app))
         self.url = f"http://127.0.0.1:{port}"
 
     async def spawn(self, **settings):

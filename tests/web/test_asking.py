@@ -72,7 +72,7 @@ async def test_a_conversation_outlives_its_session_and_can_be_deleted(site, visi
     site.ollama.queue("It is 21 percent.")
     page = await visitor.open(user=site.alice)
     await ask(page, "What is the TAX_RATE?")
-    await site.service.sessions.end_all()
+    await site.app.sessions.end_all()
 
     await ask(page, "Who uses it?")
     assert "It is 21 percent." in prompt_of(site.ollama.requests[-1])
@@ -87,7 +87,7 @@ async def test_a_conversation_outlives_its_session_and_can_be_deleted(site, visi
     assert (await site.alice.request("GET", "conversations")).body["conversations"] == []
     await expect(page.locator(".version code")).to_be_visible()
     await page.goto("about:blank")
-    await eventually(lambda: not list(site.service.sessions))
+    await eventually(lambda: not list(site.app.sessions))
 
 
 async def test_an_answer_goes_on_while_the_user_looks_elsewhere(site, visitor):
@@ -129,7 +129,7 @@ async def test_closing_a_tab_spares_the_answer_in_another_and_the_last_ends_the_
     await send(second, "And why?")
     await site.ollama.until(lambda: site.ollama.active)
     await second.goto("about:blank")
-    await eventually(lambda: not list(site.service.sessions))
+    await eventually(lambda: not list(site.app.sessions))
 
 
 async def test_closing_a_tab_while_its_session_opens_leaves_none(site, visitor, monkeypatch):
@@ -142,11 +142,11 @@ async def test_closing_a_tab_while_its_session_opens_leaves_none(site, visitor, 
     monkeypatch.setattr(Sandbox, "start", start_slowly)
     page = await visitor.open(user=site.alice)
     await starting.wait()
-    assert site.service.pool.claimed == 1
+    assert site.app.pool.claimed == 1
 
     await page.close()
 
-    await eventually(lambda: site.service.pool.claimed == 0)
+    await eventually(lambda: site.app.pool.claimed == 0)
 
 
 async def test_a_long_conversation_formats_only_the_answers_near_the_view(site, visitor):

@@ -22,7 +22,7 @@ ADMIN_PAGES = {
 
 
 async def test_an_invite_lands_ready_for_a_question_and_works_once(site, visitor):
-    fragment = f"#invite={site.admin.invite('alice')}"
+    fragment = f"#invite={site.accounts.invite('alice')}"
     page = await visitor.open(fragment)
 
     await expect(question_box(page)).to_be_focused()
@@ -78,7 +78,7 @@ async def test_a_token_signs_in_at_the_address_wanted_until_it_is_revoked(site, 
     await expect(page.locator(".snippet")).to_contain_text(f"{site.url}/mcp")
     await page.get_by_label("Event").select_option("admin.acted")
     await expect(page.locator(".record summary").first).to_have_text("token revoke · alice")
-    site.admin.revoke_token(site.alice.token_id)
+    site.accounts.revoke_token(site.alice.token_id)
     await page.get_by_label("Event").select_option("signin")
     await expect(page.get_by_label("Access token")).to_be_visible()
 
@@ -100,7 +100,7 @@ async def test_an_admin_invites_disables_and_searches_the_log(site, visitor):
     await button(page, "Disable: alice").click()
     await button(page, "Disable").click()
     await expect(button(page, "Enable: alice")).to_be_visible()
-    await eventually(lambda: not list(site.service.sessions))
+    await eventually(lambda: not list(site.app.sessions))
 
     await link(page, "Audit log").click()
     await page.get_by_label("Question holds").fill("tax_rate")
@@ -114,7 +114,7 @@ async def test_an_admin_invites_disables_and_searches_the_log(site, visitor):
 
 async def test_an_invite_is_offered_only_where_it_would_be_given(site, visitor):
     for name in ("newcomer", "granted"):
-        site.admin.add_user(name, "member")
+        site.accounts.add_user(name, "member")
     site.grant("granted")
     page = await visitor.open("#/admin/users", site.add_user("root", "admin"))
 
@@ -131,18 +131,18 @@ async def test_add_and_invite_adds_nobody_whom_it_cannot_invite(site, visitor):
     await button(page, "Add and invite").click()
 
     await expect(page.get_by_role("dialog")).to_contain_text("readroom user invite dana")
-    assert site.admin.users.find("dana") is None
+    assert site.store.users.find("dana") is None
 
 
 async def test_a_disabled_user_can_be_removed(site, visitor):
-    site.admin.disable_user("bob")
+    site.accounts.disable_user("bob")
     page = await visitor.open("#/admin/users", site.add_user("root", "admin"))
 
     await button(page, "Remove: bob").click()
     await page.get_by_role("dialog").get_by_role("button", name="Remove").click()
 
     await expect(button(page, "Remove: bob")).to_have_count(0)
-    assert site.admin.users.find("bob") is None
+    assert site.store.users.find("bob") is None
 
 
 async def test_the_admin_pages_name_an_exclude_that_matches_nothing(site, visitor):
@@ -154,7 +154,7 @@ async def test_the_admin_pages_name_an_exclude_that_matches_nothing(site, visito
 
 async def test_a_long_list_of_repos_and_a_whole_record_unfold_on_request(site, visitor):
     for name in "abcd":
-        site.admin.add_repo(name, Repo(str(site.source)))
+        site.policy.add_repo(name, Repo(str(site.source)))
         site.grant("alice", name)
     page = await visitor.open("#/admin/users", site.add_user("root", "admin"))
 
@@ -178,7 +178,7 @@ async def test_the_page_names_files_that_may_be_kept_but_is_not_kept_itself(site
 async def test_an_admin_sees_why_a_sync_fails_and_syncs_again(site, visitor):
     async with web_server(site.folder, tls=False) as server:
         token_file = write_files(site.folder, {"token": "outdated"}) / "token"
-        site.admin.add_repo(
+        site.policy.add_repo(
             "far", Repo(f"{server.url}/shop", None, str(token_file), server.username)
         )
         page = await visitor.open("#/admin/repos", site.add_user("root", "admin"))

@@ -1,4 +1,4 @@
-"""The policy in force, which follows its file and never adopts a broken or unfinished one."""
+"""Follows `policy.toml`, and never adopts a version that is broken or still being written."""
 
 import asyncio
 import hashlib
@@ -54,6 +54,8 @@ async def wait_for_writer(path: Path) -> None:
 
 
 class FilePolicySource:
+    """A `PolicySource` that notices each edit of `policy.toml` before the next request."""
+
     def __init__(self, path: Path, audit: AuditLog) -> None:
         self._path = path
         self._last_good = policy_file.last_good_path(path)
@@ -73,8 +75,10 @@ class FilePolicySource:
             await asyncio.shield(self._reload())
         return self._policy
 
-    async def announce(self) -> None:
-        """Loads the policy for the first time, so it comes before any other call."""
+    def warnings(self) -> list[str]:
+        return policy_file.set_aside_notes(self._path)
+
+    async def start(self) -> None:
         while True:
             await wait_for_writer(self._path)
             if outcome := self._read(stamp := stamp_of(self._path)):

@@ -15,8 +15,9 @@ from readroom_daemon.access.file_writers import Writers, holding_off_writers
 from readroom_daemon.access.policy_edits import policy_of
 from readroom_daemon.access.policy_text import parse_policy
 from readroom_daemon.core.errors import InvalidError, UnavailableError
-from readroom_daemon.core.files import locked, write_atomically
+from readroom_daemon.core.files import write_atomically
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.toml.document import MAX_BYTES, DocumentError, broken_file
 from readroom_policies.errors import PolicyError
 from readroom_policies.policy import Policy
@@ -129,12 +130,12 @@ def editing_policy(
     with _opened_for_edit(path, warn, urgent) as (content, stamp):
         try:
             edited = edit(content)
-            revision = PolicyChange(policy_of(content), policy_of(edited))
+            change = PolicyChange(policy_of(content), policy_of(edited))
         except DocumentError as error:
             raise broken_file(path, error) from None
         except PolicyError as error:
             raise InvalidError("invalid_edit", f"Nothing was changed: {error.message}") from None
-        yield revision
+        yield change
         # Even with nothing to remove, an urgent edit must keep a writer from adding it.
         if edited != content or stamp is None:
             if stamp_of(path) != stamp:

@@ -10,6 +10,8 @@ RETRY_SECONDS = 10
 
 
 class Quota:
+    """Counts what each holder has under way, and refuses a claim past the limit."""
+
     def __init__(self, code: ErrorCode, message: str) -> None:
         """`message` may hold `{limit}`."""
         self._code = code

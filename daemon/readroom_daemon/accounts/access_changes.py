@@ -9,8 +9,8 @@ from readroom_policies.policy import Policy, Principal
 from readroom_policies.schema import Grant
 
 
-def in_repo(revision: PolicyChange, repo: str, users: list[User]) -> list[Effect]:
-    return effects(revision.before, revision.after, repo, _people(users))
+def in_repo(change: PolicyChange, repo: str, users: list[User]) -> list[Effect]:
+    return effects(change.before, change.after, repo, _people(users))
 
 
 def refuse_gains(found: list[Effect], remedy: str) -> None:
@@ -23,20 +23,20 @@ def refuse_gains(found: list[Effect], remedy: str) -> None:
 
 
 def of_removing(
-    name: str, user: User | None, revision: PolicyChange, allow_gains: bool
+    name: str, user: User | None, change: PolicyChange, allow_gains: bool
 ) -> list[Effect]:
     """A provider's user can sign in again, no longer disabled and rid of their own excludes."""
     principal = user.principal if user else Principal(name)
     found = [
         Effect([name], repo, gains=(), loses=beyond(access, None))
-        for repo, access in revision.before.readable(principal).items()
+        for repo, access in change.before.readable(principal).items()
     ]
     if user and user.account:
-        returning = after_next_sign_in(principal, revision.before) or [principal]
+        returning = after_next_sign_in(principal, change.before) or [principal]
         gains = {
-            (repo, beyond(access, None if user.disabled else revision.before.access(each, repo)))
+            (repo, beyond(access, None if user.disabled else change.before.access(each, repo)))
             for each in returning
-            for repo, access in revision.after.readable(each).items()
+            for repo, access in change.after.readable(each).items()
         }
         who = [f"{name} (by signing in again)"]
         found += [Effect(who, repo, gained, loses=()) for repo, gained in sorted(gains) if gained]

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 
-from readroom_daemon.store.users import Profile
+from readroom_daemon.store.users import ProviderProfile
 
 SUFFIX = "@sso"
 HINT_CHARS = 24
@@ -14,7 +14,7 @@ def is_reserved(name: str) -> bool:
     return name.lower().endswith(SUFFIX)
 
 
-def name_for(profile: Profile, taken: Callable[[str], bool]) -> str:
+def name_for(profile: ProviderProfile, taken: Callable[[str], bool]) -> str:
     """UserList often choose their own hint, so a digest of their account always goes with it."""
     account, hint = profile.account, profile.hint
     words = re.findall("[a-z0-9]+", hint.partition("@")[0].lower()[:HINT_CHARS]) or ["user"]

@@ -1,22 +1,44 @@
 """What a user may see and change of their own account."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from readroom_daemon.accounts.changes import change_as
-from readroom_daemon.app import Service
+from readroom_daemon.access.authorizer import Authorizer
+from readroom_daemon.accounts.changes import AccountChanges
 from readroom_daemon.audit import query
+from readroom_daemon.audit.reader import AuditReader
+from readroom_daemon.core.caller import Caller, Role
 from readroom_daemon.core.home import Home
-from readroom_daemon.store.tokens import Caller, NewToken, Token
+from readroom_daemon.store.async_store import AsyncStore
+from readroom_daemon.store.tokens import NewToken, Token
 from readroom_policies.paths import PathRules
 
 # These would tell how busy everyone else is.
 CHAIN_FIELDS = {"seq", "prev", "mac"}
 
 
+class Me(Struct, frozen=True):
+    """Who the caller is."""
+
+    name: str
+    role: Role
+    models: list[str]
+    """Those that a session may choose, the default first."""
+
+
+class TrailQuery(Struct, frozen=True, forbid_unknown_fields=True):
+    """Which audit records to list."""
+
+    event: str | None = None
+    """A whole name, or the part before the dot."""
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+
+
 class TokenList(Struct, frozen=True):
+    """The caller's tokens."""
+
     tokens: list[Token]
     """Those that still work, browsers' cookies and unused invites included."""
     current: str
@@ -25,48 +47,46 @@ class TokenList(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class OwnAccount:
-    service: Service
-    caller: Caller
+    """The use cases of the account page."""
 
-    def tokens(self) -> TokenList:
-        return TokenList(live_tokens(self.service, self.caller.name), self.caller.token_id)
+    store: AsyncStore
+    changes: AccountChanges
+    authorizer: Authorizer
+    audit: AuditReader
+    models: list[str]
 
-    async def create_token(self, label: str, days: float) -> NewToken:
+    def describe(self, caller: Caller) -> Me:
+        return Me(caller.name, caller.role, self.models)
+
+    async def tokens(self, caller: Caller) -> TokenList:
+        tokens = await self.store.read(lambda store: store.tokens.live(caller.name))
+        return TokenList(tokens, caller.token_id)
+
+    async def create_token(self, caller: Caller, label: str, days: float) -> NewToken:
         """One made by way of a token ends with that token, or a leak could renew itself."""
-        parent = self.service.installation.tokens.bearer_behind(self.caller.token_id)
-        return await change_as(
-            self.caller,
-            self.service.installation,
-            lambda admin: admin.create_token(self.caller.name, label, days, parent),
+        parent = await self.store.read(lambda store: store.tokens.bearer_behind(caller.token_id))
+        return await self.changes.make(
+            caller, lambda editor: editor.create_token(caller.name, label, days, parent)
         )
 
-    async def revoke_token(self, token_id: str) -> None:
-        await change_as(
-            self.caller,
-            self.service.installation,
-            lambda admin: admin.revoke_token(token_id, owner=self.caller.name),
+    async def revoke_token(self, caller: Caller, token_id: str) -> None:
+        await self.changes.make(
+            caller, lambda editor: editor.revoke_token(token_id, owner=caller.name)
         )
 
-    async def trail(self, event: str | None, limit: int) -> query.Matches:
+    async def trail(self, caller: Caller, asked: TrailQuery) -> query.Matches:
         """It takes no filter by repo, path or text, which could confirm what is left out."""
-        readable = await self.service.gate.readable(self.caller)
+        readable = await self.authorizer.readable(caller)
         rules = {name: access.rules for name, (_, access) in readable.items()}
-
-        since = self.service.installation.users.trail_start(self.caller.name)
+        since = await self.store.read(lambda store: store.users.trail_start(caller.name))
 
         def search(home: Home) -> query.Matches:
-            wanted = query.Filter(self.caller.name, event=event, since=since)
-            found = query.search(home, wanted, limit)
+            wanted = query.Filter(caller.name, event=asked.event, since=since)
+            found = query.search(home, wanted, asked.limit)
             records = [_as_seen(each, rules) for each in _without_leavers_sessions(found.records)]
             return query.Matches(records, found.complete)
 
-        return await self.service.log_reading.run(search)
-
-
-def live_tokens(service: Service, user: str | None = None) -> list[Token]:
-    now = datetime.now(UTC)
-    tokens = service.installation.tokens.all(user)
-    return [token for token in tokens if not token.revoked and token.expires > now]
+        return await self.audit.run(search)
 
 
 def _without_leavers_sessions(records: list[query.Record]) -> list[query.Record]:

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 import tomlkit
 
-from readroom_daemon.accounts.editor import Actor, Administration
+from readroom_daemon.accounts.editor import AccountEditor
+from readroom_daemon.admin.policy_editor import PolicyEditor
+from readroom_daemon.audit.actions import ActionRecorder, Actor
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.core.files import locked, write_atomically
+from readroom_daemon.core.files import write_atomically
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.settings import RuntimeName, Settings
 from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.store.database import Database
-from readroom_daemon.store.tokens import Tokens
-from readroom_daemon.store.users import Users
+from readroom_daemon.store.store import Store
 
 SETTINGS_TEMPLATE = """\
 # Readroom's settings, read when the daemon starts. Each has an environment form:
@@ -37,15 +39,18 @@ POLICY_TEMPLATE = """\
 
 @dataclass(frozen=True)
 class Installation:
+    """A home that is open: its settings, its database and its audit log."""
+
     home: Home
     settings: Settings
-    database: Database
-    users: Users
-    tokens: Tokens
+    store: Store
     audit: AuditLog
 
-    def administration(self, actor: Actor, warn: Callable[[str], None]) -> Administration:
-        return Administration(self.home, self.users, self.tokens, self.audit, actor, warn)
+    def account_editor(self, actor: Actor, warn: Callable[[str], None]) -> AccountEditor:
+        return AccountEditor(self.home, self.store, ActionRecorder(self.audit, actor, warn))
+
+    def policy_editor(self, actor: Actor, warn: Callable[[str], None]) -> PolicyEditor:
+        return PolicyEditor(self.home, self.store, ActionRecorder(self.audit, actor, warn))
 
 
 def initialize(home: Home) -> None:
@@ -78,4 +83,4 @@ def opened(home: Home, settings: Settings | None = None) -> Iterator[Installatio
     home.require_database()
     settings = settings or load_settings(home.settings, os.environ)
     with closing(Database(home.database)) as database, AuditLog(home, settings.audit) as audit:
-        yield Installation(home, settings, database, Users(database), Tokens(database), audit)
+        yield Installation(home, settings, Store(database), audit)

@@ -20,7 +20,7 @@ from readroom_daemon.sessions.runtimes import (
     create_runtime,
 )
 from readroom_daemon.snapshots import staging
-from readroom_daemon.snapshots.snapshot import mounts_of
+from readroom_daemon.snapshots.mounts import mounts_of
 from readroom_sandbox.host.runtime import START_SECONDS, Mount, Runtime, Spec
 from readroom_sandbox.host.sandbox import running
 from readroom_sandbox.protocol.build import AddFiles, FinishBuild, SourceFile, StartBuild

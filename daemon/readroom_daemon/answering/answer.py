@@ -1,47 +1,60 @@
-"""What the agent gives its caller: events while it works, then an answer."""
+"""A question, the events that are sent while it is worked on, its answer and its cost."""
 
-from typing import Literal
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from readroom_daemon.audit.reasons import StopReason
+from readroom_daemon.conversations.attachments import Attachment
+from readroom_daemon.conversations.conversation import Citation, Conversation
+from readroom_daemon.core.notice import Notice
+from readroom_daemon.llm.queue import Queued
 from readroom_sandbox.protocol.wire import Span
 
 
-class Citation(Span, frozen=True):
-    verified: bool
-    """These lines were shown to the model in this session."""
-    cited: bool
-    """The model named these lines or their file. Otherwise they are only what it was given."""
+class Question(Struct, frozen=True):
+    """Everything that an answer depends on, besides the repo and the model's replies."""
+
+    user: str
+    text: str
+    model: str
+    conversation: Conversation
+    """What came before it."""
+    attachments: list[Attachment] = []
+    notices: list[Notice] = []
+    """What limits the session. The answer repeats them."""
 
 
-class Usage(Struct):
+class Usage(Struct, frozen=True):
+    """The tokens that the model read and wrote."""
+
     prompt_tokens: int = 0
     output_tokens: int = 0
 
 
-class Cost(Struct):
-    """What a question has cost so far. The caller keeps it, so it outlives a cancellation."""
+class Cost(Struct, frozen=True):
+    """What a question, or one step of it, has used."""
 
-    usage: Usage
+    usage: Usage = Usage()
     turns: int = 0
     model_seconds: float = 0
     queue_seconds: float = 0
 
-
-NoticeCode = Literal[
-    "partial_view", "sync_failing", "branch_moved", "version_replaced", "attachment_cut"
-]
-
-
-class Notice(Struct, frozen=True):
-    """Something that limits what a session or an answer can show."""
-
-    code: NoticeCode
-    message: str
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            usage=Usage(
+                prompt_tokens=self.usage.prompt_tokens + other.usage.prompt_tokens,
+                output_tokens=self.usage.output_tokens + other.usage.output_tokens,
+            ),
+            turns=self.turns + other.turns,
+            model_seconds=self.model_seconds + other.model_seconds,
+            queue_seconds=self.queue_seconds + other.queue_seconds,
+        )
 
 
 class Answer(Struct, frozen=True):
+    """The text that answers a question, with its citations."""
+
     answer: str
     citations: list[Citation]
     stop_reason: StopReason
@@ -50,12 +63,9 @@ class Answer(Struct, frozen=True):
     notices: list[Notice] = []
 
 
-class Queued(Struct, frozen=True):
-    position: int
-    estimate_seconds: float | None
-
-
 class ToolStep(Struct, frozen=True):
+    """An event: a tool was called, and showed the model these lines."""
+
     tool: str
     summary: str
     sources: list[Span]
@@ -63,14 +73,17 @@ class ToolStep(Struct, frozen=True):
 
 
 class Text(Struct, frozen=True):
+    """An event: the next piece of the answer."""
+
     text: str
 
 
 class Retract(Struct, frozen=True):
-    """The text streamed so far was not the answer."""
+    """An event: the text streamed so far was not the answer."""
 
 
 AnswerEvent = Queued | ToolStep | Text | Retract
+Emit = Callable[[AnswerEvent], None]
 
 EVENT_NAMES: dict[type[AnswerEvent], str] = {
     Queued: "queued",

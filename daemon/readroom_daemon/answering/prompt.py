@@ -2,21 +2,21 @@
 
 The order is: system prompt and tools (the same for everyone), the user's marker, earlier
 exchanges, evidence, attachments, the question, and then each turn. Within a question it only grows
-at the end, so Ollama reads each part once. `shrink` is the exception, for when Ollama refuses it.
+at the end, so the host reads each part once. `shrink` is the exception, for when it is refused.
 """
 
 import re
-from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from readroom_daemon.answering.answer import Notice, NoticeCode
-from readroom_daemon.conversations.attachments import Attachment, fitted
-from readroom_daemon.conversations.conversation import Exchange, merged
+from readroom_daemon.answering.answer import Question
+from readroom_daemon.conversations.attachments import CUT, Attachment, fitted
+from readroom_daemon.conversations.conversation import Exchange
 from readroom_daemon.core.errors import TooLargeError
-from readroom_daemon.llm.ollama.backend import Message, ToolCall
+from readroom_daemon.core.notice import Notice, NoticeCode
+from readroom_daemon.core.spans import merged
+from readroom_daemon.llm.messages import Function, Message, ToolCall, ToolSchema
 from readroom_daemon.llm.parsing import ParsedReply
 from readroom_daemon.tools.rows import Rendering, plain
 from readroom_sandbox.protocol.wire import Span
@@ -44,20 +44,17 @@ _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
 
 class Prompt:
+    """The messages for the model, which grow with each turn of one question."""
+
     def __init__(
-        self,
-        question: str,
-        marker: str,
-        earlier: list[Exchange],
-        schemas: list[dict[str, Any]],
-        size: int,
-        attachments: Sequence[Attachment] = (),
-        notices: Sequence[Notice] = (),
+        self, question: Question, marker: str, schemas: list[ToolSchema], size: int
     ) -> None:
+        """`size` is the most bytes that the prompt may take."""
+        earlier = question.conversation.exchanges
         self.schemas = schemas
-        self._question = question
-        self._caveats = [CAVEATS[each.code] for each in notices if each.code in CAVEATS]
-        self._attached = list(attachments)
+        self._question = question.text
+        self._caveats = [CAVEATS[each.code] for each in question.notices if each.code in CAVEATS]
+        self._attached = question.attachments or question.conversation.attachments
         self.attachments: list[Attachment] = []
         """As much of each as fits."""
         self._marker = marker
@@ -66,7 +63,7 @@ class Prompt:
         self._turns: list[tuple[Message, Rendering | None]] = []
         self._history: list[Exchange] = []
         self._exchanges = len(earlier)
-        # Sizes are estimates, so only what is far too long is refused before Ollama has seen it.
+        # Sizes are estimates, so only what is far too long is refused before the host sees it.
         if self.room < -size // 2:
             raise _too_long()
         self.attachments = fitted(self._attached, int(self.room * ATTACHMENT_SHARE))
@@ -89,6 +86,20 @@ class Prompt:
         text = "\n".join([*answers, *attached, *(result.text for result in self._results())])
         return _LINE_NUMBER.sub("", text)
 
+    @property
+    def cuts(self) -> list[Notice]:
+        """One for each attachment that is not whole, even if an earlier question cut it."""
+        return [
+            Notice(
+                "attachment_cut",
+                f"The model saw only the first {max(len(start.text) - len(CUT), 0):,} characters "
+                f"of “{start.name}”: the rest did not fit. "
+                "Send less, or name files for it to read.",
+            )
+            for whole, start in zip(self._attached, self.attachments, strict=True)
+            if start != whole or start.text.endswith(CUT)
+        ]
+
     def messages(self) -> list[Message]:
         messages = []
         for exchange in self._history:
@@ -102,16 +113,19 @@ class Prompt:
     def set_evidence(self, evidence: Rendering) -> None:
         self._evidence = evidence
 
-    def add_calls(self, reading: ParsedReply) -> None:
-        # Ollama takes only objects as arguments.
+    def add_calls(self, reply: ParsedReply) -> list[str]:
+        """Returns the id that it gave each call."""
+        made = sum(len(message.tool_calls) for message, _ in self._turns)
         calls = [
-            ToolCall(call if isinstance(call.arguments, dict) else replace(call, arguments={}))
-            for call in reading.calls
+            # Nine letters and digits, since Mistral's templates take no other id.
+            ToolCall(f"call{number:05}", _with_object_arguments(function))
+            for number, function in enumerate(reply.calls, made + 1)
         ]
-        self._turns.append((Message("assistant", reading.text, reading.thinking, calls), None))
+        self._turns.append((Message("assistant", reply.text, reply.thinking, calls), None))
+        return [call.id for call in calls]
 
-    def add_result(self, tool: str, result: Rendering) -> None:
-        self._turns.append((Message("tool", "", tool_name=tool), result))
+    def add_result(self, call_id: str, result: Rendering) -> None:
+        self._turns.append((Message("tool", "", call_id=call_id), result))
 
     def add_request(self, text: str) -> None:
         self._turns.append((Message("user", text), None))
@@ -169,12 +183,16 @@ def _halved(result: Rendering) -> Rendering:
     return result.within(result.size // 2) if result.size > SMALLEST_RESULT else result
 
 
+def _with_object_arguments(function: Function) -> Function:
+    return function if isinstance(function.arguments, dict) else replace(function, arguments={})
+
+
 def _without_commentary(message: Message) -> Message:
     return replace(message, content="", thinking="") if message.tool_calls else message
 
 
 def _size(message: Message) -> int:
-    calls = len(msgspec.json.encode(message.tool_calls))
+    calls = len(msgspec.json.encode([{"function": each.function} for each in message.tool_calls]))
     return len((message.content + message.thinking).encode()) + calls + MESSAGE_BYTES
 
 

@@ -1,9 +1,9 @@
 """Streams a reply to its reader, holding back whatever may turn out to be markup."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from readroom_daemon.answering.answer import AnswerEvent, Retract, Text
+from readroom_daemon.answering.answer import Emit, Retract, Text
 from readroom_daemon.llm.parsing import THINKING_END, THINKING_START
 from readroom_daemon.llm.written_calls import ENVELOPE, MARKER
 
@@ -19,7 +19,7 @@ HELD_CHARS = 100
 class TextStream:
     """What is sent after the last `Retract` always adds up to the text given to `settle`."""
 
-    def __init__(self, emit: Callable[[AnswerEvent], None], names: Collection[str]) -> None:
+    def __init__(self, emit: Emit, names: Collection[str]) -> None:
         self._emit = emit
         self._names = names
         calls = "".join(rf"|\b{re.escape(name)}\s?[({{\[]" for name in names)

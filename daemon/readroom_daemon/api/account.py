@@ -1,50 +1,48 @@
 """Routes for the caller's own tokens and audit trail."""
 
-from typing import Annotated
-
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from readroom_daemon.accounts.lifetimes import TOKEN_DAYS
-from readroom_daemon.accounts.own_account import OwnAccount, TokenList
+from readroom_daemon.accounts.own_account import Me, OwnAccount, TokenList, TrailQuery
 from readroom_daemon.api.routing import Context, Routes
 from readroom_daemon.audit.query import Matches
 from readroom_daemon.store.tokens import NewToken
 
-routes = Routes()
+routes = Routes[OwnAccount]()
 
 
 class TokenRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a new token is for, and how long it lasts."""
+
     label: str = ""
     days: float = TOKEN_DAYS
 
 
-class TrailQuery(Struct, frozen=True, forbid_unknown_fields=True):
-    event: str | None = None
-    """A whole name, or the part before the dot."""
-    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+@routes.on("GET", "/api/v1/me", gives=Me)
+async def me(account: OwnAccount, context: Context[None]) -> Me:
+    """Say who the caller is."""
+    return account.describe(context.caller)
 
 
 @routes.on("GET", "/api/v1/me/tokens", gives=TokenList)
-async def list_tokens(context: Context[None]) -> TokenList:
+async def list_tokens(account: OwnAccount, context: Context[None]) -> TokenList:
     """List the caller's tokens and signed-in browsers."""
-    return OwnAccount(context.service, context.caller).tokens()
+    return await account.tokens(context.caller)
 
 
 @routes.on("POST", "/api/v1/me/tokens", takes=TokenRequest, gives=NewToken, status=201)
-async def create_token(context: Context[TokenRequest]) -> NewToken:
+async def create_token(account: OwnAccount, context: Context[TokenRequest]) -> NewToken:
     """Create a token. It is shown only this once."""
-    wanted = context.input
-    return await OwnAccount(context.service, context.caller).create_token(wanted.label, wanted.days)
+    return await account.create_token(context.caller, context.input.label, context.input.days)
 
 
 @routes.on("DELETE", "/api/v1/me/tokens/{id}", status=204)
-async def revoke_token(context: Context[None]) -> None:
+async def revoke_token(account: OwnAccount, context: Context[None]) -> None:
     """Revoke one of the caller's tokens, or sign one of their browsers out."""
-    await OwnAccount(context.service, context.caller).revoke_token(context["id"])
+    await account.revoke_token(context.caller, context["id"])
 
 
 @routes.on("GET", "/api/v1/me/audit", takes=TrailQuery, gives=Matches)
-async def own_trail(context: Context[TrailQuery]) -> Matches:
+async def own_trail(account: OwnAccount, context: Context[TrailQuery]) -> Matches:
     """List the caller's audit records, the newest first, as far as their grants now reach."""
-    wanted = context.input
-    return await OwnAccount(context.service, context.caller).trail(wanted.event, wanted.limit)
+    return await account.trail(context.caller, context.input)

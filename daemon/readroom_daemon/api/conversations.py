@@ -5,28 +5,32 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from readroom_daemon.api.routing import Context, Routes
-from readroom_daemon.conversations.saved import ConversationList, Transcript
+from readroom_daemon.conversations.saved import ConversationList, Conversations, Transcript
 
-routes = Routes()
+routes = Routes[Conversations]()
 
 
 class Page(Struct, frozen=True):
+    """Where a page of a list starts."""
+
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
 
 
 @routes.on("GET", "/api/v1/conversations", takes=Page, gives=ConversationList)
-async def list_conversations(context: Context[Page]) -> ConversationList:
+async def list_conversations(
+    conversations: Conversations, context: Context[Page]
+) -> ConversationList:
     """List the caller's conversations, the newest first."""
-    return await context.service.conversations.headings(context.caller, context.input.offset)
+    return await conversations.summaries(context.caller, context.input.offset)
 
 
 @routes.on("GET", "/api/v1/conversations/{id}", gives=Transcript)
-async def read_conversation(context: Context[None]) -> Transcript:
+async def read_conversation(conversations: Conversations, context: Context[None]) -> Transcript:
     """Read a conversation's questions and answers."""
-    return await context.service.conversations.transcript(context.caller, context["id"])
+    return await conversations.transcript(context.caller, context["id"])
 
 
 @routes.on("DELETE", "/api/v1/conversations/{id}", status=204)
-async def delete_conversation(context: Context[None]) -> None:
+async def delete_conversation(conversations: Conversations, context: Context[None]) -> None:
     """Delete a conversation."""
-    await context.service.conversations.delete(context.caller, context["id"])
+    await conversations.delete(context.caller, context["id"])

@@ -4,21 +4,22 @@ import ipaddress
 
 from aiohttp import hdrs, web
 
+from readroom_daemon.accounts.authenticator import Authenticator
 from readroom_daemon.api.cookies import SIGNED_IN
-from readroom_daemon.app import Service
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import ForbiddenError
 from readroom_daemon.core.settings import ServerSettings
-from readroom_daemon.store.tokens import Caller
 
-SERVICE = web.AppKey("service", Service)
+AUTHENTICATOR = web.AppKey("authenticator", Authenticator)
+SERVER = web.AppKey("server", ServerSettings)
 
 
 async def identify(request: web.Request) -> Caller:
-    gate, address = request.app[SERVICE].gate, client_address(request)
+    authenticator, address = request.app[AUTHENTICATOR], client_address(request)
     scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
     if scheme.lower() == "bearer":
-        return await gate.authenticate(token.strip(), address)
-    return await gate.authenticate(presented_cookie(request), address, "browser")
+        return await authenticator.authenticate(token.strip(), address)
+    return await authenticator.authenticate(presented_cookie(request), address, "browser")
 
 
 def presented_cookie(request: web.Request) -> str | None:
@@ -36,7 +37,7 @@ def presented_cookie(request: web.Request) -> str | None:
 
 
 def server_of(request: web.Request) -> ServerSettings:
-    return request.app[SERVICE].installation.settings.server
+    return request.app[SERVER]
 
 
 def client_address(request: web.Request) -> str | None:

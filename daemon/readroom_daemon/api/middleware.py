@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler, Middleware
 from readroom_daemon.api.cookies import under_tls
 from readroom_daemon.api.failures import describe
 from readroom_daemon.api.identity import server_of
-from readroom_daemon.api.metrics import METRICS
+from readroom_daemon.api.metrics import METRICS_KEY
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.core.errors import BusyError, ForbiddenError
 from readroom_daemon.core.settings import LOOPBACK
@@ -36,7 +36,7 @@ async def reporting(request: web.Request, handler: Handler) -> web.StreamRespons
         response.headers.update(_headers_for(error, status))
     finally:
         route, seconds = _route_name(request), time.monotonic() - started
-        request.app[METRICS].count_request(route or "unmatched", status, seconds)
+        request.app[METRICS_KEY].count_request(route or "unmatched", status, seconds)
         milliseconds = round(seconds * 1000, 1)
         log.info("request.served", route=route, status=status, code=code, milliseconds=milliseconds)
     return response

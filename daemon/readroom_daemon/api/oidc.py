@@ -1,4 +1,4 @@
-"""The two ends of a browser's trip to the identity provider."""
+"""The routes that send a browser to the identity provider, and receive it back."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ from readroom_daemon.accounts.oidc.provider import Provider
 from readroom_daemon.accounts.oidc.relying_party import RelyingParty
 from readroom_daemon.accounts.sign_in import SignIn
 from readroom_daemon.api.cookies import SIGNED_IN, SIGNING_ON
-from readroom_daemon.api.identity import SERVICE, client_address, server_of
+from readroom_daemon.api.identity import SERVER, client_address, server_of
 from readroom_daemon.api.middleware import hostname
 from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.settings import OidcSettings
 
 log = structlog.get_logger()
 
@@ -23,15 +24,14 @@ CALLBACK = "/auth/oidc/callback"
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 
-def attach(app: web.Application, sign_in: SignIn, issuer: str, client_id: str) -> None:
-    settings = app[SERVICE].installation.settings
-    provider = Provider(settings.oidc, issuer, client_id)
+def attach(
+    app: web.Application, sign_in: SignIn, oidc: OidcSettings, issuer: str, client_id: str
+) -> None:
+    provider = Provider(oidc, issuer, client_id)
     app.on_cleanup.append(lambda _: provider.close())
-    trip = OidcRedirects(
-        RelyingParty(settings.oidc, provider, settings.server.url + CALLBACK), sign_in
-    )
-    app.router.add_get(START, _landing_on_failure(trip.start), allow_head=False)
-    app.router.add_get(CALLBACK, _landing_on_failure(trip.callback), allow_head=False)
+    redirects = OidcRedirects(RelyingParty(oidc, provider, app[SERVER].url + CALLBACK), sign_in)
+    app.router.add_get(START, _landing_on_failure(redirects.start), allow_head=False)
+    app.router.add_get(CALLBACK, _landing_on_failure(redirects.callback), allow_head=False)
 
 
 @dataclass(frozen=True)

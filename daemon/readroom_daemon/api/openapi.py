@@ -2,9 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -15,7 +14,7 @@ from readroom_daemon.api.identity import identify
 from readroom_daemon.api.routing import Route, json_response
 from readroom_daemon.api.schemas import Schema, schemas_of, standalone_schema
 from readroom_daemon.api.streaming import EVENT_STREAM
-from readroom_daemon.tools.runner import ALL_TOOLS
+from readroom_daemon.tools.registry import TOOLS
 
 JSON = "application/json"
 FAILURES = {
@@ -31,9 +30,7 @@ FAILURES = {
 }
 
 
-def attach(app: web.Application, routes: Iterable[Route]) -> None:
-    described = cache(lambda: describe_api(routes))
-
+def attach(app: web.Application, described: Callable[[], Schema]) -> None:
     async def serve(request: web.Request) -> web.Response:
         await identify(request)
         return json_response(described())
@@ -71,9 +68,9 @@ def _operations(route: Route) -> Iterator[tuple[Route, str, str]]:
     if "{tool}" not in route.path:
         yield route, route.handler.__name__, route.handler.__doc__ or ""
         return
-    for name, tool in ALL_TOOLS.items():
-        path = route.path.replace("{tool}", name)
-        yield replace(route, path=path, takes=tool, gives=tool.result), name, tool.__doc__ or ""
+    for name, tool in TOOLS.items():
+        path, call = route.path.replace("{tool}", name), tool.call
+        yield replace(route, path=path, takes=call, gives=call.result), name, call.__doc__ or ""
 
 
 def _kinds(route: Route) -> list[Any]:

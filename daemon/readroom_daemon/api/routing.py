@@ -1,29 +1,31 @@
-"""Routes as typed declarations: the same types decode bodies and describe the API."""
+"""Routes as typed declarations. The same types decode requests and make the OpenAPI description."""
 
 import asyncio
 import codecs
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from aiohttp import web
 
-from readroom_daemon.api.identity import SERVICE, identify
+from readroom_daemon.api.identity import identify
 from readroom_daemon.api.streaming import stream_events, wants_events
-from readroom_daemon.app import Service
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError, TooLargeError
-from readroom_daemon.store.tokens import Caller
 
 B = TypeVar("B")
+U = TypeVar("U")
 
 BODY_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Context(Generic[B]):
+    """A request whose caller is known and whose input has been checked."""
+
     request: web.Request
-    service: Service
     caller: Caller
     input: B
     """The body, or for a GET or DELETE the query string."""
@@ -33,7 +35,8 @@ class Context(Generic[B]):
         return self.request.match_info[parameter]
 
 
-Handler = Callable[[Context[Any]], Awaitable[object]]
+Handler = Callable[[U, Context[Any]], Awaitable[object]]
+"""Takes its use case and the request, and returns the reply."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Route:
 
     method: str
     path: str
-    handler: Handler
+    handler: Handler[Any]
     takes: Any = None
     gives: Any = None
     status: int = 200
@@ -53,12 +56,12 @@ class Route:
     def has_body(self) -> bool:
         return self.method not in ("GET", "DELETE")
 
-    async def serve(self, request: web.Request) -> web.StreamResponse:
+    async def serve(self, use_case: object, request: web.Request) -> web.StreamResponse:
         caller = await identify(request)
         given = await self._input(request)
 
         def run(emit: Callable[[Any], None]) -> Awaitable[object]:
-            return self.handler(Context(request, request.app[SERVICE], caller, given, emit))
+            return self.handler(use_case, Context(request, caller, given, emit))
 
         if self.events and wants_events(request):
             return await stream_events(request, run, self.events, self.status)
@@ -76,13 +79,19 @@ class Route:
             raise InvalidError("invalid_request", f"The query is wrong: {error}.") from None
 
 
-class Routes(list[Route]):
-    def on(self, method: str, path: str, **details: Any) -> Callable[[Handler], Handler]:
-        def declare(handler: Handler) -> Handler:
+class Routes(list[Route], Generic[U]):
+    """A group of routes whose handlers all take one use case, of type `U`."""
+
+    def on(self, method: str, path: str, **details: Any) -> Callable[[Handler[U]], Handler[U]]:
+        def declare(handler: Handler[U]) -> Handler[U]:
             self.append(Route(method, path, handler, **details))
             return handler
 
         return declare
+
+    def attach(self, app: web.Application, use_case: U) -> None:
+        for route in self:
+            app.router.add_route(route.method, route.path, partial(route.serve, use_case))
 
 
 def json_response(value: object, status: int = 200) -> web.Response:

@@ -1,12 +1,15 @@
 """The routes by which a browser gets and gives up its cookie."""
 
+from functools import partial
+
 from aiohttp import web
 from msgspec import Struct
 
-from readroom_daemon.accounts.sign_in import Cookie
+from readroom_daemon.accounts.sign_in import Cookie, SignIn
 from readroom_daemon.api.cookies import SIGNED_IN
-from readroom_daemon.api.identity import SERVICE, client_address, presented_cookie, server_of
+from readroom_daemon.api.identity import client_address, presented_cookie, server_of
 from readroom_daemon.api.routing import json_response, read_json
+from readroom_daemon.core.settings import OidcSettings
 
 
 class TokenSignIn(Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,40 +20,34 @@ class InviteSignIn(Struct, frozen=True, forbid_unknown_fields=True):
     code: str
 
 
-def attach(app: web.Application) -> None:
-    service = app[SERVICE]
-    app.router.add_get("/auth/methods", _methods)
-    app.router.add_post("/auth/token", _with_token)
-    app.router.add_post("/auth/invite", _with_invite)
-    app.router.add_post("/auth/logout", _sign_out)
-    oidc = service.installation.settings.oidc
+def attach(app: web.Application, sign_in: SignIn, oidc: OidcSettings) -> None:
+    app.router.add_get("/auth/methods", partial(_methods, oidc))
+    app.router.add_post("/auth/token", partial(_with_token, sign_in))
+    app.router.add_post("/auth/invite", partial(_with_invite, sign_in))
+    app.router.add_post("/auth/logout", partial(_sign_out, sign_in))
     if oidc.issuer and oidc.client_id:
-        from readroom_daemon.api import oidc as sign_on
+        from readroom_daemon.api import oidc as oidc_routes  # Authlib is slow to import.
 
-        sign_on.attach(app, service.sign_in, oidc.issuer, oidc.client_id)
-
-
-async def _methods(request: web.Request) -> web.Response:
-    return json_response({"oidc": bool(request.app[SERVICE].installation.settings.oidc.issuer)})
+        oidc_routes.attach(app, sign_in, oidc, oidc.issuer, oidc.client_id)
 
 
-async def _with_token(request: web.Request) -> web.Response:
+async def _methods(oidc: OidcSettings, _: web.Request) -> web.Response:
+    return json_response({"oidc": bool(oidc.issuer)})
+
+
+async def _with_token(sign_in: SignIn, request: web.Request) -> web.Response:
     token = (await read_json(request, TokenSignIn)).token.strip()
-    return _give(
-        request, await request.app[SERVICE].sign_in.with_token(token, client_address(request))
-    )
+    return _give(request, await sign_in.with_token(token, client_address(request)))
 
 
-async def _with_invite(request: web.Request) -> web.Response:
+async def _with_invite(sign_in: SignIn, request: web.Request) -> web.Response:
     code = (await read_json(request, InviteSignIn)).code.strip()
-    return _give(
-        request, await request.app[SERVICE].sign_in.with_invite(code, client_address(request))
-    )
+    return _give(request, await sign_in.with_invite(code, client_address(request)))
 
 
-async def _sign_out(request: web.Request) -> web.Response:
+async def _sign_out(sign_in: SignIn, request: web.Request) -> web.Response:
     if cookie := presented_cookie(request):
-        await request.app[SERVICE].sign_in.sign_out(cookie)
+        await sign_in.sign_out(cookie)
     response = web.Response(status=204)
     SIGNED_IN.clear(response, server_of(request))
     return response

@@ -6,19 +6,14 @@ judged alone, and damage to one line casts no doubt on the next.
 
 import hmac
 import re
-from typing import NamedTuple
 
 from readroom_daemon.audit.events import Digest
+from readroom_daemon.store.audit_head import Head, Link
 
 KEY_BYTES = 32
 _HEX_DIGITS = 32
 _MAC_BYTES = len(',"mac":""}\n') + _HEX_DIGITS
 _ENDING = re.compile(rb',"seq":(\d+),"prev":"(\w{32})","mac":"(\w{32})"}\n')
-
-
-class Link(NamedTuple):
-    seq: int
-    mac: str
 
 
 ORIGIN = Link(0, "0" * _HEX_DIGITS)
@@ -52,6 +47,9 @@ class Chain:
     def seal(self, head: Link) -> str:
         """Vouches for a head, which anyone could otherwise copy from an earlier record."""
         return _hash(self._head, f"{head.seq} {head.mac}".encode())
+
+    def has_sealed(self, head: Head) -> bool:
+        return head.seal == self.seal(head.link)
 
     def digest(self, text: str) -> Digest:
         return Digest(_hash(self._digest, text.encode(errors="surrogatepass")), len(text))

@@ -16,6 +16,7 @@ from readroom_sandbox.protocol.wire import Span
 
 SignInMethod = Literal["token", "invite", "oidc"]
 Credential = Literal["bearer", "browser", "invite", "oidc"]
+ToolCaller = Literal["user", "agent"]
 
 
 class Digest(Struct, frozen=True):
@@ -84,7 +85,7 @@ class QuestionAsked(SessionEvent, frozen=True, kw_only=True, tag="question.asked
 
 class ToolCalled(SessionEvent, frozen=True, kw_only=True, tag="tool.called"):
     tool: str
-    caller: Literal["user", "agent"]
+    caller: ToolCaller
     arguments: Digest
     outcome: ToolOutcome
     released: list[Span] = []

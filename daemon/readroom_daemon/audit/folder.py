@@ -2,17 +2,18 @@
 
 import os
 import re
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from readroom_daemon.audit.chain import ORIGIN, Chain, Link
+from readroom_daemon.audit.chain import ORIGIN, Chain
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.files import locked
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
+from readroom_daemon.store.audit_head import Link
+from readroom_daemon.store.database import DatabaseError
 
 LOCK_SECONDS = 5.0
 _BLOCK_BYTES = 2**18
@@ -26,7 +27,7 @@ def unavailable(message: str) -> UnavailableError:
 def explained(action: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, DatabaseError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise unavailable(
             f"The audit log cannot be {action}: {cause}. The operator must check the free space "

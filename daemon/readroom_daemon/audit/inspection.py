@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from readroom_daemon.audit import records
-from readroom_daemon.audit.chain import ORIGIN, Chain, Link
+from readroom_daemon.audit.chain import ORIGIN, Chain
 from readroom_daemon.audit.upkeep import Checkpoint, HeadLost
+from readroom_daemon.store.audit_head import Link
 
 Kind = Literal[
     "edited",

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from readroom_daemon.audit import folder
-from readroom_daemon.audit.chain import Chain, Link
+from readroom_daemon.audit.chain import Chain
 from readroom_daemon.audit.inspection import Inspection, LinePosition, LogProblem
 from readroom_daemon.audit.key import has_begun, read_chain, read_head, wrong_key
 from readroom_daemon.core.home import Home
+from readroom_daemon.store.audit_head import Link
 
 
 class Verification(Struct, frozen=True):
@@ -52,7 +53,7 @@ def _without_key(home: Home) -> Verification:
 
 def _measure(home: Home, chain: Chain) -> _Extent:
     stored = read_head(home)
-    head = stored.link if stored and stored.is_sealed_by(chain) else None
+    head = stored.link if stored and chain.has_sealed(stored) else None
     files = folder.log_files(home)
     sizes = {path: path.stat().st_size for path in files}
     torn_bytes = folder.find_end(files, chain, head).torn_bytes if head else 0

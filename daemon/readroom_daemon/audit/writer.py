@@ -1,7 +1,6 @@
 """Appends batches of records to the chain that all of a home's processes share. Blocking."""
 
 import os
-import sqlite3
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from readroom_daemon.audit import folder, records, retention
-from readroom_daemon.audit.chain import ORIGIN, Chain, Link
+from readroom_daemon.audit.chain import ORIGIN, Chain
 from readroom_daemon.audit.key import wrong_key
 from readroom_daemon.audit.upkeep import HeadLost, Recovered
 from readroom_daemon.core.files import sync
 from readroom_daemon.core.home import Home
 from readroom_daemon.core.settings import AuditSettings
-from readroom_daemon.store.audit_head import Head, HeadStore
+from readroom_daemon.store.audit_head import Head, HeadStore, Link
+from readroom_daemon.store.database import DatabaseError
 
 _sync_data = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync.
 
@@ -73,7 +73,7 @@ class Writer:
         if self._tip and head == self._head and self._is_still_last(self._tip):
             return self._tip
         self._head = head
-        return self._resume(head.link if head and head.is_sealed_by(self._chain) else None)
+        return self._resume(head.link if head and self._chain.has_sealed(head) else None)
 
     def _is_still_last(self, tip: _Tip) -> bool:
         """Another process may have written or rotated, and died before it stored the head."""
@@ -140,7 +140,7 @@ class Writer:
         head = Head(link, self._chain.seal(link))
         try:
             self._heads.write(head)
-        except sqlite3.Error as error:
+        except DatabaseError as error:
             # The records are safe, and the next batch brings the head up to date.
             warn("audit.head_not_stored", cause=error.sqlite_errorname)
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from readroom_daemon.cli import asking, audit, backup, completion, daemon, people, policy, searching
+from readroom_daemon.cli import asking, audit, backup, completion, daemon, policy, searching, users
 from readroom_daemon.cli.operator import require_linux
 from readroom_daemon.cli.output import allow_any_text, visible
 from readroom_daemon.core.errors import ReadroomError
@@ -50,7 +50,7 @@ def readroom() -> None:
 
 for command in (
     *(daemon.init, daemon.serve, daemon.doctor),
-    *(people.user, people.token),
+    *(users.user, users.token),
     *(policy.repo, policy.grant, policy.revoke, policy.policy),
     *(backup.backup, backup.restore, audit.audit),
     *CLIENT_COMMANDS,

@@ -11,8 +11,10 @@ import click
 from readroom_daemon.cli.output import visible
 
 if TYPE_CHECKING:
-    from readroom_daemon.accounts.editor import Administration
+    from readroom_daemon.accounts.editor import AccountEditor
     from readroom_daemon.admin.installation import Installation
+    from readroom_daemon.admin.policy_editor import PolicyEditor
+    from readroom_daemon.audit.actions import Actor
 
 
 @contextmanager
@@ -27,11 +29,21 @@ def own_installation() -> Iterator["Installation"]:
 
 
 @contextmanager
-def administration() -> Iterator["Administration"]:
-    from readroom_daemon.accounts.editor import Actor
-
+def account_editor() -> Iterator["AccountEditor"]:
     with own_installation() as installation:
-        yield installation.administration(Actor(os_user=_os_user()), warn)
+        yield installation.account_editor(operator(), warn)
+
+
+@contextmanager
+def policy_editor() -> Iterator["PolicyEditor"]:
+    with own_installation() as installation:
+        yield installation.policy_editor(operator(), warn)
+
+
+def operator() -> "Actor":
+    from readroom_daemon.audit.actions import Actor
+
+    return Actor(os_user=_os_user())
 
 
 def require_linux(command: str) -> None:

@@ -1,8 +1,7 @@
 """`repo`, `grant`, `revoke` and `policy`."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from readroom_daemon.cli.effects import allow_gains_option, print_effects
-from readroom_daemon.cli.operator import administration, own_installation, tell, warn
+from readroom_daemon.cli.operator import own_installation, policy_editor, tell, warn
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
 
 if TYPE_CHECKING:
+    from readroom_daemon.admin.installation import Installation
     from readroom_daemon.repos.mirrors import SyncStatus
     from readroom_daemon.repos.sources import Sources
     from readroom_policies.policy import Policy
@@ -51,8 +51,8 @@ def add_repo(
     # Links stay as they are: a secret store rotates a file by moving one.
     files = {k: os.path.abspath(v) for k, v in credentials.items() if v and k != "username"}
     source = _checked_source(source, {key for key, value in credentials.items() if value})
-    with administration() as admin:
-        effects = admin.add_repo(name, Repo(source, ref or None, **(credentials | files)))
+    with policy_editor() as editor:
+        effects = editor.add_repo(name, Repo(source, ref or None, **(credentials | files)))
     print_effects(effects, as_json)
     tell(f"{name} is registered. `readroom grant USER {name}` lets someone read it.")
 
@@ -79,7 +79,8 @@ def _checked_source(source: str, options: set[str]) -> str:
 @json_option
 def list_repos(as_json: bool) -> None:
     """List the repos, and how fresh each mirror is."""
-    with _registered() as (loaded, sources):
+    with own_installation() as installation:
+        loaded, sources = _registered(installation)
         repos = loaded.repos
         _print_repos(repos, {each.source: sources.status(each) for each in repos.values()}, as_json)
 
@@ -94,7 +95,8 @@ def sync_repos(name: str | None, as_json: bool) -> None:
     from readroom_daemon.core.errors import NotFoundError
     from readroom_policies.errors import describe_unknown
 
-    with _registered() as (loaded, sources):
+    with own_installation() as installation:
+        loaded, sources = _registered(installation)
         repos = loaded.repos
         if name is not None and name not in repos:
             raise NotFoundError("repo_not_found", describe_unknown("repo", name, repos))
@@ -111,26 +113,26 @@ def sync_repos(name: str | None, as_json: bool) -> None:
 @json_option
 def remove_repo(name: str, as_json: bool) -> None:
     """Unregister a repo, with its grants, mirror and snapshots. The source is left alone."""
-    with administration() as admin:
-        effects = admin.remove_repo(name)
+    with policy_editor() as editor:
+        effects = editor.remove_repo(name)
     print_effects(effects, as_json)
     tell(f"{name} is removed.")
 
 
-@contextmanager
-def _registered(file: Path | None = None) -> Iterator[tuple["Policy", "Sources"]]:
+def _registered(
+    installation: "Installation", file: Path | None = None
+) -> tuple["Policy", "Sources"]:
     from readroom_daemon.access.policy_file import keep_as_last_good, read_policy, stamp_of
     from readroom_daemon.repos.mirrors import Mirrors, record_sync
     from readroom_daemon.repos.sources import Sources
 
-    with own_installation() as installation:
-        home, settings = installation.home, installation.settings
-        stamp = stamp_of(home.policy)
-        loaded, content = read_policy(file or home.policy, warn)
-        if file is None:  # It may have been edited by hand while no daemon ran.
-            keep_as_last_good(home.policy, content, stamp)
-        record = partial(record_sync, installation.audit, loaded.repos)
-        yield loaded, Sources(home, settings.limits, Mirrors(home, settings.mirrors, record))
+    home, settings = installation.home, installation.settings
+    stamp = stamp_of(home.policy)
+    loaded, content = read_policy(file or home.policy, warn)
+    if file is None:  # It may have been edited by hand while no daemon ran.
+        keep_as_last_good(home.policy, content, stamp)
+    record = partial(record_sync, installation.audit, loaded.repos)
+    return loaded, Sources(home, settings.limits, Mirrors(home, settings.mirrors, record))
 
 
 def _print_repos(
@@ -174,8 +176,8 @@ def grant(
     """
     if exclude and not allow_unmatched:
         _require_matches(name, exclude)
-    with administration() as admin:
-        effects = admin.grant(user, name, paths, exclude, history)
+    with policy_editor() as editor:
+        effects = editor.grant(user, name, paths, exclude, history)
     print_effects(effects, as_json)
     if paths:
         tell("Grants add up: --path narrows no other.")
@@ -188,7 +190,8 @@ def _require_matches(name: str, exclude: tuple[str, ...]) -> None:
 
     from readroom_daemon.repos.exclude_check import require_matches
 
-    with _registered() as (loaded, sources):
+    with own_installation() as installation:
+        loaded, sources = _registered(installation)
         asyncio.run(require_matches(loaded, sources, name, exclude))
 
 
@@ -200,8 +203,8 @@ def _require_matches(name: str, exclude: tuple[str, ...]) -> None:
 @json_option
 def revoke(user: str, name: str, keep_excludes: bool, allow_gains: bool, as_json: bool) -> None:
     """Take a repo away from a user, or group:NAME."""
-    with administration() as admin:
-        effects = admin.revoke(user, name, allow_gains=allow_gains, keep_excludes=keep_excludes)
+    with policy_editor() as editor:
+        effects = editor.revoke(user, name, allow_gains=allow_gains, keep_excludes=keep_excludes)
     print_effects(effects, as_json)
 
 
@@ -219,8 +222,10 @@ def check(file: Path | None, as_json: bool) -> None:
 
     from readroom_daemon.repos.exclude_check import misspellings, unmatched_excludes
 
-    with _registered(file) as (loaded, sources), administration() as admin:
-        strangers = sorted(name for name in loaded.named_users() if not admin.users.find(name))
+    with own_installation() as installation:
+        loaded, sources = _registered(installation, file)
+        users = installation.store.users
+        strangers = sorted(name for name in loaded.named_users() if not users.find(name))
         unmatched = asyncio.run(unmatched_excludes(loaded, sources))
     mistakes = misspellings(loaded)
     if as_json:
@@ -249,11 +254,10 @@ def explain(user: str, name: str, path: str | None, as_json: bool) -> None:
 
     if ":" in user:
         raise click.UsageError("Name a user, such as one of the group's members.")
-    with administration() as admin:
-        decision = read_policy(admin.home.policy, warn)[0].explain(
-            admin.users.principal(user), name, path
-        )
-        if (known := admin.users.find(user)) is None or known.disabled:
+    with own_installation() as installation:
+        users, (loaded, _) = installation.store.users, read_policy(installation.home.policy, warn)
+        decision = loaded.explain(users.principal(user), name, path)
+        if (known := users.find(user)) is None or known.disabled:
             warn(f"{user} cannot sign in: {'disabled' if known else 'there is no such user'}.")
     if as_json:
         print_json(decision)

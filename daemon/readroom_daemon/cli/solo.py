@@ -1,4 +1,4 @@
-"""`ask --path`: the whole service, in this process, over a private home in the user's cache."""
+"""`ask --path`: the whole daemon, in this process, over a private home in the user's cache."""
 
 import asyncio
 import logging
@@ -13,17 +13,18 @@ import msgspec
 import platformdirs
 from msgspec.structs import replace
 
-from readroom_daemon.accounts.editor import Actor
 from readroom_daemon.admin.installation import Installation, initialize, opened
 from readroom_daemon.admin.sandbox_check import with_working_runtime
 from readroom_daemon.answering.answer import EVENT_NAMES
-from readroom_daemon.app import running_service
+from readroom_daemon.app import running_app
+from readroom_daemon.audit.actions import Actor
 from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import tell, warn
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_daemon.core import logs
-from readroom_daemon.core.files import locked, write_atomically
+from readroom_daemon.core.files import write_atomically
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.settings import AuditSettings, RuntimeName, Settings
 from readroom_daemon.core.settings_file import load_settings
 from readroom_daemon.sessions.targets import SessionRequest
@@ -47,12 +48,13 @@ def ask_folder(
     def ask_in(runtime: RuntimeName) -> Any:
         tell(f"Sandboxes run in {runtime}")
         with opened(home, _for_one_user(settings, runtime, model)) as installation:
-            admin = installation.administration(Actor(), warn)
+            accounts = installation.account_editor(Actor(), warn)
+            policy = installation.policy_editor(Actor(), warn)
             write_atomically(home.policy, b"")
-            admin.add_user(USER, "member")
-            admin.add_repo(REPO, Repo(source=str(folder)))
-            admin.grant(USER, REPO, (), (), history=False)
-            token = admin.create_token(USER, days=1).token
+            accounts.add_user(USER, "member")
+            policy.add_repo(REPO, Repo(source=str(folder)))
+            policy.grant(USER, REPO, (), (), history=False)
+            token = accounts.create_token(USER, days=1).token
             attached = msgspec.convert(attachments, list[Attachment])
             return asyncio.run(_ask(installation, token, question, attached, display))
 
@@ -68,13 +70,13 @@ async def _ask(
     display: Display,
 ) -> Any:
     plain = msgspec.to_builtins
-    async with running_service(installation, working_trees=True) as service:
-        caller = await service.gate.authenticate(token, None)
-        session = await service.opening.open(
+    async with running_app(installation, working_trees=True) as app:
+        caller = await app.authenticator.authenticate(token, None)
+        session = await app.sessions.open(
             caller, SessionRequest(REPO, save=False), lambda step: display("progress", plain(step))
         )
         display.session(plain(session.info(notices=[])))
-        answer = await service.questions.ask(
+        answer = await app.questions.ask(
             caller,
             session.id,
             question,

@@ -1,16 +1,24 @@
-"""What a session remembers between questions. Of files it holds only what it quotes."""
-
-from collections.abc import Iterable, Iterator
+"""What a session remembers between questions. It holds no file text but what answers quote."""
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from readroom_daemon.answering.answer import Citation
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_sandbox.protocol.wire import Span
 
 
+class Citation(Span, frozen=True):
+    """Lines that an answer rests on."""
+
+    verified: bool
+    """These lines were shown to the model in this session."""
+    cited: bool
+    """The model named these lines or their file. Otherwise they are only what it was given."""
+
+
 class Exchange(Struct, frozen=True):
+    """One question and its answer."""
+
     question: str
     answer: str
     citations: list[Citation] = field(default_factory=list)
@@ -20,40 +28,20 @@ class Exchange(Struct, frozen=True):
     """The version that it was about, if the conversation has since gone on at another."""
 
 
-class Conversation(Struct):
+class Conversation(Struct, frozen=True):
+    """A session's questions and answers so far."""
+
     exchanges: list[Exchange] = field(default_factory=list)
     shown: list[Span] = field(default_factory=list)
     """Lines that the model has read. Only these verify a citation; exchanges never do."""
 
-    def leave(self, commit: str) -> None:
+    def leaving(self, commit: str) -> "Conversation":
         """For going on at another version, where lines of this one verify no citation."""
-        self.exchanges = [replace(each, commit=each.commit or commit) for each in self.exchanges]
-        self.shown = []
+        return Conversation(
+            [replace(each, commit=each.commit or commit) for each in self.exchanges]
+        )
 
     @property
     def attachments(self) -> list[Attachment]:
         """The latest that were sent, which follow-ups are likely to be about."""
         return next((each.attachments for each in self.exchanges[::-1] if each.attachments), [])
-
-
-def by_path(spans: Iterable[Span]) -> dict[str, list[Span]]:
-    """Files keep the order in which they first came."""
-    files: dict[str, list[Span]] = {}
-    for span in spans:
-        files.setdefault(span.path, []).append(span)
-    return files
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """Joins spans that touch."""
-    return [span for path, parts in by_path(spans).items() for span in _joined(path, parts)]
-
-
-def _joined(path: str, spans: list[Span]) -> Iterator[Span]:
-    (first, last), *rest = sorted((span.start_line, span.end_line) for span in spans)
-    for start, end in rest:
-        if start > last + 1:
-            yield Span(path, first, last)
-            first = start
-        last = max(last, end)
-    yield Span(path, first, last)

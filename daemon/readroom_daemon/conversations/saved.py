@@ -1,27 +1,28 @@
 """Saved conversations. Each is private to its owner, and readable only while the grant holds."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from readroom_daemon.access.authorizer import Authorizer, Scope
-from readroom_daemon.access.file_source import FilePolicySource
+from readroom_daemon.access.authorizer import Authorizer
+from readroom_daemon.access.scope import Scope
+from readroom_daemon.access.source import PolicySource
 from readroom_daemon.audit.events import AccessDenied, ConversationDeleted, ConversationRead
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.reasons import ScopeLapse
 from readroom_daemon.conversations.conversation import Conversation, Exchange
 from readroom_daemon.conversations.moved_sources import has_only_moved
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import ForbiddenError
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.sessions.session import Session
-from readroom_daemon.sessions.sessions import Sessions
-from readroom_daemon.store.database import Database
-from readroom_daemon.store.tokens import Caller
-from readroom_daemon.store.users import moment
+from readroom_daemon.store.async_store import AsyncStore
+from readroom_daemon.store.conversations import ConversationRow
+from readroom_daemon.store.store import Store
 
 TITLE_CHARS = 120
 PAGE = 100
@@ -33,7 +34,7 @@ OTHER_SOURCE = (
 
 
 class ConversationSummary(Struct, frozen=True):
-    """Once a grant has narrowed, only the id and the time remain, so that it can be deleted."""
+    """A conversation in a list. One that is blocked keeps only its id and time, for deleting it."""
 
     id: str
     updated: datetime
@@ -45,11 +46,15 @@ class ConversationSummary(Struct, frozen=True):
 
 
 class ConversationList(Struct, frozen=True):
+    """One page of a user's conversations, the newest first."""
+
     conversations: list[ConversationSummary]
     next_offset: int | None
 
 
 class Transcript(Struct, frozen=True):
+    """A whole conversation, as its owner reads it."""
+
     id: str
     repo: str
     ref: str | None
@@ -58,60 +63,55 @@ class Transcript(Struct, frozen=True):
 
 
 class Conversations:
+    """Saves, lists, loads and deletes conversations, checking access at each read."""
+
     def __init__(
         self,
-        database: Database,
-        gate: Authorizer,
-        policy: FilePolicySource,
+        store: AsyncStore,
+        authorizer: Authorizer,
+        policy: PolicySource,
         sources: Sources,
-        sessions: Sessions,
         audit: AuditLog,
         retention_days: float,
     ) -> None:
-        self._database = database
-        self._gate = gate
+        self._store = store
+        self._authorizer = authorizer
         self._policy = policy
         self._sources = sources
-        self._sessions = sessions
         self._audit = audit
         self._retention_seconds = retention_days * 86_400
+        self._deletion_observers: list[Callable[[str], None]] = []
 
     @property
     def enabled(self) -> bool:
         return self._retention_seconds > 0
 
-    async def save(self, session: Session, conversation: Conversation) -> None:
-        session.require_open()
-        if session.conversation_id is None:
-            return
-        scope, body = map(msgspec.json.encode, (session.scope, conversation))
-        if session.conversation.exchanges:  # Never insert again what has just been deleted.
-            await self._database.change_later(
-                "UPDATE conversations SET updated = ?, scope = ?, body = ? WHERE id = ?",
-                *(time.time(), scope, body, session.conversation_id),
-            )
-            return
-        title = " ".join(conversation.exchanges[0].question.split())[:TITLE_CHARS]
-        await self._database.change_later(
-            "REPLACE INTO conversations (id, user, title, updated, scope, body) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            *(session.conversation_id, session.user, title, time.time()),
-            *(scope, body),
-        )
+    def observe_deletions(self, observer: Callable[[str], None]) -> None:
+        """Tells it a conversation's id just before that is erased."""
+        self._deletion_observers.append(observer)
 
-    async def headings(self, caller: Caller, offset: int = 0) -> ConversationList:
-        rows = self._database.read(
-            "SELECT id, updated, title, scope FROM conversations WHERE user = ? AND updated > ? "
-            "ORDER BY updated DESC LIMIT ? OFFSET ?",
-            *(caller.name, self._cutoff(), PAGE + 1, offset),
+    async def save(
+        self, conversation_id: str, user: str, scope: Scope, conversation: Conversation
+    ) -> None:
+        """Takes the conversation after each answer. Only its first answer adds it."""
+
+        def write(store: Store) -> None:
+            first, *later = conversation.exchanges
+            stored, body = msgspec.json.encode(scope), msgspec.json.encode(conversation)
+            if later:
+                store.conversations.update(conversation_id, stored, body)
+            else:
+                title = " ".join(first.question.split())[:TITLE_CHARS]
+                store.conversations.add(conversation_id, user, title, stored, body)
+
+        await self._store.write(write)
+
+    async def summaries(self, caller: Caller, offset: int = 0) -> ConversationList:
+        rows = await self._store.read(
+            lambda store: store.conversations.newest(caller.name, self._cutoff(), PAGE + 1, offset)
         )
-        headings = []
-        for conversation_id, updated, title, stored in rows[:PAGE]:
-            scope, reason = await self._checked(caller, conversation_id, stored, fetch=False)
-            blocked = reason is not None
-            shown = () if blocked else (title, scope.repo, scope.ref, scope.commit)
-            headings.append(ConversationSummary(conversation_id, moment(updated), blocked, *shown))
-        return ConversationList(headings, offset + PAGE if len(rows) > PAGE else None)
+        summaries = [await self._summary(caller, row) for row in rows[:PAGE]]
+        return ConversationList(summaries, offset + PAGE if len(rows) > PAGE else None)
 
     async def transcript(self, caller: Caller, conversation_id: str) -> Transcript:
         scope, conversation = await self.load(caller, conversation_id)
@@ -138,12 +138,26 @@ class Conversations:
         await self._audit.record(
             ConversationDeleted(user=caller.name, conversation=conversation_id)
         )
-        if session := self._sessions.holding(conversation_id):
-            self._sessions.end(session, "conversation_deleted")
-        await self._erase("id = ?", conversation_id)
+        for observer in self._deletion_observers:
+            observer(conversation_id)
+        await self._store.write(lambda store: store.conversations.erase(conversation_id))
 
     async def expire(self) -> None:
-        await self._erase("updated <= ?", self._cutoff())
+        await self._store.write(lambda store: store.conversations.erase_expired(self._cutoff()))
+
+    async def _summary(self, caller: Caller, row: ConversationRow) -> ConversationSummary:
+        scope, reason = await self._checked(caller, row.id, row.scope, fetch=False)
+        if reason:
+            return ConversationSummary(row.id, row.updated, blocked=True)
+        return ConversationSummary(
+            id=row.id,
+            updated=row.updated,
+            blocked=False,
+            title=row.title,
+            repo=scope.repo,
+            ref=scope.ref,
+            commit=scope.commit,
+        )
 
     async def _checked(
         self, caller: Caller, conversation_id: str, stored: bytes, *, fetch: bool
@@ -151,39 +165,33 @@ class Conversations:
         """The scope, following a source that has moved, and why it is out of reach, if so."""
         scope, policy = msgspec.json.decode(stored, type=Scope), await self._policy.current()
         if scope.lapse(policy, caller) == "source_changed":
-            repo, shown = policy.repos[scope.repo], self._shown_paths(conversation_id)
+            repo = policy.repos[scope.repo]
+            shown = partial(self._shown_paths, caller, conversation_id)
             if await has_only_moved(self._sources, repo, scope, shown, fetch=fetch):
                 scope = replace(scope, source=repo.source)
-                await self._database.change_later(
-                    "UPDATE conversations SET scope = ? WHERE id = ? AND scope = ?",
-                    *(msgspec.json.encode(scope), conversation_id, stored),
+                moved = msgspec.json.encode(scope)
+                await self._store.write(
+                    lambda store: store.conversations.replace_scope(conversation_id, stored, moved)
                 )
             policy = await self._policy.current()  # A first fetch can take minutes.
         return scope, scope.lapse(policy, caller)
 
-    def _shown_paths(self, conversation_id: str) -> Iterator[str]:
-        query = "SELECT body FROM conversations WHERE id = ?"
-        for (body,) in self._database.read(query, conversation_id):
-            yield from (span.path for span in msgspec.json.decode(body, type=Conversation).shown)
-
-    async def _erase(self, condition: str, value: object) -> None:
-        statement = f"DELETE FROM conversations WHERE {condition}"
-        if await self._database.change_later(statement, value):
-            # Until then the text would linger in the write-ahead log.
-            await self._database.change_later("PRAGMA wal_checkpoint(TRUNCATE)")
+    async def _shown_paths(self, caller: Caller, conversation_id: str) -> list[str]:
+        if (found := await self._find(caller, conversation_id)) is None:
+            return []
+        return [span.path for span in msgspec.json.decode(found[1], type=Conversation).shown]
 
     async def _owned(self, caller: Caller, conversation_id: str) -> tuple[bytes, bytes]:
-        rows = self._database.read(
-            "SELECT scope, body FROM conversations WHERE id = ? AND user = ? AND updated > ?",
-            *(conversation_id, caller.name, self._cutoff()),
+        if found := await self._find(caller, conversation_id):
+            return found
+        requested = self._audit.digest(conversation_id)
+        denial = AccessDenied(user=caller.name, reason="no_such_conversation", requested=requested)
+        await self._authorizer.deny("conversation", denial)
+
+    async def _find(self, caller: Caller, conversation_id: str) -> tuple[bytes, bytes] | None:
+        return await self._store.read(
+            lambda store: store.conversations.find(conversation_id, caller.name, self._cutoff())
         )
-        if not rows:
-            requested = self._audit.digest(conversation_id)
-            denial = AccessDenied(
-                user=caller.name, reason="no_such_conversation", requested=requested
-            )
-            await self._gate.deny("conversation", denial)
-        return rows[0][0], rows[0][1]
 
     def _cutoff(self) -> float:
         return time.time() - self._retention_seconds

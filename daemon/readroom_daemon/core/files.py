@@ -1,7 +1,6 @@
-"""Writing and locking the home's files so that a crash or a second writer loses nothing."""
+"""Writes files so that a crash loses nothing."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,22 +41,3 @@ def sync(path: Path) -> None:
 def scratch_path(folder: Path) -> Path:
     """A new name in the folder for what is half made or half deleted."""
     return folder / f"scratch-{os.urandom(8).hex()}"
-
-
-async def discard(folder: Path) -> None:
-    import asyncio  # Slow to import, and commands do without it.
-
-    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
-
-
-@contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Excludes other processes. Without `wait`, raises `BlockingIOError` if one is inside."""
-    import fcntl  # Windows has none, and `login` imports this module.
-
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)

@@ -6,9 +6,9 @@ from enum import Enum
 
 from msgspec import Struct, field
 
-from readroom_daemon.llm.ollama.backend import Function
+from readroom_daemon.llm.messages import Function
+from readroom_daemon.llm.tidying import tidied
 from readroom_daemon.llm.written_calls import ENVELOPE, MARKER, WrittenCall, written_calls
-from readroom_daemon.tools.arguments import tidied
 
 _THINKING_TAG = r"(?:think(?:ing)?|thought|seed:think)"
 THINKING_START = re.compile(rf"<{_THINKING_TAG}>|\[THINK\]")

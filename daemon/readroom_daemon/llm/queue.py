@@ -14,20 +14,30 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from readroom_daemon.answering.answer import Queued
 from readroom_daemon.core.errors import BusyError
 
 GUESSED_SECONDS = 10
 SMOOTHING = 0.2
 
 
+class Queued(Struct, frozen=True):
+    """An event: the question is waiting for the model, at this place in line."""
+
+    position: int
+    estimate_seconds: float | None
+
+
 class QueueEntry(Struct, frozen=True):
+    """A question that is running or waiting."""
+
     user: str
     seconds: float
     """Spent running, or spent waiting."""
 
 
 class QueueStatus(Struct, frozen=True):
+    """The queue at one moment, for the status page and the metrics."""
+
     slots: int
     running: list[QueueEntry]
     waiting: list[QueueEntry]
@@ -44,6 +54,8 @@ class _Ticket:
 
 
 class FairQueue:
+    """Lets only so many questions use the model at once, and decides whose turn is next."""
+
     def __init__(
         self, slots: int, capacity: int, clock: Callable[[], float] = time.monotonic
     ) -> None:

@@ -1,106 +1,62 @@
-"""One request to the model: its reply, and what it cost even if it never finished."""
+"""Collects a model's streamed reply, and hangs up on one that does not end."""
 
-import time
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import aclosing
 
 import msgspec
 
-from readroom_daemon.answering.answer import Cost
-from readroom_daemon.core.errors import ReadroomError
-from readroom_daemon.llm.ollama.backend import (
-    ChatRequest,
-    Chunk,
-    Function,
-    OllamaClient,
-    PromptTooLongError,
-)
-from readroom_daemon.llm.ollama.profile import BYTES_PER_TOKEN
+from readroom_daemon.llm.messages import Function, ReplyPart, Totals
+from readroom_daemon.llm.parsing import ParsedReply, parse_reply
 
-# Ollama stops far sooner if it obeys `num_predict`. Thinking and calls count too.
+# A host stops far sooner if it obeys the limit that it is sent. Thinking and calls count too.
 REPLY_CHARS = 32_000
 
 
-class _TooLongError(Exception):
-    """Hangs up on a reply."""
+class ModelReply:
+    """What a model has written so far. It can still be read after `read` has failed."""
 
-
-class Turn:
-    def __init__(
-        self,
-        request: ChatRequest,
-        on_text: Callable[[str], None],
-        *,
-        starts_in_thinking: bool = False,
-    ) -> None:
-        self._opening = "<think>" if starts_in_thinking else ""
-        self._request = request
-        self._on_text = on_text
-        self._chunks = 0
-        self._room = REPLY_CHARS
-        self._content: list[str] = []
-        self._thinking: list[str] = []
+    def __init__(self) -> None:
+        self.parts = 0
         self.calls: list[Function] = []
-        self.totals: Chunk | None = None
-        """The last chunk, which a reply that breaks off lacks."""
-        self.cut = False
-        """Whether the reply was ended for its length, by Ollama or here."""
+        self.totals: Totals | None = None
+        """None if the reply broke off."""
+        self._room = REPLY_CHARS
+        self._text: list[str] = []
+        self._thinking: list[str] = []
 
     @property
-    def content(self) -> str:
-        return "".join(self._content)
+    def is_cut(self) -> bool:
+        """Whether the reply was ended for its length, by the host or here."""
+        return self._room < 0 or bool(self.totals and self.totals.is_cut)
 
-    @property
-    def thinking(self) -> str:
-        return "".join(self._thinking)
+    async def read(
+        self,
+        parts: AsyncGenerator[ReplyPart, None],
+        on_text: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        async with aclosing(parts):
+            async for part in parts:
+                self._add(part, on_text)
+                if self._room < 0:
+                    return
+                self.totals = part.totals or self.totals
 
-    @property
-    def began(self) -> bool:
-        return self._chunks > 0
+    def parsed(self, names: Collection[str], files: str) -> ParsedReply:
+        """See `parse_reply`. It can be slow, so run it off the event loop."""
+        return parse_reply("".join(self._text), "".join(self._thinking), self.calls, names, files)
 
-    async def run(self, client: OllamaClient, cost: Cost) -> None:
-        started, refused = time.monotonic(), False
-        try:
-            await client.converse(self._request, self._receive)
-        except _TooLongError:
-            self.cut = True
-        except (PromptTooLongError, ReadroomError):
-            refused = not self.began
-            raise
-        finally:
-            cost.model_seconds += time.monotonic() - started
-            if not refused:
-                self._charge(cost)
-
-    def _receive(self, chunk: Chunk) -> None:
-        self._chunks += 1
-        if chunk.message.thinking:
-            self._thinking.append(self._fitted(chunk.message.thinking))
-        if chunk.message.content:
-            # The tag that the prompt ended with is put back, unless Ollama has split the reply.
-            opening = "" if self._content or self._thinking else self._opening
-            self._content.append(opening + self._fitted(chunk.message.content))
-            self._on_text(self._content[-1])
-        for call in chunk.message.tool_calls or []:
+    def _add(self, part: ReplyPart, on_text: Callable[[str], None]) -> None:
+        self.parts += 1
+        if part.thinking:
+            self._thinking.append(self._fitted(part.thinking))
+        if part.text:
+            self._text.append(self._fitted(part.text))
+            on_text(self._text[-1])
+        for call in part.calls:
             self._room -= len(msgspec.json.encode(call))
-            if self._room < 0:
-                break
-            self.calls.append(call.function)
-        if self._room < 0:
-            raise _TooLongError
-        if chunk.done:
-            self.totals, self.cut = chunk, chunk.done_reason == "length"
+            if self._room >= 0:
+                self.calls.append(call)
 
     def _fitted(self, text: str) -> str:
         room, self._room = max(self._room, 0), self._room - len(text)
         return text[:room]
-
-    def _charge(self, cost: Cost) -> None:
-        cost.turns += 1
-        if self.totals:
-            cost.usage.prompt_tokens += self.totals.prompt_eval_count
-            cost.usage.output_tokens += self.totals.eval_count
-        else:
-            sent = msgspec.json.encode((self._request.messages, self._request.tools))
-            cost.usage.prompt_tokens += len(sent) // BYTES_PER_TOKEN
-            # Ollama streams a token a chunk.
-            cost.usage.output_tokens += min(self._chunks, self._request.options.num_predict)

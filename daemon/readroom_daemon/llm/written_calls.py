@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from readroom_daemon.llm.ollama.backend import Function
+from readroom_daemon.llm.messages import Function
 
 # What models put around a call. The second pattern's odd bars are DeepSeek's.
 MARKER = re.compile(

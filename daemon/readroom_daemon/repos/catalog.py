@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from readroom_daemon.access.authorizer import Authorizer
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.repos.mirrors import SyncStatus
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.store.tokens import Caller
 
 
 class RepoInfo(Struct, frozen=True):
+    """A repo that the caller may read."""
+
     name: str
     ref: str | None
     history: bool
@@ -19,21 +21,27 @@ class RepoInfo(Struct, frozen=True):
 
 
 class RepoList(Struct, frozen=True):
+    """The repos that the caller may read."""
+
     repos: list[RepoInfo]
 
 
 class BranchList(Struct, frozen=True):
+    """A repo's branches, and the one that sessions open by default."""
+
     branches: list[str]
     default: str | None
 
 
 @dataclass(frozen=True)
 class RepoCatalog:
-    gate: Authorizer
+    """Lists repos and their branches, as far as the caller may read them."""
+
+    authorizer: Authorizer
     sources: Sources
 
     async def repos(self, caller: Caller) -> RepoList:
-        readable = await self.gate.readable(caller)
+        readable = await self.authorizer.readable(caller)
         return RepoList(
             [
                 RepoInfo(name, repo.ref, access.history is not None, self.sources.status(repo))
@@ -42,6 +50,6 @@ class RepoCatalog:
         )
 
     async def branches(self, caller: Caller, name: str) -> BranchList:
-        repo, _ = await self.gate.authorize(caller, name)
+        repo, _ = await self.authorizer.authorize(caller, name)
         branches = await self.sources.branches(repo)
         return BranchList(list(branches.tips), branches.default)

@@ -14,8 +14,7 @@ import msgspec
 
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos import folder_walk
-from readroom_daemon.repos.tree import Inventory, unreadable
-from readroom_daemon.snapshots.snapshot import Snapshot
+from readroom_daemon.repos.tree import BuiltTree, Inventory, unreadable
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
 
@@ -42,12 +41,12 @@ class FolderTree:
             yield await asyncio.to_thread(self._read, batch)
         self.commit = await asyncio.to_thread(_commit_of, inventory)
 
-    async def can_build_on(self, base: Snapshot) -> bool:
+    async def can_build_on(self, base: BuiltTree) -> bool:
         return await self.loss_since(base) != "files"
 
-    async def loss_since(self, snapshot: Snapshot) -> Literal["files", "text"] | None:
+    async def loss_since(self, snapshot: BuiltTree) -> Literal["files", "text"] | None:
         """What the snapshot holds that the folder does not: whole files, or only edited text."""
-        if snapshot.summary.commit == self.commit:
+        if snapshot.commit == self.commit:
             return None
         try:
             lost = await asyncio.to_thread(self._changed_since, snapshot)
@@ -57,7 +56,7 @@ class FolderTree:
             return None
         return "text" if lost <= self._inventory.digests.keys() else "files"
 
-    def _changed_since(self, snapshot: Snapshot) -> set[str]:
+    def _changed_since(self, snapshot: BuiltTree) -> set[str]:
         changed = snapshot.digests().items() - self._inventory.digests.items()
         return {path for path, _ in changed if snapshot.holds(path)}
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from readroom_daemon.core.errors import ConflictError
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
-from readroom_daemon.repos.tree import Inventory, decode_path, unreadable
-from readroom_daemon.snapshots.snapshot import Snapshot
+from readroom_daemon.repos.tree import BuiltTree, Inventory, decode_path, unreadable
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
 
@@ -48,13 +47,13 @@ class GitTree:
             for batch in inventory.batches(paths):
                 yield [SourceFile(path, await anext(contents)) for path in batch]
 
-    async def can_build_on(self, base: Snapshot) -> bool:
+    async def can_build_on(self, base: BuiltTree) -> bool:
         """Only on an ancestor or the usual branch: others are rebased away every day."""
         lasting = [self.commit]
         with suppress(ConflictError):
             lasting += [tip[1]] if (tip := await self.source.tip(self.source.usual_ref)) else []
-        common = await self.source.git.attempt("merge-base", base.summary.commit, *lasting)
-        return common == f"{base.summary.commit}\n".encode()
+        common = await self.source.git.attempt("merge-base", base.commit, *lasting)
+        return common == f"{base.commit}\n".encode()
 
 
 def _take_stock(inventory: Inventory, entries: list[bytes]) -> None:

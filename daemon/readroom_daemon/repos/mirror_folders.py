@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from readroom_daemon.core.files import locked
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 
 # A slip in a hand-edited policy should not cost a fetch of everything.
 KEEP_UNLISTED_SECONDS = 7 * 86_400

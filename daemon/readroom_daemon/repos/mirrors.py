@@ -14,10 +14,12 @@ from readroom_daemon.audit.events import RepoSynced
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.reasons import SyncFault, SyncOutcome
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.files import discard, locked, scratch_path, write_atomically
+from readroom_daemon.core.files import scratch_path, write_atomically
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.settings import MirrorSettings
 from readroom_daemon.core.tasks import cancel_all
+from readroom_daemon.core.threads import discard
 from readroom_daemon.core.wording import counted
 from readroom_daemon.repos import fetching, mirror_folders
 from readroom_daemon.repos.git import Git

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from readroom_daemon.core.errors import TooLargeError, UnavailableError
 from readroom_daemon.core.settings import LimitSettings
-from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
 from readroom_sandbox.protocol.paths import flaw_in
@@ -61,6 +60,17 @@ class Inventory:
             yield batch
 
 
+class BuiltTree(Protocol):
+    """What a source needs to know about a snapshot that was built from it."""
+
+    @property
+    def commit(self) -> str: ...
+
+    def digests(self) -> dict[str, str]: ...
+
+    def holds(self, path: str) -> bool: ...
+
+
 class Tree(Protocol):
     @property
     def commit(self) -> str:
@@ -73,7 +83,7 @@ class Tree(Protocol):
     ) -> AsyncGenerator[list[SourceFile], None]:
         """Yields the files in batches, in the order given."""
 
-    async def can_build_on(self, base: Snapshot) -> bool:
+    async def can_build_on(self, base: BuiltTree) -> bool:
         """A new index keeps its base's text, so the base must not be one that is purged sooner."""
 
 

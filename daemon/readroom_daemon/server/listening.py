@@ -1,4 +1,4 @@
-"""Listening, and stopping cleanly."""
+"""Listens for HTTP requests, and stops cleanly on a signal."""
 
 import asyncio
 import gc
@@ -13,10 +13,10 @@ from aiohttp import web
 
 from readroom_daemon.access.file_source import wait_for_writer
 from readroom_daemon.admin.installation import Installation
-from readroom_daemon.app import Service, running_service
+from readroom_daemon.app import App, running_app
 from readroom_daemon.core.errors import InvalidError, UnavailableError
 from readroom_daemon.core.settings import ServerSettings
-from readroom_daemon.server.routes import create_app
+from readroom_daemon.server.routes import create_application
 
 log = structlog.get_logger()
 
@@ -30,7 +30,7 @@ async def serve(installation: Installation) -> None:
     stop = asyncio.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop_signal, stop.set)
-    async with running_service(installation) as service, listening(service) as port:
+    async with running_app(installation) as app, listening(app) as port:
         gc.freeze()  # Or each full collection would stall requests to go through every module.
         log.info("daemon.listening", host=installation.settings.server.host, port=port)
         await stop.wait()
@@ -38,13 +38,14 @@ async def serve(installation: Installation) -> None:
 
 
 @asynccontextmanager
-async def listening(service: Service) -> AsyncIterator[int]:
+async def listening(app: App) -> AsyncIterator[int]:
     """Yields the port."""
-    settings = service.installation.settings.server
-    app = create_app(service)
-    app.on_shutdown.append(lambda _: service.sessions.end_all())
+    settings = app.installation.settings.server
     runner = web.AppRunner(
-        app, access_log=None, handler_cancellation=True, shutdown_timeout=SHUTDOWN_SECONDS
+        create_application(app),
+        access_log=None,
+        handler_cancellation=True,
+        shutdown_timeout=SHUTDOWN_SECONDS,
     )
     await runner.setup()
     try:

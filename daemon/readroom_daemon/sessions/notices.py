@@ -3,10 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from readroom_daemon.access.authorizer import Scope
-from readroom_daemon.access.file_source import FilePolicySource
-from readroom_daemon.answering.answer import Notice
+from readroom_daemon.access.scope import Scope
+from readroom_daemon.access.source import PolicySource
 from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.notice import Notice
 from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.sessions.session import Session
@@ -27,7 +27,9 @@ VERSION_REPLACED = Notice(
 
 @dataclass(frozen=True)
 class Notices:
-    policy: FilePolicySource
+    """Works out the notices that apply to a session now."""
+
+    policy: PolicySource
     sources: Sources
 
     async def about(self, session: Session, *, just_resolved: bool = False) -> list[Notice]:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from readroom_daemon.snapshots.snapshot import Progress, Snapshot
 
-Listener = Callable[[Progress], None]
+ProgressListener = Callable[[Progress], None]
 
 
 class BuildWaiter(NamedTuple):
     user: str | None
     """None for the daemon, when it builds ahead."""
-    tell: Listener
+    tell: ProgressListener
 
 
 @dataclass(eq=False)

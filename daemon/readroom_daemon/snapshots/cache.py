@@ -15,9 +15,10 @@ import structlog
 
 from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.files import discard, scratch_path
+from readroom_daemon.core.files import scratch_path
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.core.tasks import cancel_all
+from readroom_daemon.core.threads import discard
 from readroom_daemon.repos.sources import Version
 from readroom_daemon.repos.tree import Tree
 from readroom_daemon.snapshots.build_queue import BuildQueue, BuildWaiter, PendingBuild

@@ -4,7 +4,7 @@ import asyncio
 import time
 from weakref import WeakKeyDictionary
 
-from readroom_daemon.access.file_source import FilePolicySource
+from readroom_daemon.access.source import PolicySource
 from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.tasks import cancel_all
@@ -22,9 +22,7 @@ PAUSE_FOR_EACH_SECOND = 50
 
 
 class SnapshotPurger:
-    def __init__(
-        self, policy: FilePolicySource, sources: Sources, snapshots: SnapshotCache
-    ) -> None:
+    def __init__(self, policy: PolicySource, sources: Sources, snapshots: SnapshotCache) -> None:
         self._policy = policy
         self._sources = sources
         self._snapshots = snapshots

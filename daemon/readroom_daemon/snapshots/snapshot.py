@@ -11,8 +11,6 @@ from msgspec import Struct
 
 from readroom_daemon.audit.reasons import Withdrawal
 from readroom_policies.paths import PathRules
-from readroom_sandbox.host.runtime import Mount
-from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -54,6 +52,10 @@ class Snapshot:
         return cls(folder, summary, folder.stat().st_mtime)
 
     @property
+    def commit(self) -> str:
+        return self.summary.commit
+
+    @property
     def commits(self) -> set[str]:
         """Every commit of which it holds some text, though it serves only its own."""
         return {self.summary.commit, *self.summary.inherited.values()}
@@ -65,10 +67,6 @@ class Snapshot:
     def digests(self) -> dict[str, str]:
         """Each source file that it was built from, with the digest of its content."""
         return msgspec.msgpack.decode((self.folder / "digests").read_bytes(), type=dict[str, str])
-
-
-def mounts_of(folder: Path) -> tuple[Mount, ...]:
-    return Mount(folder / "repo", REPO_MOUNT), Mount(folder / "index", INDEX_MOUNT)
 
 
 def disk_use(snapshots: Collection[Snapshot]) -> int:

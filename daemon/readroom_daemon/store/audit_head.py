@@ -1,4 +1,4 @@
-"""The chain's newest link, as the database remembers it.
+"""The audit log's newest link, as the database remembers it.
 
 It is stored after the record is on disk, so it may trail the log but never leads it.
 """
@@ -8,21 +8,28 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from readroom_daemon.audit.chain import Chain, Link
-from readroom_daemon.store import database
+from readroom_daemon.store.database import connect
+
+
+class Link(NamedTuple):
+    """A record's number and keyed hash."""
+
+    seq: int
+    mac: str
 
 
 class Head(NamedTuple):
+    """The newest link, with a seal that only the audit key can make."""
+
     link: Link
     seal: str
 
-    def is_sealed_by(self, chain: Chain) -> bool:
-        return self.seal == chain.seal(self.link)
-
 
 class HeadStore:
+    """The table that holds the head, on a connection of its own."""
+
     def __init__(self, path: Path) -> None:
-        self._connection = database.connect(path)
+        self._connection = connect(path)
         # A head may trail, so it is worth neither a second sync nor a long wait for other writers.
         self._connection.execute("PRAGMA synchronous = NORMAL")
         self._connection.execute("PRAGMA busy_timeout = 100")
@@ -39,7 +46,7 @@ class HeadStore:
 
 
 def write_durably(path: Path, head: Head) -> None:
-    with closing(database.connect(path)) as connection:
+    with closing(connect(path)) as connection:
         connection.execute("PRAGMA synchronous = FULL")
         _store(connection, head)
 

@@ -3,25 +3,25 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.files import locked
+from readroom_daemon.core.locks import locked
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
+DatabaseError = sqlite3.Error
+
 
 class Database:
-    """Reads have their own connection, so they never wait for a write or for the disk's sync."""
+    """Blocking access to the database. Reads have their own connection, and wait for no write."""
 
     def __init__(self, path: Path) -> None:
         with explaining_database_faults():
             self._reader, self._writer = connect(path), connect(path)
         self._reading, self._writing = threading.Lock(), threading.Lock()
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
     def read(self, query: str, *values: object) -> list[Any]:
         with self._reading, explaining_database_faults():
@@ -37,19 +37,15 @@ class Database:
     def erase(self, statements: Iterable[str], *values: object) -> None:
         """Runs all of the statements or none, and leaves no trace of what they delete."""
         with self._writing, explaining_database_faults():
+            before = self._writer.total_changes
             with self._writer:
                 self._writer.execute("BEGIN IMMEDIATE")
                 for statement in statements:
                     self._writer.execute(statement, values)
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-
-    async def change_later(self, statement: str, *values: object) -> int:
-        import asyncio  # Slow to import, and commands do without it.
-
-        return await asyncio.wrap_future(self._thread.submit(self.change, statement, *values))
+            if self._writer.total_changes > before:  # Or the text would stay in the journal.
+                self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def close(self) -> None:
-        self._thread.shutdown()
         with self._reading, self._writing:
             self._reader.close()
             self._writer.close()

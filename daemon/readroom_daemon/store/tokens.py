@@ -3,29 +3,34 @@
 import hashlib
 import secrets
 import time
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.store.database import Database
-from readroom_daemon.store.users import Role, live_and_lapsed, moment
-from readroom_policies.policy import Principal
+from readroom_daemon.store.users import live_and_lapsed, moment
 
 PREFIX = "rr_"
 # For this long, the audit log can still say whose expired token was presented.
 KEEP_EXPIRED_SECONDS = 7 * 86_400
 
-Kind = Literal["bearer", "browser", "invite"]
+TokenKind = Literal["bearer", "browser", "invite"]
+TokenRejection = Literal["token_unknown", "token_revoked", "token_expired", "user_disabled"]
+"""Why a token, a cookie or an invite does not work."""
 
 _WITH_PARENT = "tokens AS token LEFT JOIN tokens AS parent ON parent.id = token.parent"
 _REVOKED = "token.revoked OR coalesce(parent.revoked, 0)"
 
 
 class Token(Struct, frozen=True):
+    """A stored bearer token, cookie or invite, without its secret."""
+
     id: str
     user: str
-    kind: Kind
+    kind: TokenKind
     label: str
     created: datetime
     expires: datetime
@@ -33,6 +38,8 @@ class Token(Struct, frozen=True):
 
 
 class NewToken(Struct, frozen=True):
+    """A token with its secret, which is shown once and never stored."""
+
     id: str
     token: str
 
@@ -41,23 +48,10 @@ class NewToken(Struct, frozen=True):
         return cls(secrets.token_hex(6), PREFIX + secrets.token_urlsafe(32))
 
 
-class Caller(Struct, frozen=True):
-    """A user, and the token by which they have just been recognized."""
-
-    name: str
-    role: Role
-    token_id: str
-    provider_groups: frozenset[str] = frozenset()
-    lapsed_groups: frozenset[str] = frozenset()
-    groups_unknown: bool = False
-
-    @property
-    def principal(self) -> Principal:
-        return Principal(self.name, self.provider_groups, self.lapsed_groups, self.groups_unknown)
-
-
 class Rejection(Struct, frozen=True):
-    reason: Literal["token_unknown", "token_revoked", "token_expired", "user_disabled"]
+    """Why a secret does not work, and whose it was if that is known."""
+
+    reason: TokenRejection
     user: str | None = None
 
 
@@ -67,6 +61,8 @@ def secret_hash(secret: str) -> bytes:
 
 
 class Tokens:
+    """The table of tokens."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -76,7 +72,7 @@ class Tokens:
         user: str,
         label: str,
         seconds: float,
-        kind: Kind = "bearer",
+        kind: TokenKind = "bearer",
         parent: str | None = None,
         inviter: str | None = None,
     ) -> float:
@@ -92,7 +88,15 @@ class Tokens:
         self._database.change(
             "INSERT INTO tokens (id, hash, user, label, created, expires, kind, parent, inviter) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(new.id, secret_hash(new.token), user, label, now, expires, kind, parent, inviter),
+            new.id,
+            secret_hash(new.token),
+            user,
+            label,
+            now,
+            expires,
+            kind,
+            parent,
+            inviter,
         )
         return expires - now
 
@@ -127,12 +131,16 @@ class Tokens:
             for token_id, owner, kind, label, created, expires, revoked in rows
         ]
 
-    def recognize(self, token: str, kind: Kind = "bearer") -> Caller | Rejection:
+    def live(self, user: str | None = None) -> list[Token]:
+        now = datetime.now(UTC)
+        return [token for token in self.all(user) if not token.revoked and token.expires > now]
+
+    def recognize(self, token: str, kind: TokenKind = "bearer") -> Caller | Rejection:
         """A secret of one kind is unknown as any other, so an invite is no bearer token."""
         return self._check("token.hash = ? AND token.kind = ?", secret_hash(token), kind)
 
-    def recheck(self, token_id: str) -> Caller | Rejection:
-        return self._check("token.id = ?", token_id)
+    def recheck(self, token_ids: Iterable[str]) -> dict[str, Caller | Rejection]:
+        return {each: self._check("token.id = ?", each) for each in token_ids}
 
     def _check(self, condition: str, *values: bytes | str) -> Caller | Rejection:
         rows = self._database.read(

@@ -3,16 +3,14 @@
 import functools
 import time
 from datetime import UTC, datetime
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from readroom_daemon.core.caller import Role
 from readroom_daemon.core.errors import NotFoundError
 from readroom_daemon.store.database import Database
 from readroom_policies.policy import Principal
-
-Role = Literal["member", "auditor", "admin"]
 
 
 class ProviderAccount(Struct, frozen=True):
@@ -22,7 +20,7 @@ class ProviderAccount(Struct, frozen=True):
     subject: str
 
 
-class Profile(Struct, frozen=True):
+class ProviderProfile(Struct, frozen=True):
     """What a provider has just vouched for."""
 
     account: ProviderAccount
@@ -35,6 +33,8 @@ class Profile(Struct, frozen=True):
 
 
 class User(Struct, frozen=True):
+    """A person who may sign in, with what their identity provider last said of them."""
+
     name: str
     role: Role
     created: datetime
@@ -51,6 +51,8 @@ class User(Struct, frozen=True):
 
 
 class Users:
+    """The table of users."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -83,12 +85,15 @@ class Users:
             self._database.change(
                 "INSERT OR IGNORE INTO users (name, role, created, trail_start) "
                 "VALUES (?, ?, ?, ?)",
-                *(name, role, now, now),
+                name,
+                role,
+                now,
+                now,
             )
         )
 
     def sign_on(
-        self, name: str, profile: Profile, seconds: float, began: float | None = None
+        self, name: str, profile: ProviderProfile, seconds: float, began: float | None = None
     ) -> None:
         """Renews the groups of the account's user, who is given the name if they are new.
 
@@ -102,7 +107,11 @@ class Users:
             "provider_groups = coalesce(excluded.provider_groups, provider_groups), "
             "groups_expire = excluded.groups_expire, groups_unknown = excluded.groups_unknown "
             "OR (groups_unknown AND excluded.provider_groups IS NULL)",
-            *(name, now, began or now, profile.account.issuer, profile.account.subject),
+            name,
+            now,
+            began or now,
+            profile.account.issuer,
+            profile.account.subject,
             msgspec.json.encode(profile.groups) if is_listed else None,
             now + seconds if is_listed else 0,
             profile.groups_withheld,

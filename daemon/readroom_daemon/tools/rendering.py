@@ -1,15 +1,13 @@
 """Tool results as compact text for the model.
 
-To support another result, register a function on `render`.
+Each function takes the `offset` at which the call asked a paged result to start.
 """
 
 import textwrap
-from functools import singledispatch
 
 import msgspec
 
 from readroom_daemon.core.wording import counted
-from readroom_daemon.tools.history_rendering import render_history
 from readroom_daemon.tools.rows import GAP, Rendering, Row, incomplete, plain
 from readroom_sandbox.protocol.evidence import Evidence, Excerpt
 from readroom_sandbox.protocol.tools import (
@@ -25,17 +23,11 @@ from readroom_sandbox.protocol.wire import Result, Span
 NOTHING_FOUND = "Nothing relevant was found."
 
 
-@singledispatch
-def render(result: Result, offset: int = 0) -> Rendering:
-    """`offset` is where the call asked a paged result to start."""
+def render_json(result: Result, offset: int = 0) -> Rendering:
     return plain(msgspec.json.format(msgspec.json.encode(result).decode(), indent=1))
 
 
-render.register(render_history)
-
-
-@render.register
-def _search(result: SearchResult, offset: int = 0) -> Rendering:
+def render_search(result: SearchResult, offset: int = 0) -> Rendering:
     rows = [
         Row(f"{hit.path}:{hit.line}: {hit.text.strip()}", span, f"offset={index}")
         for index, (hit, span) in enumerate(zip(result.hits, result.spans(), strict=True), offset)
@@ -44,8 +36,7 @@ def _search(result: SearchResult, offset: int = 0) -> Rendering:
     return Rendering([Row(f"{summary}."), *rows, *_more(result)], summary)
 
 
-@render.register
-def _file(result: FileText, offset: int = 0) -> Rendering:
+def render_file(result: FileText, offset: int = 0) -> Rendering:
     numbers = range(result.start_line, result.end_line + 1)
     rows = [
         Row(f"{number}: {line}", Span(result.path, number, number), f"start_line={number}")
@@ -57,8 +48,7 @@ def _file(result: FileText, offset: int = 0) -> Rendering:
     return Rendering([heading, *rows], counted(len(numbers), "line"))
 
 
-@render.register
-def _listing(result: Listing, offset: int = 0) -> Rendering:
+def render_listing(result: Listing, offset: int = 0) -> Rendering:
     rows = [
         Row(entry.path.rstrip("/") + "/" * (entry.kind == "folder"), resume=f"offset={index}")
         for index, entry in enumerate(result.entries, offset)
@@ -66,8 +56,7 @@ def _listing(result: Listing, offset: int = 0) -> Rendering:
     return Rendering([*(rows or [Row("Empty.")]), *_more(result)], counted(result.total, "item"))
 
 
-@render.register
-def _definitions(result: Definitions, offset: int = 0) -> Rendering:
+def render_definitions(result: Definitions, offset: int = 0) -> Rendering:
     rows = [
         Row(f"{label(each)}: {each.signature.strip()}", span, f"offset={index}")
         for index, (each, span) in enumerate(
@@ -78,16 +67,14 @@ def _definitions(result: Definitions, offset: int = 0) -> Rendering:
     return Rendering([*(rows or [Row("No definitions.")]), *_more(result)], summary)
 
 
-@render.register
-def _passages(result: Passages, offset: int = 0) -> Rendering:
+def render_passages(result: Passages, offset: int = 0) -> Rendering:
     rows = [row for passage in result.hits for row in _passage(passage)] or [Row(NOTHING_FOUND)]
     if not result.complete:
         rows.append(Row("[These are the best matches. Narrow the query to see others.]"))
     return Rendering(rows, counted(len(result.hits), "passage"))
 
 
-@render.register
-def _evidence(result: Evidence, offset: int = 0) -> Rendering:
+def render_evidence(result: Evidence) -> Rendering:
     rows = [row for passage in result.passages for row in _passage(passage)]
     if result.overview:
         rows.append(Row(f"Main files and folders: {' '.join(result.overview)}"))

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from readroom_daemon.conversations.conversation import merged
+from readroom_daemon.core.spans import merged
 from readroom_sandbox.protocol.wire import Span
 
 NOTE_BYTES = 100

@@ -1,119 +1,129 @@
-"""Every tool call, whoever makes it: authorize, run, record, and only then release."""
+"""Every tool call, whoever makes it: authorize, run, record, and only then release the result."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from functools import partial
+from typing import cast
 
 import msgspec
 
-from readroom_daemon.audit.events import ToolCalled
+from readroom_daemon.access.source import PolicySource
+from readroom_daemon.audit.events import ToolCalled, ToolCaller
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.reasons import ToolOutcome
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError, NotFoundError
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
+from readroom_daemon.repos.sources import Sources
+from readroom_daemon.sessions.pool import SandboxPool
 from readroom_daemon.sessions.session import Session
 from readroom_daemon.sessions.sessions import Sessions
 from readroom_daemon.snapshots.page_cache import PageCache
-from readroom_daemon.store.tokens import Caller
-from readroom_daemon.tools.history import Histories
+from readroom_daemon.tools.context import ToolContext
+from readroom_daemon.tools.registry import TOOLS, tools_for
 from readroom_sandbox.host.runtime import SandboxError
-from readroom_sandbox.protocol.history import History, HistoryResult
-from readroom_sandbox.protocol.tools import TOOLS
-from readroom_sandbox.protocol.wire import Call, R, RefusedError, Result, Span
-
-# History comes last, so that prompts with and without it start alike.
-ALL_TOOLS: Mapping[str, type[Call[Any]]] = {**TOOLS, History.tool_name(): History}
+from readroom_sandbox.protocol.wire import Call, R, RefusedError, Result
 
 
-@dataclass(frozen=True)
-class Tools:
+@dataclass(frozen=True, kw_only=True)
+class ToolRunner:
+    """Runs calls in sessions. A user's session must come straight from `Sessions`, reviewed."""
+
     sessions: Sessions
-    histories: Histories
+    pool: SandboxPool
+    policy: PolicySource
+    sources: Sources
     page_cache: PageCache
     audit: AuditLog
     seconds: float
 
-    def toolbox(self, session: Session, caller: Literal["user", "agent"]) -> "SessionToolbox":
-        return SessionToolbox(self, session, caller)
-
     async def call(self, caller: Caller, session_id: str, tool: str, arguments: object) -> Result:
-        """A user's own call, with no model involved."""
-        session = await self.sessions.get(caller, session_id)
-        call: Call[Result] = await _validated(self.toolbox(session, "user"), tool, arguments)
-        return await self.run(session, call)
+        """A user's own call of a tool by its name, with no model involved."""
+        return await self.call_in(await self.sessions.get(caller, session_id), tool, arguments)
 
-    async def run(self, session: Session, call: Call[R]) -> R:
-        with explaining_sandbox_faults():
-            async with session.working():
-                return await self.toolbox(session, "user").run(call)
-
-
-@dataclass(frozen=True)
-class SessionToolbox:
-    _owner: Tools
-    _session: Session
-    _caller: Literal["user", "agent"]
-
-    @property
-    def tools(self) -> Mapping[str, type[Call[Any]]]:
-        return TOOLS if self._session.scope.access.history is None else ALL_TOOLS
-
-    async def run(self, call: Call[R]) -> R:
-        await self._owner.sessions.review(self._session)
-        self._session.require_open()
+    async def call_in(self, session: Session, tool: str, arguments: object) -> Result:
+        offered = tools_for([session.scope.access])
+        if tool not in offered:
+            await self.note_rejected(session, "user", tool, arguments)
+            raise NotFoundError("tool_not_found", f"This session's tools are {', '.join(offered)}.")
         try:
-            result = await self._execute(call)
+            call: Call[Result] = offered[tool].call.from_arguments(arguments)
+        except msgspec.ValidationError as invalid:
+            await self.note_rejected(session, "user", tool, arguments)
+            raise InvalidError("invalid_arguments", f"{invalid}.") from None
+        return await self._run_for_user(session, call)
+
+    async def present(self, caller: Caller, session_id: str, call: Call[R]) -> R:
+        """A call that lays text out for the web app. It is recorded as a tool call is."""
+        return await self._run_for_user(await self.sessions.get(caller, session_id), call)
+
+    async def run(self, session: Session, by: ToolCaller, call: Call[R]) -> R:
+        session.require_open()
+        record = partial(self._record, session, by, call.tool_name(), call)
+        try:
+            result = await self._execute(session, call)
         except RefusedError as refused:
-            await self._record(call.tool_name(), call, refused.refusal.code)
+            await record(refused.refusal.code)
             raise
         except SandboxError:
-            await self._record(call.tool_name(), call, "sandbox_lost")
+            await record("sandbox_lost")
             raise
-        await self._record(call.tool_name(), call, "ok", result)
+        await record("ok", result)
         return result
 
-    async def note_rejected(self, tool: str, arguments: object) -> None:
-        if tool in self.tools:
-            await self._record(tool, arguments, "invalid_arguments")
+    async def note_rejected(
+        self, session: Session, by: ToolCaller, tool: str, arguments: object
+    ) -> None:
+        if tool in tools_for([session.scope.access]):
+            await self._record(session, by, tool, arguments, "invalid_arguments")
         else:  # An invented name is free text too.
-            await self._record("unknown", (tool, arguments), "unknown_tool")
+            await self._record(session, by, "unknown", (tool, arguments), "unknown_tool")
 
-    async def _execute(self, call: Call[R]) -> R:
-        if isinstance(call, History):
-            result = await self._owner.histories.run(self._session, call, self._owner.seconds)
-            return cast(R, result)
-        self._owner.page_cache.fill(self._session.snapshot)
-        return await self._session.sandbox.call(call, self._owner.seconds)
+    async def _run_for_user(self, session: Session, call: Call[R]) -> R:
+        with explaining_sandbox_faults():
+            async with session.working():
+                return await self.run(session, "user", call)
+
+    async def _execute(self, session: Session, call: Call[R]) -> R:
+        tool = TOOLS.get(call.tool_name())
+        if tool and tool.execute:
+            context = ToolContext(session, self.seconds, self.policy, self.sources, self.pool)
+            return cast(R, await tool.execute(context, call))
+        self.page_cache.fill(session.snapshot)
+        return await session.worker.call(call, self.seconds)
 
     async def _record(
-        self, tool: str, arguments: object, outcome: ToolOutcome, result: Result | None = None
+        self,
+        session: Session,
+        by: ToolCaller,
+        tool: str,
+        arguments: object,
+        outcome: ToolOutcome,
+        result: Result | None = None,
     ) -> None:
-        audit = self._owner.audit
-        await audit.record(
+        await self.audit.record(
             ToolCalled(
-                **self._session.identity,
+                **session.audit_fields,
                 tool=tool,
-                caller=self._caller,
-                arguments=audit.digest(repr(arguments)),
+                caller=by,
+                arguments=self.audit.digest(repr(arguments)),
                 outcome=outcome,
-                released=_released(result) if result else [],
+                released=result.released() if result else [],
                 listed=result.names() if result else [],
             )
         )
 
 
-def _released(result: Result) -> list[Span]:
-    return result.versions() if isinstance(result, HistoryResult) else result.spans()
+class SessionToolbox:
+    """The model's tools in one session. A question takes long, so each call is authorized anew."""
 
+    def __init__(self, runner: ToolRunner, session: Session) -> None:
+        self.tools = tools_for([session.scope.access])
+        self._runner = runner
+        self._session = session
 
-async def _validated(toolbox: SessionToolbox, tool: str, arguments: object) -> Call[Any]:
-    try:
-        if tool in toolbox.tools:
-            return toolbox.tools[tool].from_arguments(arguments)
-        error: Exception = NotFoundError(
-            "tool_not_found", f"This session's tools are {', '.join(toolbox.tools)}."
-        )
-    except msgspec.ValidationError as invalid:
-        error = InvalidError("invalid_arguments", f"{invalid}.")
-    await toolbox.note_rejected(tool, arguments)
-    raise error
+    async def run(self, call: Call[R]) -> R:
+        await self._runner.sessions.review(self._session)
+        return await self._runner.run(self._session, "agent", call)
+
+    async def note_rejected(self, tool: str, arguments: object) -> None:
+        await self._runner.note_rejected(self._session, "agent", tool, arguments)

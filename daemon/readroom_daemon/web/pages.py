@@ -2,10 +2,9 @@
 
 from aiohttp import web
 
-from readroom_daemon.api.identity import SERVICE, presented_cookie
+from readroom_daemon.api.identity import AUTHENTICATOR, presented_cookie
 from readroom_daemon.api.routing import json_response
-from readroom_daemon.store.tokens import Caller
-from readroom_daemon.web import presentation
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.web.assets import Assets
 
 CONTENT_POLICY = (
@@ -34,15 +33,13 @@ def attach(app: web.Application) -> None:
     app.router.add_get("/", assets.index)
     app.router.add_get("/static/{edition}/{name:.+}", assets.file)
     app.router.add_get("/visitor", _visitor)
-    for route in presentation.routes:
-        app.router.add_route(route.method, route.path, route.serve)
     app.on_response_prepare.append(_add_headers)
 
 
 async def _visitor(request: web.Request) -> web.Response:
     """Lets the page choose its first screen. Merely visiting is not a failed sign-in."""
     cookie = presented_cookie(request)
-    found = cookie and request.app[SERVICE].installation.tokens.recognize(cookie, "browser")
+    found = cookie and await request.app[AUTHENTICATOR].recognize(cookie, "browser")
     return json_response({"signed_in": isinstance(found, Caller)})
 
 

@@ -85,8 +85,7 @@ class HistoryResult(Result, frozen=True, kw_only=True):
         patched = (path for each in self.patches for path in (each.old_path, each.path))
         return sorted({*patched, *(path for each in self.commits for path in each.paths)})
 
-    def versions(self) -> list[Span]:
-        """All that it releases, old or current, for the audit log."""
+    def released(self) -> list[Span]:
         spans: list[Span] = [
             VersionSpan(path, 0, 0, each.id) for each in self.commits for path in each.paths
         ]

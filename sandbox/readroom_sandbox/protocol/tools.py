@@ -3,7 +3,7 @@
 A tool's schema derives from its type, so the model reads its docstring and descriptions.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -136,8 +136,3 @@ class Outline(Call[Definitions], frozen=True, tag="outline"):
     path: RepoPath = ""
     symbol: Annotated[str, Meta(max_length=500)] = ""
     offset: Offset = 0
-
-
-TOOLS: dict[str, type[Call[Any]]] = {
-    tool.tool_name(): tool for tool in (SearchCode, ReadFile, ListFiles, FindCode, Outline)
-}

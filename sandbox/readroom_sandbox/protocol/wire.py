@@ -34,8 +34,12 @@ class Span(Struct, frozen=True, order=True):
 
 class Result(Struct, frozen=True):
     def spans(self) -> list[Span]:
-        """The lines whose text this result releases."""
+        """The lines of the session's own version whose text this result shows."""
         return []
+
+    def released(self) -> list[Span]:
+        """All that it releases, for the audit log. Only `spans` can verify a citation."""
+        return self.spans()
 
     def names(self) -> list[str]:
         """The paths that this result names without showing their text."""

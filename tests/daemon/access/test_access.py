@@ -63,18 +63,18 @@ async def test_a_broken_edit_keeps_the_last_good_policy_and_is_reported(shop):
     good = shop.home.policy.read_text()
     shop.extend_policy('[[grants]]\nto = ["bob"]\nrepos = ["shpo"]')
     assert len((await shop.alice.request("GET", "repos")).body["repos"]) == 1
-    assert "shop" in shop.service.policy.problem
+    assert "shop" in shop.app.policy.problem
     assert shop.audit("policy.rejected")[0]["line"] == good.count("\n") + 4
     shop.home.policy.write_text(good)
     await shop.alice.request("GET", "repos")
-    assert shop.service.policy.problem is None
+    assert shop.app.policy.problem is None
 
 
 WITHDRAWALS = {
-    "grant_removed": lambda shop: shop.admin.revoke("alice", "shop"),
+    "grant_removed": lambda shop: shop.policy.revoke("alice", "shop"),
     "grant_narrowed": lambda shop: shop.grant("alice", exclude=["billing/"]),
-    "user_disabled": lambda shop: shop.admin.disable_user("alice"),
-    "token_revoked": lambda shop: shop.admin.revoke_token(shop.alice.token_id),
+    "user_disabled": lambda shop: shop.accounts.disable_user("alice"),
+    "token_revoked": lambda shop: shop.accounts.revoke_token(shop.alice.token_id),
 }
 
 
@@ -116,8 +116,8 @@ async def test_old_versions_need_history_and_show_only_its_paths(shop):
 
 
 async def test_wrong_expired_and_revoked_tokens_are_refused_alike_and_recorded(shop):
-    expired = shop.admin.create_token("alice", days=1e-9).token
-    shop.admin.revoke_token(shop.bob.token_id)
+    expired = shop.accounts.create_token("alice", days=1e-9).token
+    shop.accounts.revoke_token(shop.bob.token_id)
     responses = [
         await shop.alice.request("GET", "repos", headers={"Authorization": header})
         for header in ("", "Bearer rr_wrong", f"Bearer {expired}", f"Bearer {shop.bob.token}")

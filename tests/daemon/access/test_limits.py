@@ -1,6 +1,6 @@
 import asyncio
 
-from readroom_daemon.access import authorizer as gate
+from readroom_daemon.accounts import authenticator
 from tests.support.scripted_ollama import Model, Reply
 
 QUESTION = "What is the tax rate?"
@@ -69,7 +69,7 @@ async def test_a_session_may_choose_only_among_the_allowed_models(deployment, ol
 
 
 async def test_a_flood_of_requests_is_refused_for_its_user_only(deployment, monkeypatch):
-    monkeypatch.setattr(gate, "REQUESTS_A_MINUTE", 2)
+    monkeypatch.setattr(authenticator, "REQUESTS_A_MINUTE", 2)
     deployment.stock()
     await deployment.start()
     users = [deployment.alice] * 3 + [deployment.bob]

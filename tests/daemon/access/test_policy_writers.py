@@ -28,13 +28,13 @@ async def test_a_file_is_adopted_only_once_its_writer_closes_it(shop, mode):
         assert await repos(shop.alice) == ["shop"]
         print(BOBS_GRANT if mode == "a" else whole + BOBS_GRANT, file=script, flush=True)
         assert await repos(shop.bob) == []
-        assert "open for writing" in shop.service.policy.problem
+        assert "open for writing" in shop.app.policy.problem
         print('exclude = ["billing/"]', file=script, flush=True)
         assert await repos(shop.bob) == []
     bobs = await shop.bob.open()
     assert (await shop.bob.tool(bobs, "read_file", path="billing/tax.py")).status == 404
     assert (await shop.alice.tool(session, "list_files")).status == 200
-    assert shop.service.policy.problem is None
+    assert shop.app.policy.problem is None
 
 
 @pytest.mark.parametrize("mode", ["w", "a"])
@@ -66,7 +66,7 @@ async def test_a_lingering_writer_neither_holds_up_a_revocation_nor_undoes_it(sh
 
 
 async def test_a_revocation_saved_just_before_a_writer_began_takes_effect(shop):
-    shop.admin.revoke("alice", "shop")
+    shop.policy.revoke("alice", "shop")
     with shop.home.policy.open("w"):
         assert await repos(shop.alice) == []
 
@@ -99,8 +99,8 @@ async def test_a_revocation_past_a_writer_does_not_undo_a_hand_edit(deployment, 
     policy = deployment.home.policy
     policy.write_text(policy.read_text().replace('["bob"]', "[]"))
     with policy.open("a"), pytest.raises(ReadroomError, match="open for writing"):
-        deployment.admin.revoke("alice", "shop")
+        deployment.policy.revoke("alice", "shop")
     await deployment.cli("policy", "check")
     with policy.open("w"):
-        deployment.admin.revoke("alice", "shop")
+        deployment.policy.revoke("alice", "shop")
     assert read_policy(policy)[0].named_users() == set()

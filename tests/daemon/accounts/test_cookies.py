@@ -20,7 +20,7 @@ async def test_a_token_buys_a_cookie_that_is_hidden_hashed_and_on_record(shop):
     assert (cookie["httponly"], cookie["samesite"], cookie["secure"]) == (True, "Strict", "")
     assert await browser.whoami() == "alice"
     assert cookie.value.encode() not in stored_bytes(shop)
-    bearer, listed = shop.admin.tokens.all("alice")
+    bearer, listed = shop.store.tokens.all("alice")
     assert (bearer.kind, listed.kind) == ("bearer", "browser")
     (record,) = shop.audit("signin.succeeded")
     assert (record["user"], record["method"], record["token_id"]) == ("alice", "token", listed.id)
@@ -61,17 +61,17 @@ async def test_a_bearer_token_outranks_the_cookie_and_a_proxys_password_does_not
 async def test_a_cookie_and_its_sessions_die_with_its_token(shop):
     browser = await signed_in(shop, shop.alice)
     await browser.open()
-    shop.admin.revoke_token(shop.alice.token_id)
+    shop.accounts.revoke_token(shop.alice.token_id)
     (ended,) = await eventually(lambda: shop.audit("session.ended"))
     assert ended["reason"] == "token_revoked"
     assert await browser.whoami() is None
-    assert [each.revoked for each in shop.admin.tokens.all("alice")] == [True, True]
+    assert [each.revoked for each in shop.store.tokens.all("alice")] == [True, True]
 
 
 async def test_a_cookie_expires_no_later_than_its_token(shop):
-    brief = shop.admin.create_token("bob", days=1)
+    brief = shop.accounts.create_token("bob", days=1)
     visit = await Browser(shop).visit("/auth/token", {"token": brief.token})
-    *_, token, cookie = shop.admin.tokens.all("bob")
+    *_, token, cookie = shop.store.tokens.all("bob")
     assert cookie.expires == token.expires
     assert int(visit.cookies["readroom"]["max-age"]) <= 86_400
 
@@ -91,7 +91,7 @@ async def test_signing_out_revokes_that_cookie_alone(shop):
 async def test_a_secret_works_only_as_what_it_is(shop):
     cookie = (await signed_in(shop, shop.alice)).cookies["readroom"]
     browser = Browser(shop)
-    for secret in (cookie, shop.admin.invite("alice")):
+    for secret in (cookie, shop.accounts.invite("alice")):
         assert (await browser.visit("/auth/token", {"token": secret})).status == 401
     assert (await browser.visit("/auth/invite", {"code": shop.alice.token})).status == 401
     browser.cookies = {"readroom": shop.alice.token}

@@ -54,7 +54,7 @@ async def test_the_trail_follows_present_grants(shop):
     assert await shown() == list(words)
     shop.grant("alice", exclude=["billing/"])
     assert await shown() == ["web/app.py", "shop"]
-    shop.admin.revoke("alice", "shop")
+    shop.policy.revoke("alice", "shop")
     assert await shown() == []
     assert len(await trail(shop.alice, "?event=question.asked")) == 1
 
@@ -84,6 +84,6 @@ async def test_a_token_made_with_another_ends_with_it(shop):
     for _ in ("a child", "a grandchild"):
         made = await shop.alice.request("POST", "me/tokens", {"days": 3650}, headers=headers)
         headers = {"Authorization": f"Bearer {made.body['token']}"}
-    assert len({token.expires for token in shop.admin.tokens.all("alice")}) == 1
-    shop.admin.revoke_token(shop.alice.token_id)
+    assert len({token.expires for token in shop.store.tokens.all("alice")}) == 1
+    shop.accounts.revoke_token(shop.alice.token_id)
     assert (await shop.alice.request("GET", "me", headers=headers)).status == 401

@@ -48,7 +48,7 @@ async def test_id_tokens_with_a_wrong_claim_are_refused(sso, provider):
         provider.claims |= change
         assert await error_of(sso) == "invalid_id_token", change
     assert failures(sso) == [("oidc", "invalid_id_token", None)] * len(wrong)
-    assert len(sso.admin.users.all()) == 2
+    assert len(sso.store.users.all()) == 2
 
 
 async def test_forged_and_replayed_id_tokens_are_refused(sso, provider):

@@ -8,7 +8,7 @@ import pytest
 
 from readroom_daemon.accounts.names import name_for
 from readroom_daemon.core.errors import InvalidError
-from readroom_daemon.store.users import Profile, ProviderAccount
+from readroom_daemon.store.users import ProviderAccount, ProviderProfile
 from readroom_policies.names import check_name
 from tests.daemon.accounts.browser import Browser, failures
 from tests.daemon.accounts.provider import approved, error_of, new_key, sign_on
@@ -43,7 +43,7 @@ async def test_an_independent_provider_signs_people_on(configured, independent_i
     assert landing == "/"
     assert (await browser.request("GET", "/auth/methods")).body == {"oidc": True}
     assert await repos(browser) == ["shop"]
-    user = configured.admin.users.get(await browser.whoami())
+    user = configured.store.users.get(await browser.whoami())
     assert (user.role, user.account) == ("member", ProviderAccount(independent_issuer, "e-1"))
     (record,) = configured.audit("signin.succeeded")
     assert (record["user"], record["method"], record["groups"]) == (user.name, "oidc", ["staff"])
@@ -62,11 +62,13 @@ async def test_the_subject_alone_says_who_someone_is(sso, provider):
     assert names[0] == names[2]
     assert len({*names, "alice", "bob"}) == 5
     with pytest.raises(InvalidError, match="Only single sign-on"):
-        sso.admin.add_user("alice-00000000@SSO", "member")
+        sso.accounts.add_user("alice-00000000@SSO", "member")
 
 
 async def test_a_name_that_the_policy_mentions_is_never_given_out(sso, provider):
-    due = name_for(Profile(ProviderAccount(provider.url, "s1"), "Dana", []), lambda _: False)
+    due = name_for(
+        ProviderProfile(ProviderAccount(provider.url, "s1"), "Dana", []), lambda _: False
+    )
     sso.extend_policy(f'[[grants]]\nto = ["{due.upper()}"]\nrepos = ["shop"]')
     provider.claims["groups"] = []
     browser, _ = await sign_on(sso)
@@ -76,7 +78,9 @@ async def test_a_name_that_the_policy_mentions_is_never_given_out(sso, provider)
 
 @pytest.mark.parametrize("hint", ["", "..", "group:staff", "\u0430lice", "x" * 999, "a\n@b", "@"])
 def test_any_hint_gives_a_valid_name_apart_from_local_ones(hint):
-    name = name_for(Profile(ProviderAccount("https://id.example", "s"), hint, []), lambda _: False)
+    name = name_for(
+        ProviderProfile(ProviderAccount("https://id.example", "s"), hint, []), lambda _: False
+    )
     check_name("user", name)
     assert name.endswith("@sso")
 
@@ -84,19 +88,19 @@ def test_any_hint_gives_a_valid_name_apart_from_local_ones(hint):
 async def test_simultaneous_first_sign_ons_make_one_user(sso):
     trips = await asyncio.gather(*(sign_on(sso) for _ in range(4)))
     (name,) = {await browser.whoami() for browser, _ in trips}
-    assert [user.name for user in sso.admin.users.all()] == ["alice", "bob", name]
+    assert [user.name for user in sso.store.users.all()] == ["alice", "bob", name]
 
 
 async def test_groups_lapse_for_tokens_and_sessions_until_the_next_sign_on(sso):
     name = await (await sign_on(sso))[0].whoami()
-    script = User(sso, name, sso.admin.create_token(name))
+    script = User(sso, name, sso.accounts.create_token(name))
     await script.open()
-    assert sso.admin.users.principal(name).provider_groups == {"staff"}
-    sso.installation.database.change("UPDATE users SET groups_expire = groups_expire - 24 * 3600")
+    assert sso.store.users.principal(name).provider_groups == {"staff"}
+    sso.store.database.change("UPDATE users SET groups_expire = groups_expire - 24 * 3600")
     (ended,) = await eventually(lambda: sso.audit("session.ended"))
     assert ended["reason"] == "grant_removed"
     assert await repos(script) == []
-    assert sso.admin.users.principal(name).provider_groups == set()
+    assert sso.store.users.principal(name).provider_groups == set()
     await sign_on(sso)
     assert await repos(script) == ["shop"]
 
@@ -118,10 +122,10 @@ OVERAGE = {"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endp
 
 
 async def reads_billing(sso, name):
-    token = sso.admin.create_token(name).token
-    principal = sso.admin.tokens.recognize(token).principal
-    assert principal == sso.admin.users.principal(name)
-    return (await sso.service.policy.current()).access(principal, "shop").rules.permits("billing/a")
+    token = sso.accounts.create_token(name).token
+    principal = sso.store.tokens.recognize(token).principal
+    assert principal == sso.store.users.principal(name)
+    return (await sso.app.policy.current()).access(principal, "shop").rules.permits("billing/a")
 
 
 @pytest.mark.parametrize(
@@ -176,12 +180,12 @@ async def test_revoke_fails_while_a_group_of_the_provider_gives_access(sso):
     name = await (await sign_on(sso))[0].whoami()
     sso.grant(name)
     with pytest.raises(InvalidError, match="oidc:staff"):
-        sso.admin.revoke(name, "shop")
+        sso.policy.revoke(name, "shop")
 
 
 async def test_a_disabled_user_stays_out(sso):
     browser, _ = await sign_on(sso)
-    name = sso.admin.disable_user(await browser.whoami()).name
+    name = sso.accounts.disable_user(await browser.whoami()).name
     assert await error_of(sso) == "user_disabled"
     assert failures(sso) == [("oidc", "user_disabled", name)]
     assert await browser.whoami() is None

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from readroom_daemon.accounts.editor import Actor
-from readroom_daemon.api.admin import routes
+from readroom_daemon.audit.actions import Actor
+from readroom_daemon.server.routes import ROUTES
 from tests.support.scripted_ollama import Reply
 
 BODIES = {
@@ -14,6 +14,8 @@ BODIES = {
     "users": {"name": "dave"},
     "invites": {"name": "dave"},
 }
+
+ADMIN_ROUTES = [route for route in ROUTES if "/admin/" in route.path]
 
 
 @pytest.fixture
@@ -31,7 +33,7 @@ async def test_a_member_may_use_no_route_and_an_auditor_changes_nothing(shop):
     auditor = shop.add_user("carol", "auditor")
     changes = len(shop.audit("admin.acted"))
 
-    for route in routes:
+    for route in ADMIN_ROUTES:
         path = route.path.format(name="bob", repo="shop")
         body = BODIES.get(path.rpartition("/")[2])
         assert (await shop.alice.request(route.method, path, body)).refusal == (
@@ -60,7 +62,7 @@ async def test_an_admin_sees_who_asks_but_no_code_or_answer(shop, root, ollama):
     (record,) = (await shown(root, "audit?user=alice&path=billing&since=1h"))["records"]
     assert record["tool"] == "evidence"
     assert (await root.request("GET", "admin/audit?since=soon")).refusal == (400, "invalid_time")
-    pages = [(await root.request("GET", r.path)).body for r in routes if r.method == "GET"]
+    pages = [(await root.request("GET", r.path)).body for r in ADMIN_ROUTES if r.method == "GET"]
     assert not re.search(r"A fifth|= 0\.21", json.dumps(pages))
 
 
@@ -122,9 +124,9 @@ async def test_a_local_repo_has_no_sync(shop, root):
 
 async def test_an_invite_that_an_admin_kept_ends_once_its_user_has_a_token(deployment):
     for name in ("root", "dana"):
-        deployment.admin.add_user(name, "member")
-    kept = deployment.installation.administration(Actor("root"), print).invite("dana")
-    operators = deployment.admin.invite("dana")
-    deployment.admin.create_token("dana")
-    assert deployment.admin.tokens.recognize(kept, "invite").reason == "token_revoked"
-    assert deployment.admin.tokens.recognize(operators, "invite").name == "dana"
+        deployment.accounts.add_user(name, "member")
+    kept = deployment.installation.account_editor(Actor("root"), print).invite("dana")
+    operators = deployment.accounts.invite("dana")
+    deployment.accounts.create_token("dana")
+    assert deployment.store.tokens.recognize(kept, "invite").reason == "token_revoked"
+    assert deployment.store.tokens.recognize(operators, "invite").name == "dana"

@@ -52,7 +52,7 @@ async def test_the_queue_its_waits_and_the_models_tokens_are_measured(shop, olla
     ollama.queue(Reply("One.", hold=release), "Two.")
     sessions = [await shop.alice.open(), await shop.alice.open()]
     asking = asyncio.gather(*(shop.alice.ask(each, "How is tax added?") for each in sessions))
-    await eventually(lambda: shop.service.agent.queue.status().waiting)
+    await eventually(lambda: shop.app.queue.status().waiting)
     busy = await values(shop.bob)
     release.set()
     answers = [each.body for each in await asking]

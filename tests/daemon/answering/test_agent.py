@@ -3,11 +3,13 @@ import asyncio
 import msgspec
 import pytest
 
-from readroom_daemon.answering.agent import NO_SOURCES
-from readroom_daemon.answering.answer import Citation, Queued, Text, ToolStep
-from readroom_daemon.conversations.conversation import Conversation, Exchange
+from readroom_daemon.answering.answer import Text, ToolStep
+from readroom_daemon.answering.loop import NO_SOURCES
+from readroom_daemon.conversations.conversation import Citation, Conversation, Exchange
 from readroom_daemon.core.errors import BusyError, InvalidError, UnavailableError
-from readroom_daemon.llm.ollama import profile as models
+from readroom_daemon.llm import models
+from readroom_daemon.llm.choice import choose_model
+from readroom_daemon.llm.queue import Queued
 from readroom_sandbox.protocol.wire import Span
 from tests.support.clock import LONG_SECONDS, skip_ahead
 from tests.support.deployment import eventually
@@ -91,9 +93,9 @@ async def test_a_session_may_choose_only_an_allowed_model(open_desk, ollama):
     desk = open_desk({"allowed": ["coder:7b"]})
     await desk.ask(model="Coder:7B")
     assert ollama.requests[0]["model"] == "coder:7b:local"
-    assert desk.agent.choose_model("qwen3:latest") == "qwen3"
+    assert choose_model(desk.settings, "qwen3:latest") == "qwen3"
     with pytest.raises(InvalidError, match="qwen3, coder:7b"):
-        desk.agent.choose_model("other")
+        choose_model(desk.settings, "other")
 
 
 @pytest.mark.parametrize(
@@ -133,11 +135,11 @@ async def test_a_model_that_becomes_a_cloud_alias_is_sent_nothing_more(desk, oll
 
 
 async def test_health_names_what_is_wrong(desk, ollama):
-    assert (await desk.agent.health()).ready
+    assert (await desk.models.health()).ready
     ollama.models.clear()
-    assert "ollama pull qwen3" in (await desk.agent.health()).problem
+    assert "ollama pull qwen3" in (await desk.models.health()).problem
     await ollama.stop()
-    assert "ollama serve" in (await desk.agent.health()).problem
+    assert "ollama serve" in (await desk.models.health()).problem
     assert ollama.requests == []
 
 
@@ -153,7 +155,7 @@ async def test_cancelling_stops_generation_frees_the_slot_and_keeps_the_cost(des
     asking.cancel()
     await asyncio.wait([asking])
     await ollama.until(lambda: ollama.abandoned == 1)
-    assert desk.agent.queue.status().running == []
+    assert desk.queue.status().running == []
     assert desk.conversation == Conversation()
     assert desk.cost.usage.output_tokens == 3
     assert desk.cost.usage.prompt_tokens > 100
@@ -177,3 +179,11 @@ async def test_a_question_keeps_its_slot_while_others_see_sources_and_wait(
     go.set()
     assert [(await each).answer for each in (first, second)] == ["A", "B"]
     assert alice.cost.queue_seconds < LONG_SECONDS < bob.cost.queue_seconds
+
+
+async def test_an_answer_leaves_the_conversation_that_it_was_given_unchanged(desk):
+    await desk.ask()
+    given, stored = desk.conversation, msgspec.json.encode(desk.conversation)
+    await desk.ask("And why?")
+    assert msgspec.json.encode(given) == stored
+    assert len(desk.conversation.exchanges) == 2

@@ -2,9 +2,9 @@
 
 import pytest
 
-from readroom_daemon.answering.answer import Citation
 from readroom_daemon.answering.citations.check import cite
-from readroom_daemon.conversations.conversation import merged
+from readroom_daemon.conversations.conversation import Citation
+from readroom_daemon.core.spans import merged
 from readroom_sandbox.protocol.wire import Span
 
 SHOWN = [

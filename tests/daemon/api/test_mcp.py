@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from readroom_sandbox.protocol.tools import TOOLS
+from readroom_daemon.tools.registry import tools_for
 from tests.support.repos import commit, git
 from tests.support.scripted_ollama import Reply
 
@@ -42,7 +42,7 @@ async def test_every_tool_is_listed_runs_and_is_audited(shop, mode):
     async with connected(shop, shop.alice, mode) as client:
         assert client.protocol_version == REVISIONS[mode]
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert tools.keys() == {*TOOLS, "list_repos", "ask"}
+        assert tools.keys() == {*tools_for([]), "list_repos", "ask"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert tools["search_code"].input_schema["required"] == ["repo", "query"]
         listed = await client.call_tool("list_repos")

@@ -2,26 +2,35 @@ import asyncio
 import subprocess
 import sys
 
-from readroom_daemon.api.openapi import describe_api
-from readroom_daemon.server.routes import ROUTES
-from readroom_daemon.tools.runner import ALL_TOOLS
+from readroom_daemon.server.routes import ROUTES, api_description, create_application
+from readroom_daemon.tools.registry import TOOLS
 
 SESSION = "/api/v1/sessions/{id}"
 
 
 def test_every_route_and_every_tool_is_one_named_operation():
-    paths = describe_api(ROUTES)["paths"]
+    paths = api_description()["paths"]
     found = {(method.upper(), path) for path in paths for method in paths[path]}
     assert found == {
-        (route.method, route.path.replace("{tool}", tool)) for route in ROUTES for tool in ALL_TOOLS
+        (route.method, route.path.replace("{tool}", tool)) for route in ROUTES for tool in TOOLS
     }
     operations = [operation for path in paths.values() for operation in path.values()]
     assert len({operation["operationId"] for operation in operations}) == len(operations)
     assert all(operation["summary"] for operation in operations)
 
 
+async def test_no_route_that_the_daemon_serves_is_left_out(shop):
+    served = {
+        (r.method, r.resource.canonical) for r in create_application(shop.app).router.routes()
+    }
+    served = {
+        each for each in served if each[1].startswith("/api/v1/") and "openapi" not in each[1]
+    }
+    assert served == {(route.method, route.path) for route in ROUTES}
+
+
 def test_a_stream_names_its_events():
-    content = describe_api(ROUTES)["paths"][f"{SESSION}/questions"]["post"]["responses"]["200"]
+    content = api_description()["paths"][f"{SESSION}/questions"]["post"]["responses"]["200"]
     events = content["content"]["text/event-stream"]["schema"]["oneOf"]
     names = {each["properties"]["event"]["const"] for each in events}
     assert names == {"queued", "tool", "text", "retract", "answer", "error"}
@@ -49,7 +58,7 @@ async def test_the_daemon_behaves_as_described(shop, tmp_path):
         parameters = {{ "path.repo" = "shop", "path.name" = "bob" }}
 
         [[operations]]
-        include-path-regex = "/questions"
+        include-path-regex = "/questions|/highlight|/markdown"
         parameters = {{ "path.id" = "{session}" }}
 
         [[operations]]
@@ -71,5 +80,5 @@ async def test_the_daemon_behaves_as_described(shop, tmp_path):
         subprocess.run, command, cwd=tmp_path, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert {record["tool"] for record in shop.audit("tool.called")} >= set(ALL_TOOLS)
+    assert {record["tool"] for record in shop.audit("tool.called")} >= set(TOOLS)
     assert (await root.tool(session, "list_files")).status == 200, "The run locked itself out."

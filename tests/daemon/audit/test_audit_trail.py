@@ -65,7 +65,7 @@ async def test_nothing_is_released_that_cannot_be_recorded(shop, monkeypatch, ol
         raise UnavailableError("audit_unavailable", "The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(shop.service.installation.audit, "record", unwritable)
+        patch.setattr(shop.app.installation.audit, "record", unwritable)
         for response in (
             await shop.alice.tool(session, "read_file", path="web/app.py"),
             await shop.alice.ask(session, "Which cookie is set?"),

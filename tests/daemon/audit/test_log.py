@@ -15,8 +15,8 @@ from readroom_daemon.audit.key import read_chain, read_head
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.verify import verify
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.core.files import locked
 from readroom_daemon.core.home import Home
+from readroom_daemon.core.locks import locked
 from readroom_daemon.core.settings import AuditSettings
 from readroom_daemon.store import database
 from tests.daemon.audit.samples import (

@@ -6,7 +6,7 @@ import pytest
 
 from readroom_daemon.access.policy_file import read_policy
 from readroom_daemon.core.errors import ConflictError
-from readroom_daemon.store.users import Profile, ProviderAccount
+from readroom_daemon.store.users import ProviderAccount, ProviderProfile
 from readroom_policies.schema import Repo
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.git_server import web_server
@@ -23,14 +23,14 @@ def home(deployment):
 
 
 def reads(home, name, part="rules", repo="shop"):
-    access = read_policy(home.home.policy)[0].access(home.admin.users.principal(name), repo)
+    access = read_policy(home.home.policy)[0].access(home.store.users.principal(name), repo)
     rules = access and getattr(access, part)
     return [folder for folder in FOLDERS if rules and rules.permits(f"{folder}/a.py")]
 
 
 def signed_on(home, groups, seconds=3600, withheld=False):
-    profile = Profile(ProviderAccount("https://id.invalid", "s1"), "dana", groups, withheld)
-    home.installation.users.sign_on("dana@sso", profile, seconds)
+    profile = ProviderProfile(ProviderAccount("https://id.invalid", "s1"), "dana", groups, withheld)
+    home.store.users.sign_on("dana@sso", profile, seconds)
     return "dana@sso"
 
 
@@ -78,7 +78,7 @@ def test_amending_what_a_group_gives_changes_one_member_and_ends_with_the_member
 
 def test_amending_a_shared_grant_leaves_its_other_users_and_repos_alone(home):
     home.add_user("carol")
-    home.admin.add_repo("wiki", Repo("/wiki"))
+    home.policy.add_repo("wiki", Repo("/wiki"))
     home.extend_policy('[[grants]]\nto=["bob", "carol"]\nrepos=["shop", "wiki"]\npaths=["web/"]')
     home.grant("bob", paths=["docs/"])
     home.grant("bob", exclude=["vendor/"], history=True)
@@ -124,12 +124,12 @@ def test_those_who_have_yet_to_sign_in_or_be_added_are_counted(home):
     home.grant("oidc:staff")
     home.grant("oidc:temps", exclude=["billing/"])
     with pytest.raises(ConflictError, match="anyone in both oidc:temps and oidc:staff gains"):
-        home.admin.revoke("oidc:temps", "shop")
+        home.policy.revoke("oidc:temps", "shop")
     home.home.policy.write_text(home.home.policy.read_text().replace('["bob"]', '["erin"]'))
     home.grant("group:staff")
     home.grant("group:contractors", exclude=["billing/"])
     with pytest.raises(ConflictError, match="erin gains in shop: billing/"):
-        home.admin.revoke("group:contractors", "shop")
+        home.policy.revoke("group:contractors", "shop")
 
 
 @pytest.mark.parametrize("state", [(["temps"], -1), (None, 3600, True)], ids=["lapsed", "unknown"])
@@ -137,7 +137,7 @@ def test_an_exclude_that_holds_through_an_uncertain_group_is_not_shed(home, stat
     home.grant("oidc:temps", exclude=["billing/"])
     home.grant(signed_on(home, *state))
     with pytest.raises(ConflictError, match=r"dana@sso.* gains in shop: billing/"):
-        home.admin.revoke("oidc:temps", "shop")
+        home.policy.revoke("oidc:temps", "shop")
 
 
 @pytest.mark.parametrize("state", [(["staff"], -1), (None, 3600, True)], ids=["lapsed", "unknown"])
@@ -145,7 +145,7 @@ def test_a_users_own_exclude_is_not_shed_while_a_group_may_come_back(home, state
     home.grant("oidc:staff")
     home.grant(dana := signed_on(home, *state), paths=["web/"], exclude=["billing/"])
     with pytest.raises(ConflictError, match=r"dana@sso \(.*\) gains in shop: billing/"):
-        home.admin.revoke(dana, "shop")
+        home.policy.revoke(dana, "shop")
 
 
 async def test_grant_refuses_an_exclude_that_matches_nothing(home):
@@ -161,7 +161,7 @@ async def test_grant_refuses_an_exclude_that_matches_nothing(home):
 
 async def test_an_exclude_may_name_files_that_are_not_served_or_too_many_to_serve(home):
     write_files(home.folder / "notes", {"a": "1", "b": "2", ".env": "A=1", "big/c": "x" * 9999})
-    home.admin.add_repo("notes", Repo(str(home.folder / "notes")))
+    home.policy.add_repo("notes", Repo(str(home.folder / "notes")))
     home.configure(limits__repo_files=1, limits__file_bytes=2000)
     await succeed(home, "grant", "bob", "notes", "--exclude", ".env", "--exclude", "big/")
 
@@ -178,7 +178,7 @@ async def test_grant_fetches_a_new_mirror_to_check_and_policy_check_does_not(hom
         write_files(home.folder, {"token": server.token})
         home.configure(mirrors__ca_file=server.ca_file)
         repo = Repo(f"{server.url}/shop", None, str(home.folder / "token"), server.username)
-        home.admin.add_repo("far", repo)
+        home.policy.add_repo("far", repo)
         home.grant("alice", "far", exclude=["docs/"])
         assert "cannot be checked until far" in (await home.cli("policy", "check")).stderr
         assert "Did you mean 'docs'" in await fail(home, "grant", "bob", "far", "--exclude", "dcos")

@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from readroom_daemon.store.users import Profile, ProviderAccount
+from readroom_daemon.store.users import ProviderAccount, ProviderProfile
 from tests.support.repos import SHOP, commit, write_files
 from tests.support.scripted_ollama import Model, calls
 
@@ -87,8 +87,8 @@ async def test_explain_does_not_call_a_granted_group_denied(deployment):
 
 async def test_revoke_names_a_lapsed_group_that_would_give_the_repo_back(deployment):
     deployment.stock()
-    profile = Profile(ProviderAccount("https://id.invalid", "s1"), "dana", ["staff"])
-    deployment.installation.users.sign_on("dana@sso", profile, seconds=-1)
+    profile = ProviderProfile(ProviderAccount("https://id.invalid", "s1"), "dana", ["staff"])
+    deployment.store.users.sign_on("dana@sso", profile, seconds=-1)
     deployment.grant("dana@sso")
     deployment.grant("oidc:staff")
     done = await deployment.cli("revoke", "dana@sso", "shop")

@@ -2,21 +2,21 @@
 
 import pytest
 
-from readroom_daemon.accounts.editor import Actor
+from readroom_daemon.audit.actions import Actor
 from readroom_daemon.core.errors import ConflictError, UnavailableError
-from readroom_daemon.store.users import Profile, ProviderAccount
+from readroom_daemon.store.users import ProviderAccount, ProviderProfile
 from tests.daemon.cli.test_operating import fail, succeed
 from tests.support.deployment import eventually
 
 
 async def test_a_taken_name_is_refused(deployment):
     deployment.stock()
-    deployment.admin.disable_user("bob")
+    deployment.accounts.disable_user("bob")
     for command in (["add", "Bob"], ["invite", "bob"], ["add", "alice"]):
         assert "is taken" in await fail(deployment, "user", *command)
-    assert deployment.admin.add_user("alice", "member").name == "alice"
+    assert deployment.accounts.add_user("alice", "member").name == "alice"
     with pytest.raises(ConflictError, match="taken, by a disabled user"):
-        deployment.admin.add_user("bob", "member")
+        deployment.accounts.add_user("bob", "member")
 
 
 async def test_a_newcomer_inherits_nothing_from_a_removed_user(shop, ollama):
@@ -42,7 +42,7 @@ async def test_a_newcomer_inherits_nothing_from_a_removed_user(shop, ollama):
 
 async def test_a_session_that_ends_after_the_name_is_given_out_is_not_in_the_new_trail(shop):
     await shop.alice.open()
-    shop.admin.remove_user("alice")
+    shop.accounts.remove_user("alice")
     newcomer = shop.add_user("alice")
     await eventually(lambda: shop.audit("session.ended"))
     assert (await newcomer.request("GET", "me/audit")).body["records"] == []
@@ -50,26 +50,26 @@ async def test_a_session_that_ends_after_the_name_is_given_out_is_not_in_the_new
 
 def test_the_invites_that_a_removed_admin_holds_end(deployment):
     deployment.add_user("root", "admin")
-    root = deployment.installation.administration(Actor("root"), print)
+    root = deployment.installation.account_editor(Actor("root"), print)
     code = root.add_and_invite("dana", "member")
-    deployment.admin.remove_user("root")
-    assert deployment.admin.tokens.recognize(code, "invite").reason == "token_unknown"
+    deployment.accounts.remove_user("root")
+    assert deployment.store.tokens.recognize(code, "invite").reason == "token_unknown"
 
 
 @pytest.mark.parametrize("held_back_by", ["exclude", "disabling"])
 def test_removal_does_not_free_someone_whom_the_provider_would_let_back(deployment, held_back_by):
     deployment.stock()
-    profile = Profile(ProviderAccount("https://id.invalid", "s1"), "dana", ["staff"])
-    deployment.installation.users.sign_on("dana@sso", profile, seconds=-1)
+    profile = ProviderProfile(ProviderAccount("https://id.invalid", "s1"), "dana", ["staff"])
+    deployment.store.users.sign_on("dana@sso", profile, seconds=-1)
     deployment.grant("oidc:staff")
     if held_back_by == "exclude":
         deployment.grant("dana@sso", exclude=["billing/"])
     else:
-        deployment.admin.disable_user("dana@sso")
+        deployment.accounts.disable_user("dana@sso")
     with pytest.raises(ConflictError, match="by signing in again"):
-        deployment.admin.remove_user("dana@sso")
-    deployment.admin.remove_user("dana@sso", allow_gains=True)
-    assert deployment.admin.users.find("dana@sso") is None
+        deployment.accounts.remove_user("dana@sso")
+    deployment.accounts.remove_user("dana@sso", allow_gains=True)
+    assert deployment.store.users.find("dana@sso") is None
 
 
 async def test_an_admin_removes_others_and_adds_with_an_invite_or_not_at_all(shop, monkeypatch):
@@ -88,6 +88,6 @@ async def test_an_admin_removes_others_and_adds_with_an_invite_or_not_at_all(sho
     def full_disk(*_, **__):
         raise UnavailableError("database_unavailable", "The disk is full.")
 
-    monkeypatch.setattr(shop.service.installation.tokens, "add", full_disk)
+    monkeypatch.setattr(shop.app.installation.store.tokens, "add", full_disk)
     assert (await add("erin")).status == 503
-    assert [user.name for user in shop.admin.users.all()] == ["alice", "bob", "root"]
+    assert [user.name for user in shop.store.users.all()] == ["alice", "bob", "root"]

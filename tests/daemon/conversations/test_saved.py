@@ -25,7 +25,7 @@ async def test_a_conversation_resumes_at_its_commit_after_a_restart(shop, ollama
     ollama.queue("It is 0.21 (billing/tax.py:1).")
     first = await converse(shop.alice)
     commit(shop.source, {"billing/tax.py": "TAX_RATE = 0.5\n"})
-    await shop.service.snapshots.trim(budget=0)
+    await shop.app.snapshots.trim(budget=0)
     await shop.stop()
     await shop.start()
     assert [each["title"] for each in await listed(shop.alice)] == [QUESTION]
@@ -84,10 +84,10 @@ async def test_conversations_can_go_unsaved_and_they_expire(shop):
     assert (await converse(shop.alice, save=False))["conversation"] is None
     assert await listed(shop.alice) == []
     await converse(shop.alice)
-    shop.installation.database.change("UPDATE conversations SET updated = updated - 91 * 86400")
+    shop.store.database.change("UPDATE conversations SET updated = updated - 91 * 86400")
     assert await listed(shop.alice) == []
-    await shop.service.conversations.expire()
-    assert shop.installation.database.read("SELECT id FROM conversations") == []
+    await shop.app.conversations.expire()
+    assert shop.store.database.read("SELECT id FROM conversations") == []
 
 
 @pytest.mark.parametrize("kind", ["folder", "force-push", "deleted branch"])
@@ -95,7 +95,7 @@ async def test_a_conversation_whose_version_has_gone_goes_on_at_todays_content(s
     plan, repo, ref = {"tax.md": "The tax rate is to double.\n"}, "shop", None
     if kind == "folder":
         repo, notes = "notes", write_files(shop.folder / "notes", plan | {"other.md": "Other.\n"})
-        shop.admin.add_repo(repo, Repo(str(notes)))
+        shop.policy.add_repo(repo, Repo(str(notes)))
         shop.grant("alice", repo)
     else:
         commit(shop.source, plan)
@@ -153,6 +153,6 @@ async def test_a_conversation_closes_when_its_repos_name_goes_to_another_source(
 async def test_a_session_that_outlives_its_deleted_conversation_does_not_bring_it_back(shop):
     session = await shop.alice.open()
     await shop.alice.ask(session, QUESTION)
-    shop.installation.database.change("DELETE FROM conversations")
+    shop.store.database.change("DELETE FROM conversations")
     assert (await shop.alice.ask(session, "And who adds it?")).status == 200
     assert await listed(shop.alice) == []

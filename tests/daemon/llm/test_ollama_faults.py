@@ -8,7 +8,7 @@ import pytest
 
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.llm.ollama import profile as models
+from readroom_daemon.llm import models
 from readroom_daemon.llm.reply import REPLY_CHARS
 from tests.support.clock import LONG_SECONDS, skip_ahead
 from tests.support.scripted_ollama import Model, Reply
@@ -108,7 +108,7 @@ async def test_a_restart_fails_those_under_way_and_loses_no_slot(desk, ollama):
     await ollama.stop()
     codes = [failure.code for failure in await asyncio.gather(*asking)]
     assert codes == ["ollama_disconnected", "ollama_unreachable", "ollama_unreachable"]
-    status = desk.agent.queue.status()
+    status = desk.queue.status()
     assert status.running == status.waiting == []
     await ollama.start()
     assert (await desk.ask()).stop_reason == "answered"

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from readroom_daemon.answering.answer import Retract
 from readroom_daemon.answering.citations.check import cite
 from readroom_daemon.answering.text_stream import TextStream
-from readroom_daemon.llm.ollama.backend import Function
+from readroom_daemon.llm.messages import Function
 from readroom_daemon.llm.parsing import is_quoted, parse_reply
 from readroom_daemon.tools.arguments import RejectedCallError, schema, validated
-from readroom_sandbox.protocol.tools import TOOLS
+from readroom_daemon.tools.registry import TOOLS
 from readroom_sandbox.protocol.wire import Span
 
 SEARCH = Function("search_code", {"query": "a b"})
@@ -124,7 +124,7 @@ def test_ordinary_text_is_streamed_without_waiting_for_the_end():
 
 def test_schemas_avoid_what_ollama_drops_or_trips_on():
     for tool in TOOLS.values():
-        for name, each in schema(tool)["function"]["parameters"]["properties"].items():
+        for name, each in schema(tool.call)["function"]["parameters"]["properties"].items():
             assert name not in ("name", "tool")
             assert each["type"] in ("string", "integer", "boolean")
 

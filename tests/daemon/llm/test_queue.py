@@ -2,9 +2,8 @@ import asyncio
 
 import pytest
 
-from readroom_daemon.answering.answer import Queued
 from readroom_daemon.core.errors import BusyError
-from readroom_daemon.llm.queue import FairQueue, QueueEntry
+from readroom_daemon.llm.queue import FairQueue, Queued, QueueEntry
 
 
 class Room:

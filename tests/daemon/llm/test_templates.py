@@ -12,7 +12,8 @@ from readroom_daemon.answering.prompt import SYSTEM
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.settings import STAND_IN_MODEL, ModelSettings
 from readroom_daemon.tools.arguments import schema
-from readroom_sandbox.protocol.tools import TOOLS, ReadFile, SearchCode
+from readroom_daemon.tools.registry import tools_for
+from readroom_sandbox.protocol.tools import ReadFile, SearchCode
 from scripts import local_ollama
 from tests.support import templates
 from tests.support.blank_model import write_gguf
@@ -21,7 +22,7 @@ from tests.support.scripted_ollama import Reply, calls
 
 pytestmark = pytest.mark.needs("ollama")
 
-SCHEMAS = [schema(tool)["function"] for tool in TOOLS.values()]
+SCHEMAS = [schema(tool.call)["function"] for tool in tools_for([]).values()]
 RENDERERS = {
     "qwen3-coder": "qwen3-coder",
     "qwen3.5": "qwen3.5",
@@ -139,7 +140,7 @@ async def test_a_sound_template_gets_the_request_unchanged(install, desk, ollama
     system, *_, commented, result = ollama.requests[2]["messages"]
     assert (system["content"], result["role"]) == (SYSTEM, "tool")
     assert commented["content"] == "Let me read it."
-    assert len(ollama.requests[2]["tools"]) == len(TOOLS)
+    assert len(ollama.requests[2]["tools"]) == len(tools_for([]))
 
 
 async def test_a_template_is_examined_once(install, desk, ollama):

@@ -16,7 +16,7 @@ from readroom_daemon.repos.history.commits import Commits
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
 from readroom_daemon.repos.history.reader import HistoryReader
-from readroom_daemon.tools.rendering import render
+from readroom_daemon.tools.history_rendering import render_history
 from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.history import handlers
 from readroom_sandbox.guest.history.alignment import Alignment
@@ -263,7 +263,7 @@ async def test_pages_of_a_diff_and_a_blame_join_up(tmp_path):
 async def test_a_rendering_that_is_cut_resumes_at_the_next_row(tmp_path):
     commit(tmp_path, {"a.bin": b"\0\0\0\1", "b.txt": numbered(99)})
     past = Past(tmp_path)
-    *shown, note = render(await past.diff()).within(400).rows
+    *shown, note = render_history(await past.diff()).within(400).rows
     following = rows(await past.diff(offset=int(note.resume.removeprefix("offset="))))[0]
     assert int(following.split()[1]) == int(shown[-1].text.split()[1]) + 1
 
@@ -272,9 +272,9 @@ async def test_only_a_blame_of_the_current_file_can_verify_a_citation(tmp_path):
     first = commit(tmp_path, {"a.py": numbered(3)})
     commit(tmp_path, {"a.py": numbered(3, "row")})
     past = Past(tmp_path)
-    assert render(await past.blame("a.py", 2)).spans == [Span("a.py", 2, 3)]
+    assert render_history(await past.blame("a.py", 2)).spans == [Span("a.py", 2, 3)]
     for result in (await past.log(), await past.diff(), await past.blame("a.py", at=first)):
-        assert render(result).spans == result.spans() == []
+        assert render_history(result).spans == result.spans() == []
 
 
 async def test_files_that_a_snapshot_leaves_out_get_a_note(tmp_path):

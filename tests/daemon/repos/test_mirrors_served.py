@@ -23,7 +23,7 @@ async def server(deployment):
 
 async def test_the_daemon_syncs_builds_ahead_reports_failure_and_forgets(deployment, server):
     repo = Repo(f"{server.url}/shop", None, str(deployment.folder / "token"), server.username)
-    deployment.admin.add_repo("shop", repo)
+    deployment.policy.add_repo("shop", repo)
     alice = deployment.add_user("alice")
     deployment.grant("alice")
     await deployment.start(mirrors__sync_seconds=0.2)
@@ -38,7 +38,7 @@ async def test_the_daemon_syncs_builds_ahead_reports_failure_and_forgets(deploym
     assert listed["sync"]["synced"]
     assert listed["sync"]["cause"] == "denied"
     assert (await alice.request("POST", "sessions", {"repo": "shop"})).body["commit"] == newer
-    deployment.admin.remove_repo("shop")
+    deployment.policy.remove_repo("shop")
     await eventually(lambda: not list(deployment.home.mirrors.iterdir()))
 
 

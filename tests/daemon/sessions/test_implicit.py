@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.sessions import implicit as borrowing
+from readroom_daemon.sessions import implicit, sessions
 from readroom_policies.schema import Repo
 from tests.support.clock import LONG_SECONDS
 from tests.support.deployment import eventually
@@ -36,7 +36,7 @@ async def test_a_user_has_one_session_for_a_commit_however_the_calls_come(shop):
 
 
 async def test_a_repeated_call_does_not_touch_the_source(shop, monkeypatch):
-    monkeypatch.setattr(borrowing, "RECHECK_SECONDS", 600)
+    monkeypatch.setattr(implicit, "RECHECK_SECONDS", 600)
     await rate(shop.alice)
     await rate(shop.alice)
     monkeypatch.delattr(Sources, "resolve")
@@ -47,7 +47,7 @@ async def test_a_repeated_call_does_not_touch_the_source(shop, monkeypatch):
 async def test_a_change_to_the_source_is_noticed(shop, change):
     folder = shop.folder / "other"
     change(folder, {"billing/tax.py": "old\n"})
-    shop.admin.add_repo("other", Repo(source=str(folder)))
+    shop.policy.add_repo("other", Repo(source=str(folder)))
     shop.grant("alice", "other")
     assert "old" in await rate(shop.alice, repo="other")
     change(folder, {"billing/tax.py": "newer\n"})
@@ -61,21 +61,21 @@ async def test_a_changed_grant_applies_to_the_very_next_call(shop):
     assert "0.21" not in await rate(shop.bob)
     shop.grant("bob", paths=["billing/"])
     assert "0.21" in await rate(shop.bob)
-    shop.admin.revoke("bob", "shop")
+    shop.policy.revoke("bob", "shop")
     assert "no such repo" in await rate(shop.bob)
     await eventually(lambda: endings(shop) == ["grant_removed"] * 2)
 
 
 async def test_a_lost_sandbox_is_replaced(shop):
     await rate(shop.alice)
-    (session,) = shop.service.sessions
-    await session.sandbox.remove()
+    (session,) = shop.app.sessions
+    await session.worker.remove()
     assert "0.21" in await rate(shop.alice)
     assert endings(shop) == ["sandbox_lost"]
 
 
 async def test_a_session_ends_once_unused_and_never_under_a_question(shop, ollama, monkeypatch):
-    monkeypatch.setattr(borrowing, "KEEP_SECONDS", 0)
+    monkeypatch.setattr(sessions, "KEEP_SECONDS", 0)
     shop.grant("bob")
     ollama.queue(Reply("Done.", hold=(hold := asyncio.Event())))
     asking = asyncio.create_task(call(shop.alice, "ask", question="What is TAX_RATE?"))
@@ -113,9 +113,9 @@ async def test_an_unused_session_never_keeps_anyone_from_opening_their_own(deplo
 
 
 async def test_a_user_keeps_only_a_few_unused_sessions(shop, monkeypatch):
-    monkeypatch.setattr(borrowing, "KEEP_FOR_EACH_USER", 1)
+    monkeypatch.setattr(sessions, "KEEP_FOR_EACH_USER", 1)
     shop.add_repo("other", {"billing/tax.py": "other\n"})
     shop.grant("alice", "other")
     await rate(shop.alice)
     await rate(shop.alice, repo="other")
-    assert [session.scope.repo for session in shop.service.sessions] == ["other"]
+    assert [session.scope.repo for session in shop.app.sessions] == ["other"]

@@ -3,8 +3,9 @@ import signal
 
 import pytest
 
-from readroom_daemon.app import running_service
+from readroom_daemon.app import running_app
 from readroom_daemon.core.errors import ConflictError
+from readroom_daemon.sessions.session import State
 from tests.support.clock import LONG_SECONDS, skip_ahead
 from tests.support.deployment import eventually
 from tests.support.scripted_ollama import Reply
@@ -33,7 +34,7 @@ async def test_an_idle_session_expires_but_one_that_is_answering_does_not(
     asking = asyncio.create_task(deployment.alice.ask(session, "What is the tax rate?"))
     await eventually(lambda: ollama.active)
     await skip_ahead(monkeypatch)
-    await deployment.service.sessions.review_all()
+    await deployment.app.sessions.review_all()
     release.set()
     assert (await asking).status == 200
     await skip_ahead(monkeypatch)
@@ -112,5 +113,23 @@ async def test_starting_sweeps_up_its_own_leftovers_only(shop):
 
 async def test_a_second_daemon_on_one_home_refuses(shop):
     with pytest.raises(ConflictError, match="already serving"):
-        async with running_service(shop.installation):
+        async with running_app(shop.installation):
             pass
+
+
+async def test_a_session_goes_through_its_states_once_and_keeps_its_first_end_reason(shop):
+    session_id = await shop.alice.open()
+    (session,) = shop.app.sessions
+    assert session.state is State.OPEN
+    await session.worker.remove()
+    await shop.app.sessions.review(session)
+    assert (session.is_open, list(shop.app.sessions)) == (False, [])
+
+    shop.policy.revoke("alice", "shop")
+    await shop.app.sessions.review(session)
+    await shop.app.sessions.end_all()
+    assert (session.state, shop.app.pool.claimed) == (State.ENDED, 0)
+    ended = [(record["session"], record["reason"]) for record in shop.audit("session.ended")]
+    assert ended == [(session_id, "sandbox_lost")]
+    with pytest.raises(RuntimeError, match="from ended to open"):
+        session.enter(State.OPEN)

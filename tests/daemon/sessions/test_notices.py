@@ -48,17 +48,17 @@ async def test_a_mirror_whose_sync_fails_says_so_until_it_works_again(deployment
     async with web_server(deployment.folder, tls=False) as server:
         token = write_files(deployment.folder, {"token": server.token}) / "token"
         repo = Repo(f"{server.url}/shop", None, str(token), server.username)
-        deployment.admin.add_repo("shop", repo)
+        deployment.policy.add_repo("shop", repo)
         alice = deployment.add_user("alice")
         deployment.grant("alice")
         await deployment.start()
         earlier = await alice.open()
         server.token = "rotated"
-        await deployment.service.sources.sync("shop", repo)
+        await deployment.app.sources.sync("shop", repo)
         assert codes((await alice.ask(earlier, QUESTION)).body) == ["sync_failing"]
         await assert_all_say(deployment, alice, "sync_failing", "fetching now fails")
         token.write_text(server.token)
-        await deployment.service.sources.sync("shop", repo)
+        await deployment.app.sources.sync("shop", repo)
         assert codes((await alice.ask(earlier, QUESTION)).body) == []
         await deployment.stop()
 

@@ -18,7 +18,7 @@ RULES = PathRules.everything()
 class Rig:
     def __init__(self, folder, builders):
         settings = Settings(snapshots=SnapshotSettings(builders=builders))
-        self.snapshots = cache.Snapshots(folder, self, settings, any_base=True)
+        self.snapshots = cache.SnapshotCache(folder, self, settings, any_base=True)
         self.started, self.running = [], {}
 
     async def run(self, build, report):

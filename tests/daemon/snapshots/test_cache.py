@@ -68,9 +68,9 @@ async def test_only_unused_snapshots_are_removed_to_fit_the_budget(shop):
     commit(shop.source, {"new.py": "x = 1\n"})
     second = await shop.alice.open()
     await shop.alice.request("DELETE", f"sessions/{first}")
-    await shop.service.snapshots.trim()
+    await shop.app.snapshots.trim()
     assert len(published(shop)) == 2
-    await shop.service.snapshots.trim(budget=1)
+    await shop.app.snapshots.trim(budget=1)
     assert len(published(shop)) == 1
     assert (await shop.alice.tool(second, "read_file", path="web/app.py")).status == 200
 
@@ -91,9 +91,9 @@ async def test_shared_files_count_once_and_a_busy_repo_makes_room_out_of_its_own
     for number in range(4):
         commit(shop.source, {"busy.py": f"x = {number}\n"})
         await visit("shop")
-    await shop.service.snapshots.trim(budget=on_disk() * 11 // 10)
+    await shop.app.snapshots.trim(budget=on_disk() * 11 // 10)
     assert len(published(shop)) == 5
-    await shop.service.snapshots.trim(budget=(budget := on_disk() - 1))
+    await shop.app.snapshots.trim(budget=(budget := on_disk() - 1))
     assert on_disk() <= budget
     assert quiet in published(shop)
     assert len(published(shop)) in (3, 4)
@@ -102,7 +102,7 @@ async def test_shared_files_count_once_and_a_busy_repo_makes_room_out_of_its_own
 async def test_a_new_snapshot_is_not_trimmed_before_its_session_has_it(shop):
     async def trim_at_every_chance():
         while True:
-            await shop.service.snapshots.trim(budget=0)
+            await shop.app.snapshots.trim(budget=0)
             await asyncio.sleep(0)
 
     trimming = asyncio.create_task(trim_at_every_chance())
@@ -119,7 +119,7 @@ async def test_names_that_are_not_ascii_work_whatever_the_locale(deployment, mon
     files = {"été/naïve.py": "x = 1\n", "été/.gitignore": "privé\n"}
     deployment.stock(files)
     notes = write_files(deployment.folder / "notes", files | {"été/privé": "x = 2\n"})
-    deployment.admin.add_repo("notes", Repo(str(notes)))
+    deployment.policy.add_repo("notes", Repo(str(notes)))
     deployment.grant("alice", "notes", paths=["été/"])
     deployment.grant("alice", history=True)
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():

@@ -64,7 +64,7 @@ async def test_a_fault_in_reading_is_tried_again_later(cache, read, tmp_path, mo
 
 
 async def test_a_tool_call_fills_it(shop, read, monkeypatch):
-    monkeypatch.setattr(shop.service.tools.page_cache, "_worthwhile", range(2**30))
+    monkeypatch.setattr(shop.app.tools.page_cache, "_worthwhile", range(2**30))
     await shop.alice.tool(await shop.alice.open(), "list_files")
     (index,) = shop.home.snapshots.glob("*/index")
     files = sorted(path.name for path in index.rglob("*") if path.is_file())

@@ -23,7 +23,7 @@ def no_pauses(monkeypatch):
 @pytest.fixture
 def notes(shop):
     folder = write_files(shop.folder / "notes", FILLER | {"plan.md": MARKER, "tax.md": "Low.\n"})
-    shop.admin.add_repo("notes", Repo(str(folder)))
+    shop.policy.add_repo("notes", Repo(str(folder)))
     shop.grant("alice", "notes")
     return folder
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from readroom_daemon.sessions import historians
+from readroom_daemon.sessions import pool
 from readroom_policies.schema import Repo
 from tests.support.deployment import eventually
 from tests.support.repos import commit, git, write_files
@@ -83,11 +83,13 @@ async def test_a_message_is_withheld_by_each_users_own_rules_in_every_interface(
             assert ("withheld" in shown, "Unspeakable" in shown) == (True, False)
 
 
-async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop, monkeypatch):
+async def test_history_sandboxes_have_no_mounts_are_few_and_end_with_their_session(
+    shop, monkeypatch
+):
     def running():
         return [each for each in shop.containers() if "history" in each.name]
 
-    monkeypatch.setattr(historians, "MOST_HISTORIANS", 1)
+    monkeypatch.setattr(pool, "MOST_HISTORY_SANDBOXES", 1)
     alice, first, second = shop.alice, await shop.alice.open(), await shop.alice.open()
     replies = await asyncio.gather(*(alice.tool(first, "history") for _ in range(3)))
     assert [reply.status for reply in replies] == [200] * 3
@@ -99,11 +101,11 @@ async def test_historians_have_no_mounts_are_few_and_end_with_their_session(shop
     after.kill()
     await eventually(lambda: all(each.status != "running" for each in running()))
     assert (await alice.tool(second, "history")).status == 200
-    shop.admin.revoke("alice", "shop")
+    shop.policy.revoke("alice", "shop")
     await eventually(lambda: not running())
 
 
-async def test_a_spare_historian_waits_and_goes_with_the_daemon(deployment):
+async def test_a_spare_history_sandbox_waits_and_goes_with_the_daemon(deployment):
     def names():
         return {each.name for each in deployment.containers() if "history" in each.name}
 
@@ -130,7 +132,7 @@ async def test_a_call_that_runs_out_of_time_leaves_the_session_open(deployment):
 
 
 async def test_a_plain_folder_has_no_history(shop):
-    shop.admin.add_repo("notes", Repo(str(write_files(shop.folder / "notes", {"a.txt": "a\n"}))))
+    shop.policy.add_repo("notes", Repo(str(write_files(shop.folder / "notes", {"a.txt": "a\n"}))))
     shop.grant("bob", "notes", history=True)
     refused = await shop.bob.tool(await shop.bob.open("notes"), "history")
     assert "plain folder" in refused.body["error"]["message"]

@@ -1,7 +1,7 @@
 import pytest
 
-from readroom_daemon.tools.rendering import render
-from readroom_sandbox.protocol.evidence import KnownLines
+from readroom_daemon.tools.registry import TOOLS, Tool
+from readroom_sandbox.protocol.evidence import KnownLines, RecognizeLines
 from readroom_sandbox.protocol.tools import (
     Definition,
     Definitions,
@@ -14,6 +14,12 @@ from readroom_sandbox.protocol.tools import (
     SearchResult,
 )
 from readroom_sandbox.protocol.wire import Span
+
+
+def render(result, offset=0):
+    (tool,) = (each for each in TOOLS.values() if each.call.result is type(result))
+    return tool.render(result, offset)
+
 
 DEFINITION = Definition("a.py", 3, 9, "tax", "function", 4, "def tax():")
 
@@ -46,4 +52,4 @@ def test_a_cut_page_resumes_at_the_first_hit_left_out():
 
 
 def test_a_result_with_no_rendering_of_its_own_is_shown_as_json():
-    assert '"known"' in render(KnownLines([True])).text
+    assert '"known"' in Tool(RecognizeLines).render(KnownLines([True]), 0).text

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from readroom_daemon.tools.rendering import render
+from readroom_daemon.audit.records import render
 from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
 from tests.support.snapshots import build_snapshot, open_snapshot
 

@@ -17,7 +17,7 @@ from readroom_daemon.accounts.oidc.attempts import Attempt, Attempts
 from readroom_daemon.accounts.oidc.provider import Discovery, Provider, TokenReply
 from readroom_daemon.core.errors import UnauthenticatedError
 from readroom_daemon.core.settings import OidcSettings
-from readroom_daemon.store.users import Profile, ProviderAccount
+from readroom_daemon.store.users import ProviderAccount, ProviderProfile
 
 # Only signatures that take the provider's private key to make.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512")
@@ -48,7 +48,7 @@ class RelyingParty:
         )
         return url, attempt.ticket
 
-    async def finish(self, ticket: str, reply: Mapping[str, str]) -> Profile:
+    async def finish(self, ticket: str, reply: Mapping[str, str]) -> ProviderProfile:
         # First, because some providers leave the state out of a refusal.
         if "error" in reply or not reply.get("code"):
             raise UnauthenticatedError(
@@ -95,7 +95,7 @@ class RelyingParty:
 
     def _profile(
         self, discovery: Discovery, id_token: dict[str, Any], user_info: dict[str, Any]
-    ) -> Profile:
+    ) -> ProviderProfile:
         claim, claims = self._settings.groups_claim, user_info | id_token
         try:
             subject = msgspec.convert(claims["sub"], Subject)
@@ -108,7 +108,7 @@ class RelyingParty:
             ) from None
         names = [groups] if isinstance(groups, str) else groups or []
         witnesses = [user_info] if user_info.get(claim) else [user_info, id_token]
-        return Profile(
+        return ProviderProfile(
             ProviderAccount(discovery.issuer, subject),
             hint=str(claims.get("preferred_username") or claims.get("email") or ""),
             groups=None if groups in (None, "") else sorted(set(names)),

@@ -5,12 +5,11 @@ import io
 import json
 import os
 import resource
-import sqlite3
 import tarfile
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -19,7 +18,7 @@ from readroom_daemon.admin.backup import paths
 from readroom_daemon.admin.backup.contents import HomeContents
 from readroom_daemon.audit import folder
 from readroom_daemon.core.home import Home
-from readroom_daemon.store.database import explaining_database_faults
+from readroom_daemon.store.copying import frozen_database
 
 OTHERS = "other-files.tar"
 TO_UNPACK = {"comment": "Unpack this into the home."}
@@ -76,26 +75,18 @@ def _add_database_and_log(archive: tarfile.TarFile, home: Home) -> None:
     lock = folder.lock_path(home)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as files:
         frozen = Home(Path(scratch))
-        with explaining_database_faults(), closing(_open_unchanged(home.database)) as live:
+        with ExitStack() as reading:
             with folder.exclusive(lock) if lock.exists() else nullcontext():
-                live.execute("BEGIN")
-                live.execute("SELECT count(*) FROM sqlite_master").fetchall()
+                save_database = reading.enter_context(frozen_database(home.database))
                 # An open file outlasts its removal by retention.
                 log = [
                     (path.name, files.enter_context(path.open("rb")), path.stat().st_size)
                     for path in folder.log_files(home)
                 ]
-            with closing(sqlite3.connect(frozen.database)) as copy:
-                live.backup(copy)
+            save_database(frozen.database)
         _add_file(archive, home.database.name, frozen.database)
         for name, file, size in log:
             _add(archive, f"{home.audit.name}/{name}", file, size)
-
-
-def _open_unchanged(database: Path) -> sqlite3.Connection:
-    """A writer would fold an existing journal into the file; a reader would leave a new one."""
-    mode = "ro" if database.with_name(f"{database.name}-wal").exists() else "rw"
-    return sqlite3.connect(f"{database.as_uri()}?mode={mode}", uri=True, isolation_level=None)
 
 
 def _add_others(archive: tarfile.TarFile, home: Home, others: list[Path]) -> None:

@@ -1,5 +1,6 @@
 """Runs every check, in the order in which a question meets its subjects."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 
 from readroom_daemon.admin.doctor.finding import Finding
@@ -19,7 +20,7 @@ async def examine(home: Home, environment: Mapping[str, str]) -> AsyncIterator[F
     except ReadroomError as error:
         yield Finding("home", "problem", error.message)
         return
-    yield check_home(home, settings)
+    yield await asyncio.to_thread(check_home, home, settings)
     async for finding in check_repos(home, settings):
         yield finding
     yield await check_sandbox(home, settings)

@@ -5,21 +5,16 @@ from contextlib import aclosing, suppress
 
 from msgspec import Struct
 
-from readroom_daemon.answering.answer import Cost, Usage
 from readroom_daemon.answering.prompt import SYSTEM
 from readroom_daemon.core.settings import ModelSettings
-from readroom_daemon.llm.ollama.backend import (
-    CannotRenderError,
-    GarbledCallError,
-    Message,
-    OllamaClient,
-    PromptTooLongError,
-)
+from readroom_daemon.llm.backend import GarbledCallError, Model, PromptTooLongError
+from readroom_daemon.llm.messages import Message, ToolSchema
+from readroom_daemon.llm.ollama.backend import OllamaBackend, OllamaModel
 from readroom_daemon.llm.ollama.listening import exposed_addresses
-from readroom_daemon.llm.ollama.profile import Model, Models
+from readroom_daemon.llm.ollama.profile import CannotRenderError
 from readroom_daemon.llm.ollama.template import PromptPart
-from readroom_daemon.llm.parsing import ParsedReply, parse_reply
-from readroom_daemon.llm.reply import Turn
+from readroom_daemon.llm.parsing import ParsedReply
+from readroom_daemon.llm.reply import ModelReply
 from readroom_daemon.tools.arguments import schema
 from readroom_sandbox.protocol.tools import ReadFile
 
@@ -56,58 +51,55 @@ class ProbeReport(Struct, frozen=True):
 
 async def probe(ollama_host: str | None, model: ModelSettings) -> ProbeReport:
     """Raises `UnavailableError` for whatever would also stop a question."""
-    async with aclosing(OllamaClient(ollama_host, model.silence_seconds)) as client:
-        known = await Models(client, model).inspect(model.name)
+    async with aclosing(OllamaBackend(ollama_host, model)) as backend:
+        known = await backend.inspect(model.name)
         await known.prepare()
         still_lost = await _still_lost(known)
-        turn = await _ask(client, known, KNOWN_QUESTION, with_tool=False)
-        calls_tools = known.calls_tools and await _calls_tool(client, known)
-    totals = turn.totals
+        reply = await _ask(known, KNOWN_QUESTION, [])
+        calls_tools = known.calls_tools and await _calls_tool(known)
+    totals = reply.totals
     return ProbeReport(
         model=model.name,
-        url=str(client.address.url),
-        answers_correctly=KNOWN_ANSWER in _read(turn).text,
+        url=str(backend.address.url),
+        answers_correctly=KNOWN_ANSWER in _parsed(reply).text,
         supports_tools=known.calls_tools,
         calls_tools=calls_tools,
-        has_template=bool(known.description.template),
+        has_template=known.description.has_template,
         lost_by_template=known.layout.lost,
         still_lost=still_lost,
         always_thinks=known.always_thinks,
-        read_speed=_speed(totals.prompt_eval_count, totals.prompt_eval_duration)
-        if totals
-        else None,
-        write_speed=_speed(totals.eval_count, totals.eval_duration) if totals else None,
-        context=known.context,
+        read_speed=_speed(totals.prompt_tokens, totals.reading_seconds) if totals else None,
+        write_speed=_speed(totals.output_tokens, totals.writing_seconds) if totals else None,
+        context=known.context_tokens,
         trained_context=known.description.trained_context,
-        exposed_on=exposed_addresses(client.address.url.host, client.address.port),
+        exposed_on=exposed_addresses(backend.address.url.host, backend.address.port),
     )
 
 
-async def _still_lost(model: Model) -> set[PromptPart] | None:
-    if model.description.template:
+async def _still_lost(model: OllamaModel) -> set[PromptPart] | None:
+    if model.description.has_template:
         with suppress(CannotRenderError):
             return await model.parts_still_lost()
     return None
 
 
-async def _calls_tool(client: OllamaClient, model: Model) -> bool:
-    turn = await _ask(client, model, TOOL_QUESTION, with_tool=True)
-    return any(call.name == ReadFile.tool_name() for call in _read(turn).calls)
+async def _calls_tool(model: Model) -> bool:
+    reply = await _ask(model, TOOL_QUESTION, [schema(ReadFile)])
+    return any(call.name == ReadFile.tool_name() for call in _parsed(reply).calls)
 
 
-async def _ask(client: OllamaClient, model: Model, question: str, *, with_tool: bool) -> Turn:
+async def _ask(model: Model, question: str, tools: list[ToolSchema]) -> ModelReply:
     # A random start keeps Ollama's cache from flattering the speed.
     messages = [Message("system", f"{secrets.token_hex(4)} {SYSTEM}"), Message("user", question)]
-    request = model.request(messages, [schema(ReadFile)] if with_tool else [])
-    turn = Turn(request, lambda _: None, starts_in_thinking=model.starts_in_thinking)
+    reply = ModelReply()
     with suppress(GarbledCallError, PromptTooLongError):
-        await turn.run(client, Cost(Usage()))
-    return turn
+        await reply.read(model.chat(messages, tools))
+    return reply
 
 
-def _read(turn: Turn) -> ParsedReply:
-    return parse_reply(turn.content, turn.thinking, turn.calls, [ReadFile.tool_name()], files="")
+def _parsed(reply: ModelReply) -> ParsedReply:
+    return reply.parsed([ReadFile.tool_name()], files="")
 
 
-def _speed(tokens: int, nanoseconds: int) -> float | None:
-    return round(tokens / nanoseconds * 1e9, 1) if nanoseconds else None
+def _speed(tokens: int, seconds: float) -> float | None:
+    return round(tokens / seconds, 1) if seconds else None

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from readroom_daemon.answering.answer import Citation
 from readroom_daemon.answering.citations.line_numbers import places
-from readroom_daemon.answering.citations.mentions import mentions, plain
-from readroom_daemon.conversations.conversation import by_path
+from readroom_daemon.answering.citations.mentions import mentions, normalized
+from readroom_daemon.conversations.conversation import Citation
+from readroom_daemon.core.spans import by_path
 from readroom_sandbox.protocol.wire import Span
 
 
@@ -33,7 +33,7 @@ def cite(answer: str, shown: list[Span], given: list[Span]) -> list[Citation]:
 
 def _named(answer: str, shown_of: dict[str, list[Span]]) -> Iterator[tuple[str, list[Span]]]:
     """Each file that the answer names, with the lines that it gives there."""
-    text = plain(answer)
+    text = normalized(answer)
     found = mentions(text, shown_of)
     located = [(each.path, place) for each, place in zip(found, places(text, found), strict=True)]
     # A file's name alone must not vouch for what may be a line that was never shown.

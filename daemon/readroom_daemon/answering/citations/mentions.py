@@ -40,7 +40,7 @@ class Mention:
     end: int
 
 
-def plain(answer: str) -> str:
+def normalized(answer: str) -> str:
     """Without URLs, and with one spelling for full-width forms, escapes and Windows paths."""
     text = _URL.sub(" ", unicodedata.normalize("NFKC", answer))
     text = re.sub(r"(?<=\]\()[^\s)]{1,500}", lambda target: unquote(target[0]), text)
@@ -48,7 +48,7 @@ def plain(answer: str) -> str:
 
 
 def mentions(text: str, paths: Iterable[str]) -> list[Mention]:
-    """In order. Takes a `plain` text, and the paths of the files that the model has read."""
+    """In order. Takes a `normalized` text, and the paths of the files that the model has read."""
     spellings = _spellings(paths)
     folders = {spelling.rpartition("/")[0] + "/" for spelling in spellings}
     found: list[Mention] = []
@@ -63,7 +63,7 @@ def mentions(text: str, paths: Iterable[str]) -> list[Mention]:
 
 def _spellings(paths: Iterable[str]) -> dict[str, str]:
     """The file that each whole or shortened path stands for. One that fits several is itself."""
-    whole = {plain(path): path for path in paths}
+    whole = {normalized(path): path for path in paths}
     endings = defaultdict(list)
     for rest, path in whole.items():
         while rest := rest.partition("/")[2]:

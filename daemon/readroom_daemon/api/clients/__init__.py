@@ -7,13 +7,16 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from readroom_daemon.answering.sessionless import SessionlessClients
 from readroom_daemon.api.clients import mcp, ollama, openai
+from readroom_daemon.api.clients.answers import CLIENTS
 from readroom_daemon.api.failures import Failure, Problem
 
 FailureShape = Callable[[int, Problem], object]
 
 
-def attach(app: web.Application) -> None:
+def attach(app: web.Application, clients: SessionlessClients) -> None:
+    app[CLIENTS] = clients
     app.middlewares.insert(0, _reshaping_failures)
     for protocol in (mcp, openai, ollama):
         protocol.attach(app)

@@ -1,22 +1,22 @@
-"""Questions from clients that have no session and cannot take text back."""
+"""Answers and progress as Markdown, for clients that cannot take streamed text back."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from aiohttp import web
 from msgspec.structs import replace
 
-from readroom_daemon.access.authorizer import Scope
-from readroom_daemon.answering.answer import Answer, Citation, Queued, Text, ToolStep
+from readroom_daemon.access.scope import Scope
+from readroom_daemon.answering.answer import Answer, Text, ToolStep
+from readroom_daemon.answering.sessionless import SessionlessClients
 from readroom_daemon.api.clients.markdown import inert
-from readroom_daemon.api.identity import SERVICE
-from readroom_daemon.conversations.attachments import Attachment
-from readroom_daemon.conversations.conversation import Conversation, Exchange
+from readroom_daemon.conversations.conversation import Citation
 from readroom_daemon.core.threads import off_loop
+from readroom_daemon.llm.queue import Queued
 from readroom_daemon.snapshots.snapshot import Progress
-from readroom_daemon.store.tokens import Caller
 from readroom_daemon.tools.rendering import label
 
+CLIENTS = web.AppKey("clients", SessionlessClients)
 SOURCES_HEADING = re.compile(r"\*\*Sources\*\* \(\S+ at [0-9a-f]{12}\)")
 
 
@@ -33,24 +33,9 @@ class ProgressReporter:
             self._tell(inert(" ".join(line.split())))
 
 
-async def ask(
-    app: web.Application,
-    caller: Caller,
-    place: tuple[str, str | None],
-    question: str,
-    progress: ProgressReporter,
-    earlier: list[Exchange],
-    attachments: Sequence[Attachment] = (),
-    notes: tuple[str, ...] = (),
-) -> Answer:
-    """`place` is a repo and a ref. The answer's text is inert, and ends with its sources."""
-    async with app[SERVICE].borrowing.session(caller, *place, progress) as session:
-        # Nothing counts as shown, so no earlier exchange can verify a citation.
-        history = Conversation(list(earlier))
-        answer = await app[SERVICE].questions.ask(
-            caller, session.id, question, progress, history, attachments
-        )
-    return replace(answer, answer=await off_loop(_composed, answer, notes, session.scope))
+async def as_markdown(answer: Answer, scope: Scope, notes: tuple[str, ...] = ()) -> Answer:
+    """The answer with a text that is inert, and ends with its notices and sources."""
+    return replace(answer, answer=await off_loop(_composed, answer, notes, scope))
 
 
 def _composed(answer: Answer, notes: tuple[str, ...], scope: Scope) -> str:

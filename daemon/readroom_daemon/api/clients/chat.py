@@ -6,27 +6,30 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from readroom_daemon.answering.answer import Answer, Usage
-from readroom_daemon.api.clients.answers import ProgressReporter, ask
+from readroom_daemon.answering.sessionless import RepoRef, SessionlessClients
+from readroom_daemon.api.clients.answers import CLIENTS, ProgressReporter, as_markdown
 from readroom_daemon.api.clients.messages import ChatMessage, chat_question, side_reply
-from readroom_daemon.api.identity import SERVICE, identify
+from readroom_daemon.api.identity import identify
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.threads import off_loop
-from readroom_daemon.store.tokens import Caller
 
 
 @dataclass(frozen=True)
 class Chat:
-    app: web.Application
+    """One chat request's caller, and what they can do."""
+
+    clients: SessionlessClients
     caller: Caller
 
     @classmethod
     async def of(cls, request: web.Request) -> "Chat":
-        return cls(request.app, await identify(request))
+        return cls(request.app[CLIENTS], await identify(request))
 
     async def models(self) -> list[str]:
-        return list(await self.app[SERVICE].gate.readable(self.caller))
+        return await self.clients.repo_names(self.caller)
 
     async def require(self, model: str) -> None:
-        await self.app[SERVICE].gate.authorize(self.caller, _place(model)[0])
+        await self.clients.require_repo(self.caller, _repo_ref(model).repo)
 
     async def reply(
         self, model: str, messages: list[ChatMessage], tell: Callable[[str], None] = lambda _: None
@@ -37,19 +40,22 @@ class Chat:
             return Answer(text, [], "answered", 0, Usage())
         asked = await off_loop(chat_question, messages)
         progress = ProgressReporter(lambda line: tell(f"{line}\n\n"))
-        return await ask(
-            *(self.app, self.caller, _place(model), asked.question, progress),
-            earlier=asked.earlier,
+        answer, scope = await self.clients.ask(
+            self.caller,
+            _repo_ref(model),
+            asked.question,
+            progress,
             attachments=asked.attachments,
-            notes=asked.notes,
+            earlier=asked.earlier,
         )
+        return await as_markdown(answer, scope, asked.notes)
 
 
 def finish_reason(answer: Answer) -> str:
     return "length" if answer.stop_reason == "length" else "stop"
 
 
-def _place(model: str) -> tuple[str, str | None]:
+def _repo_ref(model: str) -> RepoRef:
     """A model's tag is a ref, and `latest` is the repo's usual one."""
     repo, _, tag = model.partition(":")
-    return repo, None if tag in ("", "latest") else tag
+    return RepoRef(repo, None if tag in ("", "latest") else tag)

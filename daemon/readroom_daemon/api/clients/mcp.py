@@ -17,14 +17,14 @@ import msgspec
 from aiohttp import web
 from msgspec import Struct, field
 
-from readroom_daemon.api.clients.answers import ProgressReporter
+from readroom_daemon.api.clients.answers import CLIENTS, ProgressReporter
 from readroom_daemon.api.clients.mcp_tools import NAMES, McpTools
 from readroom_daemon.api.failures import Failure, Problem
 from readroom_daemon.api.identity import identify
 from readroom_daemon.api.routing import json_response, read_json
 from readroom_daemon.api.streaming import event, stream_sse, wants_events
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError
-from readroom_daemon.store.tokens import Caller
 
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 REVISIONS = ("2026-07-28", *HANDSHAKE_REVISIONS)
@@ -90,7 +90,7 @@ class McpExchange:
             case "ping":
                 return json_response(self._result({}))
             case "tools/list":
-                tools = await McpTools(self.request.app, self.caller).described()
+                tools = await McpTools(self.request.app[CLIENTS], self.caller).described()
                 return json_response(self._result({"tools": tools, **UNCACHED}))
             case "tools/call":
                 return await self._call()
@@ -145,7 +145,7 @@ class McpExchange:
         return json_response(await self._run(lambda _: None))
 
     async def _run(self, emit: Callable[[object], None]) -> Json:
-        params, tools = self.message.params, McpTools(self.request.app, self.caller)
+        params, tools = self.message.params, McpTools(self.request.app[CLIENTS], self.caller)
         running, key = self.request.app[RUNNING], self._key(self.message.id)
         try:
             async with asyncio.timeout(None) as running[key]:

@@ -5,26 +5,25 @@ from functools import cache
 from typing import Annotated, Any
 
 import msgspec
-from aiohttp import web
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from readroom_daemon.answering.answer import Answer, Notice
-from readroom_daemon.api.clients.answers import ProgressReporter, ask
-from readroom_daemon.api.identity import SERVICE
+from readroom_daemon.answering.answer import Answer
+from readroom_daemon.answering.sessionless import RepoRef, SessionlessClients
+from readroom_daemon.api.clients.answers import ProgressReporter, as_markdown
 from readroom_daemon.api.schemas import standalone_schema
+from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError, ReadroomError
+from readroom_daemon.core.notice import Notice
 from readroom_daemon.repos.catalog import RepoList
 from readroom_daemon.sessions.targets import Name
-from readroom_daemon.store.tokens import Caller
-from readroom_daemon.tools.rendering import render
+from readroom_daemon.tools.registry import TOOLS
 from readroom_daemon.tools.rows import Rendering
-from readroom_daemon.tools.runner import ALL_TOOLS
-from readroom_sandbox.protocol.tools import TOOLS, FileText
+from readroom_sandbox.protocol.tools import FileText
 from readroom_sandbox.protocol.wire import Result
 
 HINTS = {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": False}
-NAMES = ("list_repos", *ALL_TOOLS, "ask")
+NAMES = ("list_repos", *TOOLS, "ask")
 
 
 class ListRepos(Struct, frozen=True):
@@ -44,16 +43,19 @@ class Ask(RepoArguments, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 @dataclass(frozen=True)
 class McpTools:
-    app: web.Application
+    """Lists and runs the tools for one caller."""
+
+    clients: SessionlessClients
     caller: Caller
 
     async def described(self) -> list[object]:
-        readable = await self.app[SERVICE].gate.readable(self.caller)
-        has_history = any(access.history is not None for _, access in readable.values())
-        offered = ALL_TOOLS if has_history else TOOLS
+        offered = await self.clients.offered_tools(self.caller)
         return [
             _described("list_repos", ListRepos, RepoList),
-            *(_described(name, tool, tool.result, RepoArguments) for name, tool in offered.items()),
+            *(
+                _described(name, tool.call, tool.call.result, RepoArguments)
+                for name, tool in offered.items()
+            ),
             _described("ask", Ask, Answer),
         ]
 
@@ -71,24 +73,22 @@ class McpTools:
     async def _run(
         self, name: str, arguments: dict[str, Any], progress: ProgressReporter
     ) -> tuple[str, object]:
-        service = self.app[SERVICE]
         if name == "list_repos":
-            listed = await service.catalog.repos(self.caller)
+            listed = await self.clients.repos(self.caller)
             return "\n".join(each.name for each in listed.repos) or "You have no repos.", listed
         place = _checked(arguments, Ask if name == "ask" else RepoArguments)
-        where = place.repo, place.ref or None
+        where = RepoRef(place.repo, place.ref or None)
         if isinstance(place, Ask):
-            answer = await ask(self.app, self.caller, where, place.question, progress, [])
+            answer, scope = await self.clients.ask(self.caller, where, place.question, progress)
+            answer = await as_markdown(answer, scope)
             return answer.answer, answer
         rest = {
             key: each
             for key, each in arguments.items()
             if key not in RepoArguments.__struct_fields__
         }
-        async with self.app[SERVICE].borrowing.session(self.caller, *where, progress) as session:
-            result = await service.tools.call(self.caller, session.id, name, rest)
-            notices = await service.notices.about(session, just_resolved=True)
-        rendering = render(result)
+        result, notices = await self.clients.call_tool(self.caller, where, name, rest, progress)
+        rendering = TOOLS[name].render(result, 0)
         text = "\n".join([rendering.text, *(f"[{notice.message}]" for notice in notices)])
         # Some editors give their model only the structured content, so it must say all the same.
         numbered = {"numbered_text": _numbered(rendering)} if isinstance(result, FileText) else {}

@@ -7,17 +7,15 @@ in a form that the template does show. No model is changed, and no template's so
 import json
 from collections.abc import Awaitable, Callable
 from enum import Enum
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from readroom_daemon.llm.ollama.backend import Function, Message, ToolCall
+from readroom_daemon.llm.messages import Function, Message, ToolCall, ToolSchema
 
-Schemas = list[dict[str, Any]]
-Render = Callable[[list[Message], Schemas], Awaitable[str]]
+Render = Callable[[list[Message], list[ToolSchema]], Awaitable[str]]
 
-# The notation is the one that most models were trained on. `markup` reads the others too.
+# The notation is the one that most models were trained on. `written_calls` reads the others too.
 TOOLS_TEXT = """
 
 # Tools
@@ -51,7 +49,9 @@ class Layout(Struct, frozen=True):
     keeps_tools: bool = False
     """Sends the tools even when it writes them in, as a built-in parser may check calls by them."""
 
-    def arrange(self, messages: list[Message], tools: Schemas) -> tuple[list[Message], Schemas]:
+    def arrange(
+        self, messages: list[Message], tools: list[ToolSchema]
+    ) -> tuple[list[Message], list[ToolSchema]]:
         """`messages` starts with the system prompt and a user's message."""
         system, first, *rest = messages
         if tools and PromptPart.SCHEMAS in self.lost:
@@ -94,14 +94,16 @@ SAMPLE_OPENING = [Message("system", "sample-system"), Message("user", "sample-qu
 _SAMPLE_TURNS = [
     Message("assistant", "sample-answer"),
     Message("user", "sample-follow-up"),
-    Message("assistant", "", tool_calls=[ToolCall(Function("sample_tool", {"key": "call-one"}))]),
-    Message("tool", "result-one", tool_name="sample_tool"),
+    Message(
+        "assistant", "", tool_calls=[ToolCall("1", Function("sample_tool", {"key": "call-one"}))]
+    ),
+    Message("tool", "result-one", call_id="1"),
     Message(
         "assistant",
         "sample-commentary",
-        tool_calls=[ToolCall(Function("sample_tool", {"key": "call-two"}))],
+        tool_calls=[ToolCall("2", Function("sample_tool", {"key": "call-two"}))],
     ),
-    Message("tool", "result-two", tool_name="sample_tool"),
+    Message("tool", "result-two", call_id="2"),
 ]
 _GO_STRUCT = "<nil>"  # Go prints a schema's empty fields so, when a template omits `json`.
 

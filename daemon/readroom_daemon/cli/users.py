@@ -1,18 +1,17 @@
 """`user` and `token`."""
 
-import os
 from typing import TYPE_CHECKING
 
 import click
 
 from readroom_daemon.accounts.lifetimes import INVITE_HOURS, MAX_INVITE_HOURS, TOKEN_DAYS
 from readroom_daemon.cli.effects import allow_gains_option, print_effects
-from readroom_daemon.cli.operator import administration, tell
+from readroom_daemon.cli.operator import account_editor, operator, own_installation, tell, warn
 from readroom_daemon.cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
+    from readroom_daemon.core.caller import Role
     from readroom_daemon.store.tokens import Token
-    from readroom_daemon.store.users import Role
 
 ROLES = click.Choice(["member", "auditor", "admin"], case_sensitive=False)
 
@@ -27,8 +26,8 @@ def user() -> None:
 @click.option("--role", type=ROLES, default="member", help="No role gives access to code.")
 def add_user(name: str, role: "Role") -> None:
     """Add a user. They can read nothing until a grant names them."""
-    with administration() as admin:
-        added = admin.add_user(name, role, exist_ok=False)
+    with account_editor() as accounts:
+        added = accounts.add_user(name, role, exist_ok=False)
     tell(f"{added.name} is a user, with the role {added.role}.")
 
 
@@ -46,14 +45,13 @@ def add_user(name: str, role: "Role") -> None:
 def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
     """Print a link that signs one browser in. Adds the user if need be."""
     from readroom_daemon.accounts.editor import invite_link
-    from readroom_daemon.core.settings_file import load_settings
 
-    with administration() as admin:
-        invited = admin.users.find(name)
+    with own_installation() as installation:
+        accounts = installation.account_editor(operator(), warn)
+        invited = installation.store.users.find(name)
         if invited is None or role not in (None, invited.role):
-            invited = admin.add_user(name, role or "member")
-        server = load_settings(admin.home.settings, os.environ).server
-        link = invite_link(server, admin.invite(name, hours))
+            invited = accounts.add_user(name, role or "member")
+        link = invite_link(installation.settings.server, accounts.invite(name, hours))
     if as_json:
         print_json({"user": invited.name, "link": link})
     else:
@@ -65,8 +63,8 @@ def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
 @json_option
 def list_users(as_json: bool) -> None:
     """List the users."""
-    with administration() as admin:
-        users = admin.users.all()
+    with own_installation() as installation:
+        users = installation.store.users.all()
     if as_json:
         print_json({"users": users})
         return
@@ -90,24 +88,24 @@ def list_users(as_json: bool) -> None:
 @click.argument("role", type=ROLES)
 def set_role(name: str, role: "Role") -> None:
     """Change a user's role."""
-    with administration() as admin:
-        tell(f"{admin.set_role(name, role).name} has the role {role}.")
+    with account_editor() as accounts:
+        tell(f"{accounts.set_role(name, role).name} has the role {role}.")
 
 
 @user.command()
 @click.argument("name")
 def disable(name: str) -> None:
     """Shut a user out, and end their sessions."""
-    with administration() as admin:
-        tell(f"{admin.disable_user(name).name} is disabled.")
+    with account_editor() as accounts:
+        tell(f"{accounts.disable_user(name).name} is disabled.")
 
 
 @user.command()
 @click.argument("name")
 def enable(name: str) -> None:
     """Let a disabled user in again."""
-    with administration() as admin:
-        tell(f"{admin.enable_user(name).name} is enabled.")
+    with account_editor() as accounts:
+        tell(f"{accounts.enable_user(name).name} is enabled.")
 
 
 @user.command()
@@ -116,8 +114,8 @@ def enable(name: str) -> None:
 @json_option
 def remove(name: str, allow_gains: bool, as_json: bool) -> None:
     """Erase a user for good, with their tokens, conversations and place in the policy."""
-    with administration() as admin:
-        effects = admin.remove_user(name, allow_gains=allow_gains)
+    with account_editor() as accounts:
+        effects = accounts.remove_user(name, allow_gains=allow_gains)
     print_effects(effects, as_json)
     tell(f"{name} is removed. The audit log keeps its records of them.")
 
@@ -136,8 +134,8 @@ def token() -> None:
 @json_option
 def create_token(name: str, days: float, label: str, as_json: bool) -> None:
     """Print a new token. It is not stored, and cannot be shown again."""
-    with administration() as admin:
-        new = admin.create_token(name, label, days)
+    with account_editor() as accounts:
+        new = accounts.create_token(name, label, days)
     if as_json:
         print_json(new)
     else:
@@ -149,8 +147,9 @@ def create_token(name: str, days: float, label: str, as_json: bool) -> None:
 @json_option
 def list_tokens(name: str | None, as_json: bool) -> None:
     """List bearer tokens, signed-in browsers and invites by their ids."""
-    with administration() as admin:
-        tokens = admin.tokens.all(None if name is None else admin.users.get(name).name)
+    with own_installation() as installation:
+        store = installation.store
+        tokens = store.tokens.all(None if name is None else store.users.get(name).name)
     if as_json:
         print_json({"tokens": tokens})
         return
@@ -164,8 +163,8 @@ def list_tokens(name: str | None, as_json: bool) -> None:
 @click.argument("token_id", metavar="ID")
 def revoke_token(token_id: str) -> None:
     """Revoke a token, and end the sessions that used it."""
-    with administration() as admin:
-        admin.revoke_token(token_id)
+    with account_editor() as accounts:
+        accounts.revoke_token(token_id)
     tell("The token is revoked.")
 
 
