@@ -119,7 +119,7 @@ async def test_closing_a_tab_spares_the_answer_in_another_and_the_last_ends_the_
     await expect(second.locator(".streaming")).to_contain_text("The cart")
 
     await first.goto("about:blank")
-    await link(second, "ProviderAccount").click()
+    await link(second, "Account").click()
     await expect(second.locator(".record").first).to_be_visible()
     ending.set()
     await second.go_back()

@@ -28,7 +28,7 @@ async def test_an_invite_lands_ready_for_a_question_and_works_once(site, visitor
     await expect(question_box(page)).to_be_focused()
     assert page.url == f"{site.url}/"
     assert await page.evaluate("document.cookie") == ""
-    await link(page, "ProviderAccount").click()
+    await link(page, "Account").click()
     await button(page, "Sign out").click()
     await expect(page.get_by_label("Access token")).to_be_visible()
     assert site.audit("signin.failed") == []
@@ -215,7 +215,7 @@ async def test_every_page_fits_a_phone_and_offers_an_auditor_no_change(site, vis
             "Search",
         }
     await button(page, "Menu").click()
-    await link(page, "ProviderAccount").click()
+    await link(page, "Account").click()
     await expect(page.locator(".record").first).to_be_visible()
     await assert_fits()
 

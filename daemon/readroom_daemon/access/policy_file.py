@@ -34,6 +34,8 @@ Stamp = tuple[int, int, int] | None
 
 
 class PolicyChange(NamedTuple):
+    """The policy before and after an edit."""
+
     before: Policy
     after: Policy
 

@@ -1,4 +1,4 @@
-"""How long tokens and invites last. `--help` shows these, so nothing is imported here."""
+"""How long tokens and invites last. `--help` shows these, so this file imports nothing."""
 
 TOKEN_DAYS = 90
 MAX_TOKEN_DAYS = 3650

@@ -15,7 +15,7 @@ def is_reserved(name: str) -> bool:
 
 
 def name_for(profile: ProviderProfile, taken: Callable[[str], bool]) -> str:
-    """UserList often choose their own hint, so a digest of their account always goes with it."""
+    """People often choose their own hint, so a digest of their account always goes with it."""
     account, hint = profile.account, profile.hint
     words = re.findall("[a-z0-9]+", hint.partition("@")[0].lower()[:HINT_CHARS]) or ["user"]
     digest = hashlib.sha256(repr((account.issuer, account.subject)).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Gives a browser its cookie, once the sign-in is on record, and takes it away again."""
+"""Signs browsers in and out. A cookie is given only after its sign-in is in the audit log."""
 
 import asyncio
 import time

@@ -11,6 +11,8 @@ MAX_KEYS = 10_000
 
 
 class Throttle:
+    """Counts events for each key, and refuses those past the limit until the minute ends."""
+
     def __init__(self, limit: int, code: ErrorCode, things: str) -> None:
         self._limit = limit
         self._code = code

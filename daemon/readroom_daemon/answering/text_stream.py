@@ -17,7 +17,7 @@ HELD_CHARS = 100
 
 
 class TextStream:
-    """What is sent after the last `Retract` always adds up to the text given to `settle`."""
+    """Emits a reply as it arrives. What follows the last `Retract` adds up to the answer."""
 
     def __init__(self, emit: Emit, names: Collection[str]) -> None:
         self._emit = emit

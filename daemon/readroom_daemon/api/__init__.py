@@ -1,1 +1,1 @@
-"""HTTP front ends over the service layer."""
+"""The HTTP API, MCP and chat routes. Each handler only decodes, calls a use case and encodes."""

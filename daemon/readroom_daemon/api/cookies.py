@@ -11,6 +11,8 @@ from readroom_daemon.core.settings import ServerSettings
 
 @dataclass(frozen=True)
 class CookieSlot:
+    """Reads, sets and clears the cookie of one name."""
+
     name: str
     same_site: Literal["Strict", "Lax"]
 

@@ -11,11 +11,15 @@ log = structlog.get_logger()
 
 
 class Problem(Struct, frozen=True):
+    """A code for programs, and a message that names the cause and the remedy."""
+
     code: str
     message: str
 
 
 class Failure(Struct, frozen=True):
+    """The body of every reply that is not a success."""
+
     error: Problem
 
 

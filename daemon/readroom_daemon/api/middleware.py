@@ -1,4 +1,4 @@
-"""What happens around every request."""
+"""What happens around every request: logging, checks of its origin, and pacing."""
 
 import asyncio
 import time

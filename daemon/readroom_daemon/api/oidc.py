@@ -36,6 +36,8 @@ def attach(
 
 @dataclass(frozen=True)
 class OidcRedirects:
+    """The handlers for the start of a sign-in, and for the return from the provider."""
+
     party: RelyingParty
     sign_in: SignIn
 

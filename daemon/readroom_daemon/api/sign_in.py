@@ -5,6 +5,7 @@ from functools import partial
 from aiohttp import web
 from msgspec import Struct
 
+from readroom_daemon import lazy
 from readroom_daemon.accounts.sign_in import Cookie, SignIn
 from readroom_daemon.api.cookies import SIGNED_IN
 from readroom_daemon.api.identity import client_address, presented_cookie, server_of
@@ -13,10 +14,14 @@ from readroom_daemon.core.settings import OidcSettings
 
 
 class TokenSignIn(Struct, frozen=True, forbid_unknown_fields=True):
+    """The body of `POST /auth/token`."""
+
     token: str
 
 
 class InviteSignIn(Struct, frozen=True, forbid_unknown_fields=True):
+    """The body of `POST /auth/invite`."""
+
     code: str
 
 
@@ -26,9 +31,7 @@ def attach(app: web.Application, sign_in: SignIn, oidc: OidcSettings) -> None:
     app.router.add_post("/auth/invite", partial(_with_invite, sign_in))
     app.router.add_post("/auth/logout", partial(_sign_out, sign_in))
     if oidc.issuer and oidc.client_id:
-        from readroom_daemon.api import oidc as oidc_routes  # Authlib is slow to import.
-
-        oidc_routes.attach(app, sign_in, oidc, oidc.issuer, oidc.client_id)
+        lazy.oidc_routes.attach(app, sign_in, oidc, oidc.issuer, oidc.client_id)
 
 
 async def _methods(oidc: OidcSettings, _: web.Request) -> web.Response:

@@ -20,6 +20,8 @@ ORIGIN = Link(0, "0" * _HEX_DIGITS)
 
 
 class Chain:
+    """Makes and checks every keyed hash of the audit log, from the audit key."""
+
     def __init__(self, key: bytes) -> None:
         # A key for each purpose, or a user could have a forged record hashed as a "question".
         self._record, self._head, self._digest = (

@@ -49,6 +49,8 @@ _decode = msgspec.json.Decoder(_Fields).decode
 
 
 class Condition(NamedTuple):
+    """One condition that a line must meet."""
+
     description: str
     """Follows the words "a record"."""
     needles: Sequence[bytes]

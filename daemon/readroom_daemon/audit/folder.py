@@ -99,6 +99,8 @@ def lines_backwards(path: Path) -> Iterator[bytes]:
 
 
 class End(NamedTuple):
+    """Where the log's sound records end."""
+
     last: Link
     """The newest authentic record."""
     torn_bytes: int

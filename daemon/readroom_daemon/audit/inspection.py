@@ -34,6 +34,8 @@ _HEAD_LOST = records.member("event", records.tag(HeadLost))
 
 
 class LogProblem(Struct, frozen=True):
+    """One thing that is wrong with the log, and where."""
+
     kind: Kind
     file: str | None
     line: int | None
@@ -43,6 +45,8 @@ class LogProblem(Struct, frozen=True):
 
 
 class LinePosition(NamedTuple):
+    """A line of one of the log files."""
+
     file: str | None
     line: int | None
 
@@ -57,6 +61,8 @@ class _Break(NamedTuple):
 
 
 class Inspection:
+    """Takes the lines in order, and at the end names each problem among them."""
+
     def __init__(self, chain: Chain, head: Link | None) -> None:
         self._chain = chain
         self._head = head or ORIGIN

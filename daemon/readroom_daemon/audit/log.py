@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from readroom_daemon import lazy
 from readroom_daemon.audit.chain import Chain
 from readroom_daemon.audit.events import Digest, Event
 from readroom_daemon.audit.folder import explained, unavailable
@@ -25,7 +26,7 @@ class _Entry(NamedTuple):
 
 
 class AuditLog:
-    """One thread does the writing. Records that arrive during a sync share the next one.
+    """Writes records from one thread. Those that arrive during a sync share the next one.
 
     Nothing touches the disk before first use, so a broken log cannot stop a revocation.
     """
@@ -50,9 +51,7 @@ class AuditLog:
 
     async def record(self, event: Event) -> None:
         """Returns once the record is on disk. Cancelling stops the wait, not the write."""
-        import asyncio  # Slow to import, and commands do without it.
-
-        await asyncio.wrap_future(self._submit(event, shipped=self._settings.stdout))
+        await lazy.asyncio.wrap_future(self._submit(event, shipped=self._settings.stdout))
 
     def append(self, event: Event) -> None:
         """Blocks until the record is on disk. It leaves stdout to the command's own output."""

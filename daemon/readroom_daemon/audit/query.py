@@ -26,7 +26,7 @@ _HINT_LINES = 1000
 
 
 class Filter(Struct, frozen=True):
-    """A record must meet every condition that is given. Case is ignored; names may be patterns."""
+    """What to search for. A record must meet every condition, in any letter case."""
 
     user: str | None = None
     repo: str | None = None
@@ -42,6 +42,8 @@ class Filter(Struct, frozen=True):
 
 
 class Matches(Struct, frozen=True, omit_defaults=True):
+    """The records that a search found, and whether those are all of them."""
+
     records: list[Record]
     """Newest first."""
     complete: bool
@@ -50,6 +52,8 @@ class Matches(Struct, frozen=True, omit_defaults=True):
 
 
 class UsageRow(Struct):
+    """What one user did in one repo on one day."""
+
     day: str
     user: str | None
     repo: str | None

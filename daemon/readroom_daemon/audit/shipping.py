@@ -17,6 +17,8 @@ _CLOSE_SECONDS = 1.0
 
 
 class Shipper:
+    """Copies the log to a file descriptor, as far as it is told that the log is written."""
+
     def __init__(self, home: Home, descriptor: int, start: Position) -> None:
         self._home = home
         self._descriptor = descriptor

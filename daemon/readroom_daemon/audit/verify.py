@@ -15,6 +15,8 @@ from readroom_daemon.store.audit_head import Link
 
 
 class Verification(Struct, frozen=True):
+    """The result of checking the whole log."""
+
     ok: bool
     """True if there is no problem other than a crash's torn last line."""
     records: int

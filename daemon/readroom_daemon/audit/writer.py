@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from readroom_daemon import lazy
 from readroom_daemon.audit import folder, records, retention
 from readroom_daemon.audit.chain import ORIGIN, Chain
 from readroom_daemon.audit.key import wrong_key
@@ -21,6 +22,8 @@ _sync_data = getattr(os, "fdatasync", os.fsync)  # macOS has no fdatasync.
 
 
 class Position(NamedTuple):
+    """A place in the log files."""
+
     file: Path
     offset: int
 
@@ -39,6 +42,8 @@ class _Tip:
 
 
 class Writer:
+    """Writes under the log's lock, starts new files, and removes expired ones."""
+
     def __init__(self, home: Home, settings: AuditSettings, chain: Chain) -> None:
         self._home = home
         self._settings = settings
@@ -149,10 +154,8 @@ class Writer:
 
 def warn(event: str, **fields: object) -> None:
     """Tells the operator on stderr, also in a command that has not set up logging."""
-    import structlog  # Slow to import, and seldom needed here.
-
     with suppress(OSError):
-        structlog.wrap_logger(structlog.PrintLogger(sys.stderr)).warning(event, **fields)
+        lazy.structlog.wrap_logger(lazy.structlog.PrintLogger(sys.stderr)).warning(event, **fields)
 
 
 def _append_durably(path: Path, size: int, content: bytearray) -> None:

@@ -1,4 +1,4 @@
-"""`login`, `ask`, `chat` and `conversation`."""
+"""`readroom login`, `ask`, `chat` and `conversation`."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import require_linux, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
@@ -24,23 +25,19 @@ model_option = click.option("--model", help="One of the models that the operator
 
 
 def connect() -> "Client":
-    from readroom_daemon.cli.client import Client
-
-    return Client.from_environment()
+    return lazy.client.Client.from_environment()
 
 
 @click.command()
 @click.argument("url")
 def login(url: str) -> None:
     """Save a daemon's URL and your token, read from a prompt or stdin."""
-    from readroom_daemon.cli.client import Client
-
     token = os.environ.get("READROOM_TOKEN") or (
         click.prompt("Token", hide_input=True, err=True)
         if sys.stdin.isatty()
         else piped_text().read()
     )
-    client = Client(url.rstrip("/"), token.strip())
+    client = lazy.client.Client(url.rstrip("/"), token.strip())
     name = client.call("GET", "/me")["name"]
     client.save()
     tell(f"Logged in to {client.url} as {name}.")
@@ -65,10 +62,8 @@ def ask(
         if ref is not None:
             raise click.UsageError("--path reads the folder as it is now, so it takes no --ref.")
         require_linux("ask --path")
-        from readroom_daemon.cli.solo import ask_folder
-
         question, attachments = " ".join(words), piped_attachments()
-        display.answer(ask_folder(path.resolve(), question, attachments, model, display))
+        display.answer(lazy.solo.ask_folder(path.resolve(), question, attachments, model, display))
         return
     if len(words) < 2:
         raise click.UsageError('Give a repo and a question: readroom ask REPO "QUESTION"')
@@ -100,7 +95,7 @@ def chat(repo: str | None, ref: str | None, model: str | None, resume: str | Non
                     if error.code != "session_not_found":
                         raise
                     session = sessions.enter_context(client.session(request, display))
-                    display.notices(session)
+                    display.session_notices(session)
                     _put(client, session, question, display)
             except KeyboardInterrupt:
                 display.note("Stopped.")
@@ -178,7 +173,7 @@ def _questions() -> Iterator[str]:
         yield from filter(None, map(str.strip, piped_text()))
         return
     if sys.platform != "win32":  # Its console edits lines by itself.
-        import readline  # noqa: F401 - importing it gives input() editing and history
+        _ = lazy.readline  # Importing it gives input() editing and history.
     while True:
         try:
             question = input("\n> ").strip()

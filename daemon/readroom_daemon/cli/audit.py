@@ -1,9 +1,10 @@
-"""`readroom audit`: read and check the audit log. Imports wait until a command runs."""
+"""`readroom audit`: read and check the audit log."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
 from readroom_daemon.core.errors import InvalidError, ReadroomError
 
@@ -45,20 +46,18 @@ def show(
     since: str | None, until: str | None, limit: int, as_json: bool, as_csv: bool, **terms: Any
 ) -> None:
     """List records, newest first. Letter case is ignored."""
-    from readroom_daemon.audit import export, query, times
-
     if as_json and as_csv:
         raise InvalidError("invalid_options", "Give either --json or --csv, not both.")
-    wanted = query.Filter(
-        since=times.parse_since(since) if since else None,
-        until=times.parse_until(until) if until else None,
+    wanted = lazy.audit_query.Filter(
+        since=lazy.audit_times.parse_since(since) if since else None,
+        until=lazy.audit_times.parse_until(until) if until else None,
         **terms,
     )
-    found = query.search(_home(), wanted, limit)
+    found = lazy.audit_query.search(_home(), wanted, limit)
     if as_json:
         print_json(found)
     elif as_csv:
-        rows = export.to_csv(found.records).split("\r\n")
+        rows = lazy.audit_export.to_csv(found.records).split("\r\n")
         click.echo("\r\n".join(map(visible, rows)).encode(), nl=False)
     else:
         print_table([*map(str.upper, _COLUMNS), "DETAILS"], map(_row, found.records))
@@ -73,24 +72,22 @@ def show(
 @json_option
 def usage(since: str | None, as_json: bool) -> None:
     """Sum questions, tool calls and model use by day, user and repository."""
-    from msgspec.structs import astuple
 
-    from readroom_daemon.audit import query, times
-
-    rows = query.usage(_home(), times.parse_since(since) if since else None)
+    rows = lazy.audit_query.usage(_home(), lazy.audit_times.parse_since(since) if since else None)
     if as_json:
         print_json({"usage": rows})
     else:
-        print_table([name.upper() for name in query.UsageRow.__struct_fields__], map(astuple, rows))
+        print_table(
+            [name.upper() for name in lazy.audit_query.UsageRow.__struct_fields__],
+            map(lazy.msgspec.structs.astuple, rows),
+        )
 
 
 @audit.command()
 @json_option
 def verify(as_json: bool) -> None:
     """Check every record. Exits non-zero if the log was tampered with."""
-    from readroom_daemon.audit import verify as verifier
-
-    result = verifier.verify(_home())
+    result = lazy.audit_verify.verify(_home())
     if as_json:
         print_json(result)
     elif result.problems:
@@ -109,9 +106,7 @@ def verify(as_json: bool) -> None:
 
 
 def _home() -> "Home":
-    from readroom_daemon.core.home import Home
-
-    home = Home.from_environment()
+    home = lazy.home.Home.from_environment()
     home.require()
     return home
 

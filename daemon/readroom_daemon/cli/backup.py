@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""`readroom backup` and `readroom restore`."""
 
 import os
 import sys
@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.operator import tell, warn
 
 
@@ -16,12 +17,9 @@ from readroom_daemon.cli.operator import tell, warn
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 def backup(file: Path) -> None:
     """Save the home to FILE (.tar.gz), or to stdout for `-`. The daemon may be running."""
-    from readroom_daemon.admin.backup import write_backup
-    from readroom_daemon.core.home import Home
-
-    home = Home.from_environment()
+    home = lazy.home.Home.from_environment()
     with _output(file) as output:
-        left_out = write_backup(home, output, warn)
+        left_out = lazy.backup.write_backup(home, output, warn)
     for path, reason in left_out.items():
         tell(f"Left out {path}: {reason}.")
     if str(file) != "-":
@@ -31,8 +29,6 @@ def backup(file: Path) -> None:
 @contextmanager
 def _output(file: Path) -> Iterator[BinaryIO]:
     """The file appears only once it is whole."""
-    from readroom_daemon.core.files import replacing
-
     if str(file) == "-":
         if sys.stdout.isatty():
             raise click.UsageError("Name a file, or redirect the output.")
@@ -42,7 +38,7 @@ def _output(file: Path) -> Iterator[BinaryIO]:
         raise click.ClickException(f"{file} exists. Choose another name, or remove it first.")
     if not file.parent.is_dir():
         raise click.ClickException(f"There is no folder {file.parent}. Create it first.")
-    with replacing(file) as output:
+    with lazy.files.replacing(file) as output:
         yield output
 
 
@@ -50,10 +46,7 @@ def _output(file: Path) -> Iterator[BinaryIO]:
 @click.argument("file", type=click.File("rb"))
 def restore(file: BinaryIO) -> None:
     """Fill a new or empty home from FILE, or from stdin for `-`."""
-    from readroom_daemon.admin.backup import restore_backup
-    from readroom_daemon.core.home import Home
-
-    home = Home.from_environment()
-    for change in restore_backup(file, home):
+    home = lazy.home.Home.from_environment()
+    for change in lazy.backup.restore_backup(file, home):
         tell(change)
     tell(f"Restored {home.root}. Check it with `readroom audit verify` and `readroom doctor`.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from readroom_daemon import lazy
 from readroom_daemon.core.errors import InvalidError, ReadroomError, UnavailableError
 
 DEFAULT_URL = "http://127.0.0.1:8750"
@@ -20,13 +21,13 @@ Listener = Callable[[str, Any], None]
 
 
 def _login_file() -> Path:
-    import platformdirs
-
-    return platformdirs.user_config_path("readroom") / "login.json"
+    return lazy.platformdirs.user_config_path("readroom") / "login.json"
 
 
 @dataclass(frozen=True)
 class Client:
+    """Calls one daemon's API with one token."""
+
     url: str
     token: str = field(repr=False)
 
@@ -47,10 +48,8 @@ class Client:
         return cls(url, token)
 
     def save(self) -> None:
-        from readroom_daemon.core.files import replacing
-
         _login_file().parent.mkdir(parents=True, exist_ok=True)
-        with replacing(_login_file()) as file:
+        with lazy.files.replacing(_login_file()) as file:
             file.write(json.dumps(vars(self)).encode())
 
     def call(self, method: str, path: str, body: object = None) -> Any:

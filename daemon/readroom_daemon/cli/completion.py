@@ -1,4 +1,4 @@
-"""`completion`."""
+"""`readroom completion`: scripts for tab completion in shells."""
 
 import click
 from click.shell_completion import BashComplete, FishComplete, ShellComplete, ZshComplete

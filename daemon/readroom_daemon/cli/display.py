@@ -13,6 +13,8 @@ STEP_SOURCES = 4
 
 
 class Display:
+    """Prints one command's events, notices and answers."""
+
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         # Streamed text can be taken back, so a pipe gets only the final answer.
@@ -45,12 +47,14 @@ class Display:
             f"{session['repo']} at {session['commit'][:12]}: {counted(session['files'], 'file')}"
             + (f" (left out: {left_out})" if left_out else "")
         )
-        self.notices(session)
+        self.session_notices(session)
 
-    def notices(self, holder: dict[str, Any]) -> None:
+    def session_notices(self, session: dict[str, Any]) -> None:
+        self._told.discard("version_replaced")  # A new session may have replaced it again.
+        self._notices(session)
+
+    def _notices(self, holder: dict[str, Any]) -> None:
         """Those of a session or an answer. What holds for a whole session is said once."""
-        if "left_out" in holder:  # A new session may have replaced the version again.
-            self._told.discard("version_replaced")
         for notice in holder.get("notices", ()):
             if notice["code"] not in self._told or notice["code"] == "attachment_cut":
                 self._told.add(notice["code"])
@@ -68,7 +72,7 @@ class Display:
         self._streamed = ""
         click.echo(visible(text.removeprefix(shown)))
         _print_sources(answer["citations"])
-        self.notices(answer)
+        self._notices(answer)
         if answer["stop_reason"] != "answered":
             self.note(f"A limit cut this answer short: {answer['stop_reason']}.")
 

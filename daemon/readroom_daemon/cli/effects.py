@@ -1,4 +1,4 @@
-"""What the commands that edit the policy share."""
+"""Prints who gains or loses what, for the commands that edit the policy."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""The `readroom` command. Commands import what is heavy only when they run, so help is quick."""
+"""The `readroom` command. Commands reach what is slow to import through `lazy`."""
 
 import atexit
 import gc
@@ -13,13 +13,19 @@ from readroom_daemon.cli.output import allow_any_text, visible
 from readroom_daemon.core.errors import ReadroomError
 
 CLIENT_COMMANDS = (
-    *(asking.login, asking.ask, asking.chat, asking.conversation),
-    *(searching.search, completion.completion),
+    asking.login,
+    asking.ask,
+    asking.chat,
+    asking.conversation,
+    searching.search,
+    completion.completion,
 )
 """These run on Windows and macOS too."""
 
 
 class CommandGroup(click.Group):
+    """Refuses server commands off Linux, and prints failures without a traceback."""
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -49,10 +55,18 @@ def readroom() -> None:
 
 
 for command in (
-    *(daemon.init, daemon.serve, daemon.doctor),
-    *(users.user, users.token),
-    *(policy.repo, policy.grant, policy.revoke, policy.policy),
-    *(backup.backup, backup.restore, audit.audit),
+    daemon.init,
+    daemon.serve,
+    daemon.doctor,
+    users.user,
+    users.token,
+    policy.repo,
+    policy.grant,
+    policy.revoke,
+    policy.policy,
+    backup.backup,
+    backup.restore,
+    audit.audit,
     *CLIENT_COMMANDS,
 ):
     readroom.add_command(command)

@@ -1,4 +1,4 @@
-"""What the administrative commands share."""
+"""Opens the home for the commands that run on the daemon's host."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.output import visible
 
 if TYPE_CHECKING:
@@ -19,12 +20,9 @@ if TYPE_CHECKING:
 
 @contextmanager
 def own_installation() -> Iterator["Installation"]:
-    from readroom_daemon.admin.installation import opened
-    from readroom_daemon.core.home import Home
-
-    home = Home.from_environment()
+    home = lazy.home.Home.from_environment()
     home.require_owner()
-    with opened(home) as installation:
+    with lazy.installation.opened(home) as installation:
         yield installation
 
 
@@ -41,9 +39,7 @@ def policy_editor() -> Iterator["PolicyEditor"]:
 
 
 def operator() -> "Actor":
-    from readroom_daemon.audit.actions import Actor
-
-    return Actor(os_user=_os_user())
+    return lazy.actions.Actor(os_user=_os_user())
 
 
 def require_linux(command: str) -> None:
@@ -63,10 +59,8 @@ def warn(message: str) -> None:
 
 
 def _os_user() -> str:
-    import pwd  # Windows has none, and every command imports this module.
-
     try:
-        name = pwd.getpwuid(os.getuid()).pw_name
+        name = lazy.pwd.getpwuid(os.getuid()).pw_name
     except KeyError:  # A container's user often has no entry.
         name = f"uid {os.getuid()}"
     sudoer = os.environ.get("SUDO_USER")

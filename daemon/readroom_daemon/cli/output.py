@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from readroom_daemon import lazy
+
 # Control characters other than tab and newline, line separators, bidi controls, lone surrogates.
 _HIDDEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -33,9 +35,7 @@ def visible(text: str) -> str:
 
 
 def print_json(value: object) -> None:
-    import msgspec  # Not needed for `--help`, which has to be quick.
-
-    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    text = lazy.msgspec.json.format(lazy.msgspec.json.encode(value)).decode()
     click.echo(_HIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
 
 

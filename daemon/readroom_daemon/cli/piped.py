@@ -8,6 +8,7 @@ from typing import cast
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.operator import tell
 
 MAX_BYTES = 500_000
@@ -37,9 +38,7 @@ def piped_attachments() -> list[dict[str, str]]:
         return []
     if len(content) > MAX_BYTES:
         raise click.ClickException(f"The piped input is over {MAX_BYTES:,} bytes. Send less.")
-    from bs4.dammit import UnicodeDammit  # Slow to import, and most questions do without it.
-
-    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+    text = lazy.dammit.UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise click.ClickException("The piped input is not text.")
     return [{"name": "piped input", "text": text.replace("\r\n", "\n")}]

@@ -1,4 +1,4 @@
-"""`repo`, `grant`, `revoke` and `policy`."""
+"""`readroom repo`, `grant`, `revoke` and `policy`."""
 
 import os
 from collections.abc import Mapping
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.cli.effects import allow_gains_option, print_effects
 from readroom_daemon.cli.operator import own_installation, policy_editor, tell, warn
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
+from readroom_daemon.core.errors import NotFoundError
 
 if TYPE_CHECKING:
     from readroom_daemon.admin.installation import Installation
@@ -46,30 +48,27 @@ def add_repo(
     name: str, source: str, ref: str | None, as_json: bool, **credentials: str | None
 ) -> None:
     """Register a git repository, a git URL or a plain folder."""
-    from readroom_policies.schema import Repo
-
     # Links stay as they are: a secret store rotates a file by moving one.
     files = {k: os.path.abspath(v) for k, v in credentials.items() if v and k != "username"}
     source = _checked_source(source, {key for key, value in credentials.items() if value})
     with policy_editor() as editor:
-        effects = editor.add_repo(name, Repo(source, ref or None, **(credentials | files)))
+        effects = editor.add_repo(
+            name, lazy.policy_schema.Repo(source, ref or None, **(credentials | files))
+        )
     print_effects(effects, as_json)
     tell(f"{name} is registered. `readroom grant USER {name}` lets someone read it.")
 
 
 def _checked_source(source: str, options: set[str]) -> str:
-    from readroom_daemon.repos.remote import is_url, transport_of
-    from readroom_daemon.repos.sync_faults import EXPLANATIONS, SyncError
-
-    if os.path.isdir(source) or not is_url(source):
+    if os.path.isdir(source) or not lazy.remote.is_url(source):
         if not os.path.isdir(source):
             raise click.UsageError("The source is neither a folder nor a git URL.")
         source, kind = os.path.realpath(source), "local"
     else:
         try:
-            kind = transport_of(source)
-        except SyncError as error:
-            raise click.UsageError(EXPLANATIONS[error.cause]) from None
+            kind = lazy.remote.transport_of(source)
+        except lazy.sync_faults.SyncError as error:
+            raise click.UsageError(lazy.sync_faults.EXPLANATIONS[error.cause]) from None
     if stray := sorted(options - CREDENTIALS[kind]):
         raise click.UsageError(f"--{stray[0].replace('_', '-')} is not for {kind} sources.")
     return source
@@ -90,20 +89,17 @@ def list_repos(as_json: bool) -> None:
 @json_option
 def sync_repos(name: str | None, as_json: bool) -> None:
     """Fetch a repo whose source is a URL, or all of them."""
-    import asyncio
-
-    from readroom_daemon.core.errors import NotFoundError
-    from readroom_policies.errors import describe_unknown
-
     with own_installation() as installation:
         loaded, sources = _registered(installation)
         repos = loaded.repos
         if name is not None and name not in repos:
-            raise NotFoundError("repo_not_found", describe_unknown("repo", name, repos))
+            raise NotFoundError(
+                "repo_not_found", lazy.policy_errors.describe_unknown("repo", name, repos)
+            )
         chosen = {n: r for n, r in repos.items() if name in (None, n) and sources.status(r)}
         if not chosen:
             tell("Nothing to fetch: a local source is read in place.")
-        statuses = asyncio.run(sources.mirrors.sync_each(chosen.values()))
+        statuses = lazy.asyncio.run(sources.mirrors.sync_each(chosen.values()))
         _print_repos(chosen, statuses, as_json)
     raise SystemExit(1 if any(status.problem for status in statuses.values()) else 0)
 
@@ -122,17 +118,15 @@ def remove_repo(name: str, as_json: bool) -> None:
 def _registered(
     installation: "Installation", file: Path | None = None
 ) -> tuple["Policy", "Sources"]:
-    from readroom_daemon.access.policy_file import keep_as_last_good, read_policy, stamp_of
-    from readroom_daemon.repos.mirrors import Mirrors, record_sync
-    from readroom_daemon.repos.sources import Sources
-
     home, settings = installation.home, installation.settings
-    stamp = stamp_of(home.policy)
-    loaded, content = read_policy(file or home.policy, warn)
+    stamp = lazy.policy_file.stamp_of(home.policy)
+    loaded, content = lazy.policy_file.read_policy(file or home.policy, warn)
     if file is None:  # It may have been edited by hand while no daemon ran.
-        keep_as_last_good(home.policy, content, stamp)
-    record = partial(record_sync, installation.audit, loaded.repos)
-    return loaded, Sources(home, settings.limits, Mirrors(home, settings.mirrors, record))
+        lazy.policy_file.keep_as_last_good(home.policy, content, stamp)
+    record = partial(lazy.mirrors.record_sync, installation.audit, loaded.repos)
+    return loaded, lazy.sources.Sources(
+        home, settings.limits, lazy.mirrors.Mirrors(home, settings.mirrors, record)
+    )
 
 
 def _print_repos(
@@ -186,13 +180,9 @@ def grant(
 
 
 def _require_matches(name: str, exclude: tuple[str, ...]) -> None:
-    import asyncio
-
-    from readroom_daemon.repos.exclude_check import require_matches
-
     with own_installation() as installation:
         loaded, sources = _registered(installation)
-        asyncio.run(require_matches(loaded, sources, name, exclude))
+        lazy.asyncio.run(lazy.exclude_check.require_matches(loaded, sources, name, exclude))
 
 
 @click.command()
@@ -218,16 +208,12 @@ def policy() -> None:
 @json_option
 def check(file: Path | None, as_json: bool) -> None:
     """Load the policy, or a draft in FILE, as the daemon would, and check its excludes."""
-    import asyncio
-
-    from readroom_daemon.repos.exclude_check import misspellings, unmatched_excludes
-
     with own_installation() as installation:
         loaded, sources = _registered(installation, file)
         users = installation.store.users
         strangers = sorted(name for name in loaded.named_users() if not users.find(name))
-        unmatched = asyncio.run(unmatched_excludes(loaded, sources))
-    mistakes = misspellings(loaded)
+        unmatched = lazy.asyncio.run(lazy.exclude_check.unmatched_excludes(loaded, sources))
+    mistakes = lazy.exclude_check.misspellings(loaded)
     if as_json:
         report = {"ok": not mistakes, "repos": len(loaded.repos), "unknown_users": strangers}
         print_json(report | {"mistakes": mistakes, "unmatched_excludes": unmatched})
@@ -250,12 +236,11 @@ def check(file: Path | None, as_json: bool) -> None:
 @json_option
 def explain(user: str, name: str, path: str | None, as_json: bool) -> None:
     """Say whether a user may read a repo or a path, and why."""
-    from readroom_daemon.access.policy_file import read_policy
-
     if ":" in user:
         raise click.UsageError("Name a user, such as one of the group's members.")
     with own_installation() as installation:
-        users, (loaded, _) = installation.store.users, read_policy(installation.home.policy, warn)
+        users = installation.store.users
+        loaded, _ = lazy.policy_file.read_policy(installation.home.policy, warn)
         decision = loaded.explain(users.principal(user), name, path)
         if (known := users.find(user)) is None or known.disabled:
             warn(f"{user} cannot sign in: {'disabled' if known else 'there is no such user'}.")

@@ -1,4 +1,4 @@
-"""`search`."""
+"""`readroom search`: exact or ranked search, with no model."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
     client, tool = connect(), "find_code" if ranked else "search_code"
     display = Display(as_json)
     with client.session({"repo": repo, "ref": ref}, display) as session:
-        display.notices(session)
+        display.session_notices(session)
         result = client.call("POST", f"/sessions/{session['id']}/tools/{tool}", arguments)
         if as_json:
             print_json(result | {"notices": session.get("notices", [])})

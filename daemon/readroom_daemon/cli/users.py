@@ -1,9 +1,10 @@
-"""`user` and `token`."""
+"""`readroom user` and `readroom token`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
+from readroom_daemon import lazy
 from readroom_daemon.accounts.lifetimes import INVITE_HOURS, MAX_INVITE_HOURS, TOKEN_DAYS
 from readroom_daemon.cli.effects import allow_gains_option, print_effects
 from readroom_daemon.cli.operator import account_editor, operator, own_installation, tell, warn
@@ -44,14 +45,14 @@ def add_user(name: str, role: "Role") -> None:
 @json_option
 def invite(name: str, role: "Role | None", hours: float, as_json: bool) -> None:
     """Print a link that signs one browser in. Adds the user if need be."""
-    from readroom_daemon.accounts.editor import invite_link
-
     with own_installation() as installation:
         accounts = installation.account_editor(operator(), warn)
         invited = installation.store.users.find(name)
         if invited is None or role not in (None, invited.role):
             invited = accounts.add_user(name, role or "member")
-        link = invite_link(installation.settings.server, accounts.invite(name, hours))
+        link = lazy.account_editor.invite_link(
+            installation.settings.server, accounts.invite(name, hours)
+        )
     if as_json:
         print_json({"user": invited.name, "link": link})
     else:

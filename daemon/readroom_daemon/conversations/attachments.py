@@ -9,6 +9,8 @@ CUT = "\n[The rest is cut, to fit the context.]"
 
 
 class Attachment(Struct, frozen=True, forbid_unknown_fields=True):
+    """A named text that is sent along with a question."""
+
     name: Annotated[str, Meta(min_length=1, max_length=255)]
     text: str
 

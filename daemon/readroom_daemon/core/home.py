@@ -12,6 +12,8 @@ from readroom_daemon.core.errors import InvalidError
 
 @dataclass(frozen=True)
 class Home:
+    """The folder that holds a daemon's settings, policy, database, audit log and caches."""
+
     root: Path
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Puts a sandbox's failures in the terms that every interface reports."""
+"""Turns a sandbox's failures into the errors that every interface reports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Decides what a model's reply amounts to: an answer, tool calls, or a fault to be retried."""
+"""Decides whether a model's reply is an answer, tool calls, or a fault that calls for a retry."""
 
 import re
 from collections.abc import Collection
@@ -26,6 +26,8 @@ _MOST_AMONG_PROSE = 16  # Each is looked for in all the files.
 
 
 class ReplyFault(Enum):
+    """Why a reply is unusable. Each value completes the sentence "The model ..."."""
+
     EMPTY = "gave an empty reply"
     GARBLED = "wrote a tool call that cannot be read"
     THINKING_ONLY = "thought but did not answer"
@@ -33,7 +35,7 @@ class ReplyFault(Enum):
 
 
 class ParsedReply(Struct, frozen=True):
-    """With calls, `text` is only commentary. With neither calls nor a fault, it is the answer."""
+    """An answer in `text`, or `calls` with commentary in `text`, or a `fault`."""
 
     text: str = ""
     thinking: str = ""

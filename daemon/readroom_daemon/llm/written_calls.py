@@ -37,6 +37,8 @@ _KEYWORD_PAIR = re.compile(
 
 
 class WrittenCall(Struct, frozen=True):
+    """A call that was found in a text, and where."""
+
     function: Function
     start: int
     end: int

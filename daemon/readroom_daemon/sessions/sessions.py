@@ -144,10 +144,12 @@ class Sessions:
     async def review(self, *sessions: Session) -> None:
         """Ends each of these sessions for which anything that it rests on has gone."""
         used = {session: list(session.token_ids) for session in sessions}
+        # Taken before the wait, so that a call which loses its worker meanwhile reports why.
+        lost = {session for session in sessions if not session.worker.alive}
         holders = await self._authenticator.recheck([each for ids in used.values() for each in ids])
         for session, token_ids in used.items():
             lapse = await self._lapse(session.scope, [holders[each] for each in token_ids])
-            if reason := lapse or self._reason_to_end(session):
+            if reason := lapse or self._reason_to_end(session, is_lost=session in lost):
                 self._end(session, reason)
 
     async def review_all(self) -> None:
@@ -225,12 +227,12 @@ class Sessions:
                 return lapse
         return None
 
-    def _reason_to_end(self, session: Session) -> EndReason | None:
+    def _reason_to_end(self, session: Session, *, is_lost: bool) -> EndReason | None:
         if session.snapshot.withdrawn:
             return session.snapshot.withdrawn
         if session.snapshot.outdated and not session.is_busy:
             return "folder_changed"
-        if not session.worker.alive:
+        if is_lost:
             return "sandbox_lost"
         return "idle" if session.idle_seconds > self._settings.limits.idle_seconds else None
 

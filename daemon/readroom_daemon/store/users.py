@@ -14,14 +14,14 @@ from readroom_policies.policy import Principal
 
 
 class ProviderAccount(Struct, frozen=True):
-    """Who someone is at an identity provider. Nothing else that it says identifies them."""
+    """Who someone is at an identity provider. Only these two fields identify them."""
 
     issuer: str
     subject: str
 
 
 class ProviderProfile(Struct, frozen=True):
-    """What a provider has just vouched for."""
+    """What a provider says about someone who has just signed in."""
 
     account: ProviderAccount
     hint: str

@@ -11,6 +11,8 @@ NOTE_BYTES = 100
 
 
 class Row(Struct, frozen=True):
+    """One line of a rendering, with the line of a file that it shows, if any."""
+
     text: str
     span: Span | None = None
     resume: str = ""
@@ -21,6 +23,8 @@ GAP = Row("")
 
 
 class Rendering(Struct, frozen=True):
+    """A tool's result as text for the model, with a short summary for the user."""
+
     rows: list[Row]
     summary: str = ""
 

@@ -11,6 +11,8 @@ TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 class Assets:
+    """Serves the web app's page, scripts and styles from memory."""
+
     def __init__(self) -> None:
         paths = sorted(path for path in STATIC.rglob("*") if path.suffix in TYPES)
         self._files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}

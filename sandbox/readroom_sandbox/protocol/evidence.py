@@ -7,11 +7,15 @@ from readroom_sandbox.protocol.wire import Call, Result, Span
 
 
 class Excerpt(Passage, frozen=True):
+    """A passage that is given to the model as evidence."""
+
     within: str = ""
     """The definitions that it lies inside, such as `Cart.total`."""
 
 
 class Evidence(Result, frozen=True):
+    """What the model is given to read before its first turn."""
+
     passages: list[Excerpt]
     overview: list[str] = field(default_factory=list)
     """For a broad question, the paths that best sketch the repository. Folders end in a slash."""
@@ -24,6 +28,8 @@ class Evidence(Result, frozen=True):
 
 
 class GatherEvidence(Call[Evidence], frozen=True, tag="evidence"):
+    """Finds the passages that are likeliest to answer a question."""
+
     result = Evidence
     question: str
     max_chars: int
@@ -32,6 +38,8 @@ class GatherEvidence(Call[Evidence], frozen=True, tag="evidence"):
 
 
 class KnownLines(Result, frozen=True):
+    """For each text that was asked about, whether the snapshot holds it."""
+
     known: list[bool]
 
 

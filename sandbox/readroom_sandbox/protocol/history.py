@@ -22,6 +22,8 @@ class VersionSpan(Span, frozen=True):
 
 
 class Commit(Struct, frozen=True):
+    """A commit, with its message masked."""
+
     id: str
     author: str
     date: str
@@ -34,6 +36,8 @@ class Commit(Struct, frozen=True):
 
 
 class BlamedLine(Struct, frozen=True):
+    """A line, and the commit that wrote it."""
+
     line: int
     text: str
     commit: str | None
@@ -41,6 +45,8 @@ class BlamedLine(Struct, frozen=True):
 
 
 class Hunk(Struct, frozen=True):
+    """A run of changed lines, with some around them."""
+
     old_start: int
     new_start: int
     lines: list[str]
@@ -52,6 +58,8 @@ class Hunk(Struct, frozen=True):
 
 
 class Patch(Struct, frozen=True):
+    """How a commit changed one file."""
+
     path: str
     old_path: str
     change: ChangeKind
@@ -61,6 +69,8 @@ class Patch(Struct, frozen=True):
 
 
 class HistoryResult(Result, frozen=True, kw_only=True):
+    """A page of a log, a blame or a diff. Only the fields for its `mode` are filled."""
+
     mode: Mode
     path: str
     commit: str
@@ -116,6 +126,8 @@ class History(Call[HistoryResult], frozen=True, tag="history"):
 
 
 class FileVersion(Struct, frozen=True):
+    """One file's content at some commit."""
+
     path: str
     content: bytes = b""
     flaw: str | None = None
@@ -123,6 +135,8 @@ class FileVersion(Struct, frozen=True):
 
 
 class CommitDescription(Struct, frozen=True):
+    """A commit's author, date and message."""
+
     author: str
     date: str
     pieces: list[str]
@@ -131,10 +145,14 @@ class CommitDescription(Struct, frozen=True):
 
 
 class CommitDescriptions(Result, frozen=True):
+    """One description for each commit that was sent."""
+
     commits: list[CommitDescription]
 
 
 class DescribeCommits(Call[CommitDescriptions], frozen=True, tag="describe_commits"):
+    """Parses commits, and masks their messages."""
+
     result = CommitDescriptions
     commits: list[bytes]
     """As git stores them. Each stops one byte past `COMMIT_BYTES`."""
@@ -142,22 +160,30 @@ class DescribeCommits(Call[CommitDescriptions], frozen=True, tag="describe_commi
 
 
 class Renames(Result, frozen=True):
+    """For each added file that is a renamed one, its old path."""
+
     old_paths: dict[str, str]
 
 
 class FindRenames(Call[Renames], frozen=True, tag="find_renames"):
+    """Pairs added files with the deleted ones that they resemble."""
+
     result = Renames
     added: list[FileVersion]
     deleted: list[FileVersion]
 
 
 class FilePair(Struct, frozen=True):
+    """A file before and after a commit."""
+
     change: ChangeKind
     old: FileVersion
     new: FileVersion
 
 
 class Patches(Result, frozen=True):
+    """The patches within the rows that were asked for."""
+
     patches: list[Patch]
     rows: int
     """How many were counted, skipped ones included. It is over `stop` if some did not fit."""
@@ -173,12 +199,14 @@ class CompareFiles(Call[Patches], frozen=True, tag="compare_files"):
 
 
 class Tracing(Result, frozen=True):
+    """How far a blame has got."""
+
     waiting: list[str]
     """The places that hold lines whose commit is not yet known."""
 
 
 class StartBlame(Call[Tracing], frozen=True, tag="start_blame"):
-    """A place is the daemon's name for one version of the file."""
+    """Begins a blame. A `place` is the daemon's name for one version of the file."""
 
     result = Tracing
     place: str
@@ -196,14 +224,20 @@ class BlameStep(Struct, frozen=True):
 
 
 class TraceLines(Call[Tracing], frozen=True, tag="trace_lines"):
+    """Follows the lines of a blame back through some commits."""
+
     result = Tracing
     steps: list[BlameStep]
 
 
 class Blame(Result, frozen=True):
+    """The lines that were asked for, each with its commit."""
+
     lines: list[BlamedLine]
     total_lines: int
 
 
 class FinishBlame(Call[Blame], frozen=True, tag="finish_blame"):
+    """Ends the blame that is under way, and gives its result."""
+
     result = Blame

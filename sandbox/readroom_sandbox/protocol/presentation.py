@@ -19,7 +19,7 @@ Tag = Literal[
 
 
 class Colours(Result, frozen=True):
-    """`lines` stops short where the file is too large, of no known language, or too slow to lex."""
+    """The colours of some lines. They stop short if the file is too large or slow to lex."""
 
     path: str
     start_line: int
@@ -31,6 +31,8 @@ class Colours(Result, frozen=True):
 
 
 class Highlight(Call[Colours], frozen=True, tag="highlight"):
+    """Gives the syntax colours of some lines of a file."""
+
     result = Colours
     path: RepoPath
     start_line: Line = 1
@@ -38,7 +40,7 @@ class Highlight(Call[Colours], frozen=True, tag="highlight"):
 
 
 class Element(Struct, frozen=True, omit_defaults=True):
-    """No tag or field here can name an address, so showing one never causes a request."""
+    """One element of parsed markdown. None can name an address, so none causes a request."""
 
     tag: Tag
     children: "list[Element | str]" = []
@@ -49,9 +51,13 @@ class Element(Struct, frozen=True, omit_defaults=True):
 
 
 class MarkdownDocument(Result, frozen=True):
+    """Markdown as a tree of safe elements."""
+
     blocks: list[Element]
 
 
 class RenderMarkdown(Call[MarkdownDocument], frozen=True, tag="markdown"):
+    """Parses markdown, and colours its code."""
+
     result = MarkdownDocument
     text: Annotated[str, Meta(max_length=100_000)]

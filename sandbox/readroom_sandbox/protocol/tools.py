@@ -16,12 +16,16 @@ Offset = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 class Hit(Struct, frozen=True):
+    """A line that matches."""
+
     path: str
     line: int
     text: str
 
 
 class SearchResult(Result, frozen=True):
+    """One page of matching lines, with the count of all of them."""
+
     hits: list[Hit]
     total: int
     complete: bool
@@ -44,6 +48,8 @@ class SearchCode(Call[SearchResult], frozen=True, tag="search_code"):
 
 
 class FileText(Result, frozen=True):
+    """Some lines of a file."""
+
     path: str
     start_line: int
     end_line: int
@@ -66,11 +72,15 @@ class ReadFile(Call[FileText], frozen=True, tag="read_file"):
 
 
 class Entry(Struct, frozen=True):
+    """A file or a folder."""
+
     path: str
     kind: Literal["file", "folder"]
 
 
 class Listing(Result, frozen=True):
+    """One page of a folder's entries."""
+
     entries: list[Entry]
     total: int
     complete: bool
@@ -89,12 +99,14 @@ class ListFiles(Call[Listing], frozen=True, tag="list_files"):
 
 
 class Passage(Span, frozen=True):
-    """`text` has exactly one line for each line of the span."""
+    """Some lines of a file. `text` has exactly one line for each line of the span."""
 
     text: str
 
 
 class Passages(Result, frozen=True):
+    """The best passages, the best first."""
+
     hits: list[Passage]
     complete: bool
 
@@ -111,7 +123,7 @@ class FindCode(Call[Passages], frozen=True, tag="find_code"):
 
 
 class Definition(Span, frozen=True):
-    """The span is the whole definition; `signature` is the text of its `line` alone."""
+    """A function, class or the like. The span is all of it; `signature` is only its `line`."""
 
     name: str
     kind: str
@@ -121,6 +133,8 @@ class Definition(Span, frozen=True):
 
 
 class Definitions(Result, frozen=True):
+    """One page of definitions."""
+
     definitions: list[Definition]
     complete: bool
     next_offset: int | None = None

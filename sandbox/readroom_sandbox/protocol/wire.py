@@ -33,6 +33,8 @@ class Span(Struct, frozen=True, order=True):
 
 
 class Result(Struct, frozen=True):
+    """What a call returns. It knows what it reveals, for citations and the audit log."""
+
     def spans(self) -> list[Span]:
         """The lines of the session's own version whose text this result shows."""
         return []
@@ -50,6 +52,8 @@ R = TypeVar("R", bound=Result)
 
 
 class Call(Struct, Generic[R], frozen=True, tag_field="tool", forbid_unknown_fields=True):
+    """A request to a sandbox. Its tag is its name, and `result` is the type of its reply."""
+
     result: ClassVar[type[Result]] = Result
 
     @classmethod
@@ -66,7 +70,7 @@ RefusalCode = Literal["not_found", "invalid_arguments", "tool_failed"]
 
 
 class Refusal(Struct, frozen=True):
-    """The message may quote the call, so it goes to the caller and never to a log."""
+    """Why a call was turned down. The message may quote the call, so no log may hold it."""
 
     code: RefusalCode
     message: str
@@ -81,6 +85,8 @@ class RefusedError(Exception):
 
 
 class Reply(Struct, Generic[R], frozen=True):
+    """A sandbox's reply to one call: a result or a refusal."""
+
     result: R | None = None
     refusal: Refusal | None = None
 

@@ -16,6 +16,8 @@ ATTEMPT_SECONDS = 600
 
 
 class Attempt(Struct, frozen=True):
+    """The secrets of one sign-in that is under way."""
+
     ticket: str
     state: str
     nonce: str
@@ -23,6 +25,8 @@ class Attempt(Struct, frozen=True):
 
 
 class Attempts:
+    """Starts sign-ins, and lets each finish only once."""
+
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
         self._spent: dict[str, float] = {}

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 
 class Discovery(Struct, frozen=True):
+    """The provider's endpoints, from its discovery document."""
+
     issuer: str
     authorization_endpoint: str
     token_endpoint: str
@@ -38,12 +40,16 @@ class Discovery(Struct, frozen=True):
 
 
 class TokenReply(Struct, frozen=True):
+    """The provider's reply to a code."""
+
     id_token: str = ""
     access_token: str = ""
     error: str | None = None
 
 
 class Provider:
+    """An HTTP client for one identity provider."""
+
     def __init__(self, settings: OidcSettings, issuer: str, client_id: str) -> None:
         self.client_id = client_id
         self._issuer = issuer.rstrip("/")

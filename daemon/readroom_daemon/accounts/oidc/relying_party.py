@@ -26,6 +26,8 @@ Subject = Annotated[str, Meta(min_length=1, max_length=255)]
 
 
 class RelyingParty:
+    """Readroom's side of the flow: it sends a browser off, and checks what comes back."""
+
     def __init__(self, settings: OidcSettings, provider: Provider, redirect_uri: str) -> None:
         self._settings = settings
         self._provider = provider

@@ -14,6 +14,8 @@ from readroom_daemon.core.home import Home
 
 
 class HomeContents:
+    """A home's files, sorted by how a backup treats them."""
+
     def __init__(self, home: Home, output: os.stat_result | None) -> None:
         """`output` is the backup that is being written, which may lie in the home."""
         self._home = home

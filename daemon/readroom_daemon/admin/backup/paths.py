@@ -26,6 +26,8 @@ _TOKEN = re.compile(
 
 
 class Reference(NamedTuple):
+    """A path that a TOML file gives, and where it stands in the text."""
+
     key: str
     value: str
     span: tuple[int, int]

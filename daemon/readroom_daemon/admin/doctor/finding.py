@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class Finding(Struct, frozen=True):
+    """One line of `doctor`'s report."""
+
     subject: str
     verdict: Literal["ok", "warning", "problem"]
     detail: str

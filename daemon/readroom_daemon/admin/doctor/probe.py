@@ -27,6 +27,8 @@ TOOL_QUESTION = "Use the read_file tool to read server.py."
 
 
 class ProbeReport(Struct, frozen=True):
+    """How the model did, and what its template and its Ollama are like."""
+
     model: str
     url: str
     answers_correctly: bool

@@ -35,6 +35,8 @@ _FOLDER_START = re.compile(r"(?<![\w./-])((?:[\w.-]+/)+)(?:[A-Z\d][\w-]* )+\Z")
 
 @dataclass(frozen=True)
 class Mention:
+    """A file that an answer names, and where in the text it does."""
+
     path: str
     start: int
     end: int

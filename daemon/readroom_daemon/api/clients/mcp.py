@@ -47,6 +47,8 @@ RUNNING = web.AppKey("mcp_running", dict[tuple[str, str | None, Id | None], asyn
 
 
 class Envelope(Struct, frozen=True):
+    """The fields of a request's `_meta` that matter here."""
+
     revision: str | None = field(name="io.modelcontextprotocol/protocolVersion", default=None)
     progress_token: Id | None = field(name="progressToken", default=None)
 
@@ -62,6 +64,8 @@ class Params(Struct, frozen=True, rename="camel"):
 
 
 class RpcMessage(Struct, frozen=True):
+    """A JSON-RPC request or, without an id, a notification."""
+
     jsonrpc: Literal["2.0"]
     method: str
     id: Id | None = None
@@ -70,6 +74,8 @@ class RpcMessage(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class McpExchange:
+    """Makes the reply to one message."""
+
     request: web.Request
     caller: Caller
     message: RpcMessage

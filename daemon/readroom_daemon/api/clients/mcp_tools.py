@@ -31,6 +31,8 @@ class ListRepos(Struct, frozen=True):
 
 
 class RepoArguments(Struct, frozen=True):
+    """The arguments that say which repo a tool works on."""
+
     repo: Annotated[Name, Meta(description="A name from list_repos")]
     ref: Annotated[str, Meta(max_length=255, description="A branch, if not the default")] = ""
 

@@ -28,11 +28,15 @@ _QUOTED_ANSWER = re.compile(rf"{SOURCES_HEADING.pattern}|^ASSISTANT: ", re.M)
 
 
 class ContentPart(Struct, frozen=True):
+    """One part of a message, such as a text or an image."""
+
     type: str
     text: str = ""
 
 
 class ChatMessage(Struct, frozen=True):
+    """A message as a chat client sends it, in OpenAI's or Ollama's form."""
+
     role: str
     content: str | list[ContentPart] | None = None
     images: list[msgspec.Raw] | None = None
@@ -51,6 +55,8 @@ class ChatMessage(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class ChatQuestion:
+    """The question in a chat client's messages, with what came along with it."""
+
     question: str
     attachments: list[Attachment]
     earlier: list[Exchange]

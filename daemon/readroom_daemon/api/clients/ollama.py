@@ -30,19 +30,25 @@ DETAILS = {
 
 
 class ShowRequest(Struct, frozen=True):
+    """The body of `POST /api/show`."""
+
     model: str = ""
     name: str = ""
     """What Continue calls the model."""
 
 
 class ChatRequest(Struct, frozen=True):
+    """The body of `POST /api/chat`."""
+
     model: str
     messages: list[ChatMessage]
     stream: bool | None = None
     think: bool | str | None = None
 
 
-class Response:
+class OllamaReply:
+    """Writes an answer, its progress or its failure in Ollama's form."""
+
     def __init__(self, asked: ChatRequest) -> None:
         self._asked = asked
         self._started = time.monotonic_ns()
@@ -120,7 +126,7 @@ async def _show_model(request: web.Request) -> web.Response:
 async def _chat(request: web.Request) -> web.StreamResponse:
     chat = await Chat.of(request)
     asked = await read_json(request, ChatRequest)
-    response, work = Response(asked), partial(chat.reply, asked.model, asked.messages)
+    response, work = OllamaReply(asked), partial(chat.reply, asked.model, asked.messages)
     if asked.stream is False:
         return json_response(response.whole(await work()))
     lines = web.StreamResponse(headers={hdrs.CONTENT_TYPE: "application/x-ndjson"})

@@ -19,10 +19,14 @@ ERROR_CODES = {"repo_not_found": "model_not_found", "unauthenticated": "invalid_
 
 
 class StreamOptions(Struct, frozen=True):
+    """What a streamed reply should include."""
+
     include_usage: bool | None = None
 
 
 class CompletionRequest(Struct, frozen=True):
+    """The body of `POST /v1/chat/completions`."""
+
     model: str
     messages: list[ChatMessage]
     stream: bool | None = None
@@ -30,6 +34,8 @@ class CompletionRequest(Struct, frozen=True):
 
 
 class Completion:
+    """Writes an answer, its progress or its failure in OpenAI's form."""
+
     def __init__(self, asked: CompletionRequest) -> None:
         identifier = f"chatcmpl-{secrets.token_hex(12)}"
         self._head = {"id": identifier, "created": int(time.time()), "model": asked.model}

@@ -97,7 +97,7 @@ async def _pasted_parts(text: str, recognize: Recognizer) -> list[Range]:
 
 
 def _pasted_settings(text: str, values: dict[Range, Range]) -> Iterator[Range]:
-    """UserList type `debug=True` themselves. A row of settings, or a long value, is pasted."""
+    """People type `debug=True` themselves. A row of settings, or a long value, is pasted."""
     marks = [each.span() for each in re.finditer(re.escape(LEFT_OUT), text)]
     yield from marks if values else ()  # So that a setting and the paste beside it become one.
     for (start, end), value in values.items():

@@ -46,6 +46,8 @@ _UNSPACED_WORDS = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}")
 
 @dataclass(frozen=True)
 class QuestionLine:
+    """A line of a question, split into what tools and mail put before it, and its body."""
+
     quote: str
     """A mail's quote marks."""
     gutter: str

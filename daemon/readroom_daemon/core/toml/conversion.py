@@ -32,6 +32,8 @@ _PLAIN_WORDS = {
 
 
 class ConversionError(ValueError):
+    """A value of the wrong type or range, with the keys that lead to it."""
+
     def __init__(self, location: Location, reason: str) -> None:
         name = ".".join(key for key in location if isinstance(key, str))
         super().__init__(f"{name}: {reason}" if name else reason)

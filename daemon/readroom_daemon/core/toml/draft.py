@@ -21,6 +21,8 @@ class TomlEntry(NamedTuple):
 
 
 class Draft:
+    """Collects changes to a document, and gives its new text."""
+
     def __init__(self, document: Document) -> None:
         self._sections = list(document.sections())
         self._opened: dict[int, Any] = {}

@@ -23,6 +23,8 @@ _PLACE = re.compile(r"(?P<host>\[[^\]]*:[^\]]*\]|[\w.-]*)(?::(?P<port>[^:]*))?")
 
 @dataclass(frozen=True)
 class OllamaAddress:
+    """Where Ollama is, and the login for any proxy in front of it."""
+
     url: httpx.URL
     """It holds no login, so it is safe to show."""
     login: tuple[bytes, bytes] | None = field(repr=False)

@@ -286,7 +286,7 @@ async def _lines(response: httpx.Response) -> AsyncGenerator[bytearray, None]:
             if count % LINES_AT_A_TIME == 0:
                 await asyncio.sleep(
                     0
-                )  # ParsedReply what has already arrived gives nobody else a turn.
+                )  # Reading what has already arrived gives nobody else a turn.
             line += piece
             if piece.endswith(b"\n"):
                 if line.strip():
