@@ -2,10 +2,10 @@
 
 import re
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from Stemmer import Stemmer
 
 # A posting is 64 bits: a term's hash (37), a field (3), a passage (16) and a count (8).
 FIELD_SHIFT = 24
@@ -13,6 +13,7 @@ PASSAGE_SHIFT = 8
 MAX_COUNT = 255
 
 MAX_WORD_CHARS = 80
+_STEMMER = Stemmer("english", maxCacheSize=0)  # `stem` has a faster cache.
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _WORD = re.compile(r"\w+")
@@ -83,10 +84,5 @@ def symbol_term(name: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
-    return _stemmer().analyze(word)[0]
-
-
-@cache
-def _stemmer() -> TextAnalyzer:
-    builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.lowercase())
-    return builder.filter(Filter.stemmer("english")).build()
+    stemmed: str = _STEMMER.stemWord(word.lower())
+    return stemmed
