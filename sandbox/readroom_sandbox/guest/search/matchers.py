@@ -7,13 +7,13 @@ import operator
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import repeat
-from typing import Any, Protocol
+from typing import Protocol
 
-import rurex
 import stringzilla
 
 from readroom_sandbox.guest.search import syntax
 from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold, grams_of
+from readroom_sandbox.guest.search.regex import Regex, compile_regex
 
 _ASCII_LOWER = bytes(range(256)).lower()
 # The only characters outside ASCII that fold into it: the Kelvin sign and the long s.
@@ -71,7 +71,7 @@ class RegexMatcher:
         for start, end in _sift(sieve, text) if sieve else [(0, len(text))]:
             yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
 
-    def _sieve_for(self, text: bytes) -> Any:
+    def _sieve_for(self, text: bytes) -> Regex | None:
         sieves, most = [self._by_text], _MOST_SIFTED_LINES
         # Outside ASCII, a word boundary puts the engine on a path that is ten times slower.
         if self._by_shape and not text.isascii():
@@ -80,19 +80,16 @@ class RegexMatcher:
         return next((each for each in sieves if each and len(each.findall(sample)) <= most), None)
 
 
-def _sift(sieve: Any, text: bytes) -> list[tuple[int, int]]:
+def _sift(sieve: Regex, text: bytes) -> list[tuple[int, int]]:
     """Spans of lines, outside which nothing matches."""
     spans = map(operator.methodcaller("span"), sieve.finditer(text))
     return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
 
 
-def _compile(pattern: str, case_sensitive: bool) -> Any:
+def _compile(pattern: str, case_sensitive: bool) -> Regex:
     """Each match runs on through its line's end, so a line matches once at most."""
     flags = b"u" if case_sensitive else b"iu"
-    try:
-        return rurex.compile(b"(?%b:%b)%b" % (flags, pattern.encode(), _REST_OF_LINE))
-    except rurex.error as error:
-        raise syntax.PatternError(error.msg) from None
+    return compile_regex(b"(?%b:%b)%b" % (flags, pattern.encode(), _REST_OF_LINE))
 
 
 def _telling_texts(parsed: syntax.Parsed) -> syntax.Clause:
@@ -101,7 +98,7 @@ def _telling_texts(parsed: syntax.Parsed) -> syntax.Clause:
     return clause if all(len(text) > 1 for text in clause) else ()
 
 
-def _text_sieve(parsed: syntax.Parsed) -> Any:
+def _text_sieve(parsed: syntax.Parsed) -> Regex | None:
     opening = parsed.pattern.removeprefix(syntax.WORD_BOUNDARY).removeprefix("(?:")
     texts = [text for clause in parsed.clauses for text in clause if len(text) > 1]
     if opening.startswith(tuple(map(syntax.escape, texts))):
@@ -110,7 +107,7 @@ def _text_sieve(parsed: syntax.Parsed) -> Any:
     return _compile(telling, case_sensitive=False) if telling else None
 
 
-def _shape_sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Any:
+def _shape_sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Regex | None:
     loose = parsed.pattern.replace(syntax.WORD_BOUNDARY, _OUTSIDE_WORDS)
     return None if loose == parsed.pattern else _compile(loose, case_sensitive)
 

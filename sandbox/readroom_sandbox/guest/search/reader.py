@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
-import rurex
 import stringzilla
 from pyroaring import BitMap
 
@@ -14,9 +13,9 @@ from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
+from readroom_sandbox.guest.search.regex import PatternError
 from readroom_sandbox.guest.search.scope import Scope
 from readroom_sandbox.guest.search.segment import Batch, Segment, batched
-from readroom_sandbox.guest.search.syntax import PatternError
 from readroom_sandbox.protocol.evidence import KnownLines, RecognizeLines
 from readroom_sandbox.protocol.tools import Hit, SearchCode, SearchResult
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
@@ -77,8 +76,8 @@ class Search:
     def _blocks_under(self, path: str, segment: Segment) -> BitMap:
         try:
             return self._scope(path).blocks(segment)
-        except rurex.error as error:
-            raise _invalid(f"The path is not a valid glob: {error.msg}.") from None
+        except PatternError as error:
+            raise _invalid(f"The path is not a valid glob: {error}.") from None
 
     def _take_in_order(self, unread: Candidates) -> Iterator[Batch]:
         """Yields batches in the order of results, removing each from `unread`."""

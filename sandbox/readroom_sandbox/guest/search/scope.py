@@ -3,12 +3,11 @@
 import os
 import re
 from bisect import bisect_left
-from typing import Any
 
-import rurex
 from pyroaring import BitMap
 
 from readroom_sandbox.guest.files import Files
+from readroom_sandbox.guest.search.regex import compile_regex
 from readroom_sandbox.guest.search.segment import Segment
 from readroom_sandbox.guest.search.syntax import escape
 from readroom_sandbox.protocol.paths import clean_path
@@ -20,11 +19,11 @@ _WITH_CONTENTS = rf"(?:/{_ANYTHING})?"
 
 
 class Scope:
-    """Raises `rurex.error` for a glob that makes no sense."""
+    """Raises `PatternError` for a glob that makes no sense."""
 
     def __init__(self, path: str, files: Files) -> None:
         # One match takes in a whole run of neighbouring files.
-        self._runs: Any = rurex.compile(rb"(?:\xff(?u:%b)\x00)+" % _pattern(path, files).encode())
+        self._runs = compile_regex(rb"(?:\xff(?u:%b)\x00)+" % _pattern(path, files).encode())
         self._blocks: dict[Segment, BitMap] = {}
 
     def blocks(self, segment: Segment) -> BitMap:

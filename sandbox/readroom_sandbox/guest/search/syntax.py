@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from readroom_sandbox.guest.search.regex import PatternError
+
 Clause = tuple[str, ...]
 """A matching line holds at least one of these texts, in some letter case."""
 
@@ -34,10 +36,6 @@ _SPELLINGS = {
 # and a hit of `.*name` is then centred on the name.
 _LEAST_REPEATS = {"*": "{0}", "*?": "{0}", "+": "{1}", "+?": "{1}"}
 _MOST_DEPTH = 50
-
-
-class PatternError(ValueError):
-    """Says what is wrong with a pattern, in words for the person who wrote it."""
 
 
 class Parsed(NamedTuple):

@@ -1,11 +1,11 @@
 import random
 
 import pytest
-import rurex
 
 from readroom_sandbox.guest.files import LINE_CHARS
 from readroom_sandbox.guest.search.dense import count_lines
 from readroom_sandbox.guest.search.grams import fold
+from readroom_sandbox.guest.search.regex import compile_regex
 from readroom_sandbox.protocol.evidence import RecognizeLines
 from readroom_sandbox.protocol.tools import Hit, SearchCode
 from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError
@@ -108,7 +108,8 @@ def test_the_index_folds_together_the_same_letters_as_the_regex_engine():
     for letter in letters:
         by_fold.setdefault(fold(letter), []).append(letter)
     for alike in by_fold.values():
-        assert rurex.findall(f"(?i){alike[0]}", letters) == alike
+        found = compile_regex(f"(?iu){alike[0]}".encode()).findall(letters.encode())
+        assert [letter.decode() for letter in found] == alike
 
 
 def test_a_pattern_that_would_backtrack_for_ever_finishes(over):
