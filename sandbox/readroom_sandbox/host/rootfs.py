@@ -29,6 +29,7 @@ GUEST_DISTRIBUTIONS = (
     "pygments",
     "pyroaring",
     "pystemmer",
+    "rapidfuzz",
     "rurex",
     "soupsieve",
     "stringzilla",
@@ -51,6 +52,8 @@ _UNNEEDED_STDLIB = shutil.ignore_patterns(
 _UNNEEDED_PACKAGED = re.compile(
     r"(^|/)(\.\.|__pycache__|tests)/|\.(pyi|pyx|pxd|a|c|h|cpp|hpp)$"
     r"|^numpy/(distutils/|f2py/|testing/|_pyinstaller/|_core/_simd\.)"
+    # Optional builds for newer processors. `libraries` loads every module, on any processor.
+    r"|^rapidfuzz/.*_(x86_64_v\d|avx2)\."
 )
 
 

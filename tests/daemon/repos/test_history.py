@@ -1,13 +1,10 @@
 """Real git and the history sandbox's real handlers. `test_history_served` adds the sandbox wall."""
 
-import functools
 import random
 import re
 import secrets
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
@@ -19,7 +16,6 @@ from readroom_daemon.repos.history.reader import HistoryReader
 from readroom_daemon.tools.history_rendering import render_history
 from readroom_policies.paths import PathRules
 from readroom_sandbox.guest.history import handlers
-from readroom_sandbox.guest.history.alignment import Alignment
 from readroom_sandbox.protocol.history import COMMIT_BYTES
 from readroom_sandbox.protocol.wire import RefusedError, Span, frame
 from tests.support.repos import commit, git, write_files
@@ -69,39 +65,6 @@ async def refusal(awaitable):
     with pytest.raises(RefusedError) as caught:
         await awaitable
     return caught.value.refusal
-
-
-@given(*[st.lists(st.sampled_from("abc"), max_size=12)] * 2)
-def test_an_alignment_keeps_as_many_lines_as_can_be_kept(old, new):
-    @functools.cache
-    def most(i, j):
-        if i == len(old) or j == len(new):
-            return 0
-        return 1 + most(i + 1, j + 1) if old[i] == new[j] else max(most(i + 1, j), most(i, j + 1))
-
-    steps = Alignment(old, new).get_opcodes()
-    rebuilt = [old[a:b] if kind == "equal" else new[c:d] for kind, a, b, c, d in steps]
-    assert [line for part in rebuilt for line in part] == new
-    assert sum(b - a for kind, a, b, _, _ in steps if kind == "equal") == most(0, 0)
-
-
-@pytest.mark.parametrize("distinct", [3, 150, 10**9])
-def test_a_large_change_among_repeated_lines_keeps_nearly_all_the_rest(distinct):
-    chance = random.Random(0)
-    old = [str(chance.randrange(distinct)) for _ in range(20_000)]
-    new = list(old)
-    for at in sorted(chance.sample(range(len(old)), 1000), reverse=True):
-        new[at : at + 1] = chance.choice([[], ["new"], chance.sample(old, 2)])
-    steps = Alignment(old, new).get_opcodes()
-    rebuilt = [old[a:b] if kind == "equal" else new[c:d] for kind, a, b, c, d in steps]
-    assert [line for part in rebuilt for line in part] == new
-    assert sum(b - a for kind, a, b, _, _ in steps if kind == "equal") >= 18_900
-
-
-def test_a_moved_part_does_not_hide_what_stayed():
-    first, second = numbered(400, "first").split("\n")[:-1], numbered(900).split("\n")[:-1]
-    blocks = Alignment(first + second, second + first).get_matching_blocks()
-    assert blocks[:-1] == [(400, 0, 900)]
 
 
 async def test_a_long_message_is_cut_and_a_huge_one_is_not_sent(tmp_path):

@@ -1,26 +1,26 @@
-"""Which lines two versions share, in time that grows with their length and no faster.
+"""The line diff behind patches and blame: which lines two versions of a file share.
 
-Myers' search, which git uses too, finds the fewest edits, but takes time by their square. So a
-large change is first split at the lines that occur once in each version, as in patience diff.
+RapidFuzz finds the longest common subsequence, in time that grows with the product of the two
+lengths. To keep the time linear, a long file is compared one window at a time. If it has changed a
+lot, it is first split at the lines that occur once in each version, as in patience diff.
 """
 
-import operator
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import Match, SequenceMatcher
 from itertools import pairwise
-from typing import NamedTuple
+from math import inf
 
-_MOST_EDITS = 150
-_EDITS_AT_A_TIME = 50
-_STRIDE = 64
+from rapidfuzz.distance import LCSseq
 
-_Pair = tuple[int, int]
+_WINDOW_LINES = 2**14
+# With more edits than this, the two windows may have drifted too far apart to overlap.
+_MOST_EDITS = _WINDOW_LINES // 4
 
 
 class Alignment(SequenceMatcher[str]):
-    """Lends difflib's grouping into hunks. Its own search is quadratic."""
+    """Groups `shared_blocks` into hunks with difflib, whose own matching is too slow."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         super().__init__()
@@ -31,31 +31,51 @@ class Alignment(SequenceMatcher[str]):
 
 
 def shared_blocks(old: list[str], new: list[str]) -> list[Match]:
-    path = _search(old, new, _Path(0, 0, 0, None), _MOST_EDITS)
-    if path.is_through(old, new):
-        return path.blocks()
+    """The runs of lines that are unchanged, in order."""
+    blocks = list(_match_by_window(old, new, _MOST_EDITS))
+    edits = len(old) + len(new) - 2 * sum(block.size for block in blocks)
+    is_trusted = edits <= _MOST_EDITS or _fits_one_window(len(old), len(new))
+    return _slide_changes_down(blocks if is_trusted else _match_by_landmark(old, new), old, new)
+
+
+def _fits_one_window(old_lines: int, new_lines: int) -> bool:
+    return old_lines * new_lines <= _WINDOW_LINES**2
+
+
+def _match_by_window(old: list[str], new: list[str], most_edits: float = inf) -> Iterator[Match]:
+    """Gives up, leaving the rest unmatched, once it has passed `most_edits`."""
+    i = j = shared = 0
+    while not _fits_one_window(max(len(old) - i, 0), len(new) - j):
+        found = _match_exactly(old[i : i + _WINDOW_LINES], new[j : j + _WINDOW_LINES], i, j)
+        # The second half of a window may match better with lines beyond its end.
+        kept = [block for block in found if block.a - i + block.b - j < _WINDOW_LINES]
+        yield from kept
+        a, b, size = kept[-1] if kept else (i, j, _WINDOW_LINES // 2)
+        i, j = a + size, b + size
+        shared += sum(block.size for block in kept)
+        if i + j - 2 * shared > most_edits:
+            return
+    yield from _match_exactly(old[i:], new[j:], i, j)
+
+
+def _match_exactly(old: list[str], new: list[str], old_start: int, new_start: int) -> list[Match]:
+    # With `new` first, ties between equally short diffs fall as git's do more often.
+    blocks = LCSseq.editops(new, old).as_matching_blocks()[:-1]
+    return [Match(old_start + each.b, new_start + each.a, each.size) for each in blocks]
+
+
+def _match_by_landmark(old: list[str], new: list[str]) -> Iterator[Match]:
+    """Yields one line at a time."""
     # Most lines of a rewrite are on one side only, and need no search.
     common = set(old) & set(new)
     old_at, new_at = ([i for i, x in enumerate(side) if x in common] for side in (old, new))
-    blocks: list[Match] = []
-    for i, j in _shared_lines([old[i] for i in old_at], [new[j] for j in new_at]):
-        a, b, size = blocks[-1] if blocks else (-1, -1, 0)
-        if (a + size, b + size) == (old_at[i], new_at[j]):
-            blocks[-1] = Match(a, b, size + 1)
-        else:
-            blocks.append(Match(old_at[i], new_at[j], 1))
-    return blocks
-
-
-def _shared_lines(old: list[str], new: list[str]) -> Iterator[_Pair]:
+    old, new = [old[i] for i in old_at], [new[j] for j in new_at]
     for (i, j), (next_i, next_j) in pairwise([(0, 0), *_landmarks(old, new), (len(old), len(new))]):
-        removed, added, path = old[i:next_i], new[j:next_j], _Path(0, 0, 0, None)
-        while not path.is_through(removed, added):
-            path = _search(removed, added, path, _EDITS_AT_A_TIME)
-        yield from ((i + a + n, j + b + n) for a, b, size in path.blocks() for n in range(size))
+        for a, b, size in _match_by_window(old[i:next_i], new[j:next_j]):
+            yield from (Match(old_at[i + a + n], new_at[j + b + n], 1) for n in range(size))
 
 
-def _landmarks(old: list[str], new: list[str]) -> list[_Pair]:
+def _landmarks(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The most lines that occur once on each side, and in the same order."""
     counts, in_old = Counter(old + new), {line: i for i, line in enumerate(old)}
     ends: list[int] = []  # For each length of chain, the lowest index in `old` that ends one.
@@ -65,65 +85,23 @@ def _landmarks(old: list[str], new: list[str]) -> list[_Pair]:
             rank = bisect_left(ends, in_old[line])
             ends[rank : rank + 1] = [in_old[line]]
             ranked.append((rank, in_old[line], j))
-    chain: list[_Pair] = []
+    chain: list[tuple[int, int]] = []
     for rank, i, j in reversed(ranked):
         if rank == len(ends) - len(chain) - 1:
             chain.append((i, j))
     return chain[::-1]
 
 
-class _Path(NamedTuple):
-    """A way through both versions, which ends with a run of `shared` lines."""
-
-    old_end: int
-    new_end: int
-    shared: int
-    before: "_Path | None"
-
-    def is_through(self, old: list[str], new: list[str]) -> bool:
-        return self.old_end >= len(old) and self.new_end >= len(new)
-
-    def blocks(self) -> list[Match]:
-        blocks = []
-        path: _Path | None = self
-        while path:
-            i, j, shared, path = path
-            if shared:
-                blocks.append(Match(i - shared, j - shared, shared))
-        return blocks[::-1]
-
-
-_NOWHERE = _Path(-1, -1, 0, None)
-
-
-def _search(old: list[str], new: list[str], start: _Path, most_edits: int) -> _Path:
-    """The path to the end with the fewest edits, or else the one that gets furthest."""
-
-    def advanced(before: _Path, i: int, j: int) -> _Path:
-        shared = _run(old, new, i, j)
-        return _Path(i + shared, j + shared, shared, before if before.shared else before.before)
-
-    # One path for each balance of lines removed and added, those that add most first.
-    paths = [advanced(start, start.old_end, start.new_end)]
-    for _ in range(most_edits):
-        if through := next((path for path in paths if path.is_through(old, new)), None):
-            return through
-        paths = [
-            advanced(removing, removing.old_end + 1, removing.new_end)
-            if removing.old_end >= adding.old_end
-            else advanced(adding, adding.old_end, adding.new_end + 1)
-            for removing, adding in pairwise([_NOWHERE, *paths, _NOWHERE])
-        ]
-    return max(paths, key=lambda path: min(path.old_end, len(old)) + min(path.new_end, len(new)))
-
-
-def _run(old: list[str], new: list[str], i: int, j: int) -> int:
-    """How many lines are the same from here on."""
-    if i >= len(old) or j >= len(new) or old[i] != new[j]:
-        return 0
-    size = 0
-    while True:
-        ours, theirs = old[i + size : i + size + _STRIDE], new[j + size : j + size + _STRIDE]
-        if ours != theirs or len(ours) < _STRIDE:
-            return size + [*map(operator.eq, ours, theirs), False].index(False)
-        size += _STRIDE
+def _slide_changes_down(blocks: Iterable[Match], old: list[str], new: list[str]) -> list[Match]:
+    """Joins blocks that touch. A change that fits in several places takes the last, as in git."""
+    slid = [Match(0, 0, 0)]
+    for a, b, size in blocks:
+        last = slid[-1]
+        i, j = last.a + last.size, last.b + last.size
+        moved = size if (a, b) == (i, j) else 0
+        while moved < size and old[i + moved] == new[j + moved]:
+            moved += 1
+        slid[-1] = Match(last.a, last.b, last.size + moved)
+        if moved < size:
+            slid.append(Match(a + moved, b + moved, size - moved))
+    return [block for block in slid if block.size]
