@@ -1,6 +1,11 @@
 """Fits the weights of `find_code`, and scores them on repositories left out of the fit.
 
-python -m benchmarks.ranking CORPORA QUESTIONS.jsonl... [--write]
+    python -m benchmarks.ranking CORPORA QUESTIONS.jsonl... [--write]
+
+The committed weights come from `short.jsonl`, `long.jsonl` and `issues.jsonl`, which are other
+people's (see docs/ranking.md), and `benchmarks/project.jsonl`. That one was written and labelled by
+a model, and mostly asks for docs, settings, tests and headers. CORPORA holds the releases that
+`benchmarks/corpora.txt` lists.
 """
 
 import argparse
@@ -20,6 +25,10 @@ from readroom_sandbox.guest.ranking.segment import Array
 from readroom_sandbox.guest.ranking.writer import RankingWriter, analyse
 
 RIDGE = 0.1
+# Questions about these repositories are scored, and never fitted to.
+HELD_OUT = {"click", "django", "itsdangerous", "jinja2", "starlette", "urllib3", "werkzeug"}
+# Each of these sets asks for one kind of file, and at full weight would favour it everywhere.
+SET_WEIGHTS = {"issues": 0.5, "project": 0.5}
 
 
 class Labelled(Struct, frozen=True):
@@ -54,9 +63,24 @@ def build_index(repo: Path, folder: Path) -> None:
     writer.finish()
 
 
+def read_labels(file: Path) -> Iterator[Labelled]:
+    for row in msgspec.json.Decoder().decode_lines(file.read_bytes()):
+        if "repo" not in row:  # SWE-bench names it in an id such as `pydata__xarray-3095`.
+            row["repo"] = row["id"].partition("__")[2].rpartition("-")[0]
+        yield msgspec.convert(row, Labelled)
+
+
 def cases_of(corpora: Path, indexes: Path, question_files: Sequence[Path]) -> Iterator[Case]:
     for file in question_files:
-        for label in msgspec.json.Decoder(Labelled).decode_lines(file.read_bytes()):
+        labels = list(read_labels(file))
+        usable = [
+            label
+            for label in labels
+            if all((corpora / label.repo / path).is_file() for path in label.files)
+        ]
+        if skipped := len(labels) - len(usable):
+            print(f"{file.name}: skipped {skipped} questions whose files are not in the corpora")
+        for label in usable:
             if not (indexes / label.repo).exists():
                 build_index(corpora / label.repo, indexes / label.repo)
             ranked = Ranking(corpora / label.repo, indexes / label.repo).rank(label.question)
@@ -70,17 +94,20 @@ def fit(cases: Sequence[Case], names: Sequence[str]) -> dict[str, float]:
     A right file pulls by the root of its chance, so that one which shares no word with its
     question does not bend the model.
     """
-    lists = [(case.matrix(names), np.isin(case.paths, case.label.files)) for case in cases]
-    lists = [(rows, right) for rows, right in lists if right.any()]
+    lists = [
+        (case.matrix(names), right, SET_WEIGHTS.get(case.group, 1))
+        for case in cases
+        if (right := np.isin(case.paths, case.label.files)).any()
+    ]
     model = np.zeros(len(names))
     for _ in range(50):
         gradient, hessian = RIDGE * model, RIDGE * np.eye(len(names))
-        for rows, right in lists:
+        for rows, right, weight in lists:
             odds = np.exp(rows @ model - np.max(rows @ model))
             chances = odds / odds.sum()
             centred = rows - chances @ rows
-            gradient -= np.average(centred[right], 0, np.sqrt(chances[right]))
-            hessian += centred.T * chances @ centred
+            gradient -= weight * np.average(centred[right], 0, np.sqrt(chances[right]))
+            hessian += weight * centred.T * chances @ centred
         step = np.linalg.solve(hessian, gradient)
         model -= step / max(1, np.abs(step).max() / 2)
         if np.abs(step).max() < 1e-3:
@@ -110,7 +137,7 @@ def report(title: str, cases: Sequence[Case], rankings: Sequence[list[str]]) -> 
 
 def write_weights(model: dict[str, float]) -> None:
     entries = "".join(f'    "{name}": {weight},\n' for name, weight in model.items())
-    header = '"""Written by `python -m benchmarks.ranking --write`."""'
+    header = '"""The ranking model\'s weights. `python -m benchmarks.ranking --write` fits them."""'
     Path(weights.__file__).write_text(f"{header}\n\nWEIGHTS = {{\n{entries}}}\n")
 
 
@@ -122,11 +149,15 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace the product's weights")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        cases = list(cases_of(options.corpora, options.indexes or Path(scratch), options.questions))
+        found = list(cases_of(options.corpora, options.indexes or Path(scratch), options.questions))
+    cases = [case for case in found if case.label.repo not in HELD_OUT]
+    held_out = [case for case in found if case.label.repo in HELD_OUT]
     names = list(cases[0].features)
     model = fit(cases, names)
     report("fitted", cases, [case.ranked(model) for case in cases])
     report("left out", cases, left_out_rankings(cases, names))
+    report("held out", held_out, [case.ranked(model) for case in held_out])
+    print("The fit", "gives" if model == weights.WEIGHTS else "differs from", "the current weights")
     if options.write:
         write_weights(model)
 
