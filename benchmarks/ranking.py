@@ -20,9 +20,10 @@ from msgspec import Struct
 
 from benchmarks.scoring import in_top_5, ndcg_at_10
 from readroom_sandbox.guest.ranking import weights
+from readroom_sandbox.guest.ranking.analysis import analyse
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.ranking.segment import Array
-from readroom_sandbox.guest.ranking.writer import RankingWriter, analyse
+from readroom_sandbox.guest.ranking.writer import RankingWriter
 
 RIDGE = 0.1
 # Questions about these repositories are scored, and never fitted to.

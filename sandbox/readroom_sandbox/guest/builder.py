@@ -9,8 +9,9 @@ import msgspec
 
 from readroom_sandbox.guest.intake import LeftOutError, admit
 from readroom_sandbox.guest.jobs import Jobs
+from readroom_sandbox.guest.ranking.analysis import Analysis, analyse
 from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.writer import Analysis, RankingWriter, analyse
+from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.guest.search.postings import write_postings
 from readroom_sandbox.guest.search.writer import SearchWriter
 from readroom_sandbox.guest.serving import Handlers

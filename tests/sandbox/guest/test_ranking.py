@@ -6,10 +6,11 @@ import pytest
 
 from readroom_sandbox.guest.files import LINE_CHARS
 from readroom_sandbox.guest.ranking import writer
+from readroom_sandbox.guest.ranking.analysis import analyse
 from readroom_sandbox.guest.ranking.cutting import MAX_LINES
 from readroom_sandbox.guest.ranking.reader import FILE_PAGE, SYMBOL_PAGE, Ranking
 from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.writer import RankingWriter, analyse
+from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.protocol.tools import FindCode, Outline
 from readroom_sandbox.protocol.wire import RefusedError
 from tests.support.snapshots import build_snapshot

@@ -1,6 +1,5 @@
 """A segment is an immutable file that indexes some of a snapshot's files, read through mmap."""
 
-import mmap
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from readroom_sandbox.guest.ranking.analysis import Analysis, decode_symbols
 from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.terms import FIELD_SHIFT, PASSAGE_SHIFT, Field, key_of
+from readroom_sandbox.guest.segments import map_file
 from readroom_sandbox.guest.symbols.symbol import Symbol
 
 MAX_PASSAGES = 2**16
@@ -70,8 +70,7 @@ class Postings(NamedTuple):
 class Segment:
     def __init__(self, folder: Path, listed: Listed) -> None:
         self.listed = listed
-        with (folder / listed.name).open("rb") as file:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        data = map_file(folder / listed.name)
         layout = np.frombuffer(data, "u8", 2 * len(_COLUMNS)).reshape(-1, 2).tolist()
         self._columns: dict[str, Array] = {
             name: np.frombuffer(data, dtype, count, offset)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from readroom_sandbox.guest.ranking.analysis import Analysis, analyse
+from readroom_sandbox.guest.ranking.analysis import Analysis
 from readroom_sandbox.guest.ranking.segment import (
     MANIFEST,
     MAX_PASSAGES,
@@ -14,8 +14,7 @@ from readroom_sandbox.guest.ranking.segment import (
     open_segments,
     write_segment,
 )
-
-__all__ = ["Analysis", "RankingWriter", "analyse"]
+from readroom_sandbox.guest.segments import SegmentSize, segments_to_rewrite
 
 _MAX_POSTINGS = 4_000_000  # Bounds the memory that writing a segment takes.
 
@@ -46,22 +45,21 @@ class RankingWriter:
 
     def finish(self) -> list[str]:
         """Returns the names of the base's files that belong in the new folder too."""
-        shared = []
-        for segment in sorted(self._inherited, key=Segment.live_passages):
-            if self._should_absorb(segment):
-                for analysis in segment.analyses():
-                    self.add(analysis)
-            else:
-                shared.append(segment.listed)
+        sizes = {
+            segment: SegmentSize(segment.live_passages(), len(segment.passage_ends))
+            for segment in self._inherited
+        }
+        shared = [segment.listed for segment in self._inherited]
+        for segment in segments_to_rewrite(sizes, self._small_passages):
+            shared.remove(segment.listed)
+            for analysis in segment.analyses():
+                self.add(analysis)
         self._flush()
         (self._folder / MANIFEST).write_bytes(msgspec.json.encode(shared + self._written))
         return [listed.name for listed in shared]
 
-    def _should_absorb(self, segment: Segment) -> bool:
-        """Merging segments of like size keeps their number logarithmic in the commits."""
-        live = segment.live_passages()
-        is_mostly_dead = 2 * live < len(segment.passage_ends)
-        return is_mostly_dead or live <= min(2 * self._passages, MAX_PASSAGES // 4)
+    def _small_passages(self, _: Segment) -> int:
+        return min(2 * self._passages, MAX_PASSAGES // 4)
 
     def _flush(self) -> None:
         if self._pending:

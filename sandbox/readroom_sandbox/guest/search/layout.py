@@ -5,12 +5,13 @@ says which files of which segments are current, in the order that results come i
 adds a small segment and a manifest, and shares the other segments with the commit before.
 """
 
-import mmap
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+
+from readroom_sandbox.guest.segments import map_file
 
 MANIFEST = "manifest"
 TEXT, BLOCKS, POSTINGS = SEGMENT_PARTS = ("text", "blocks", "postings")
@@ -60,11 +61,6 @@ class Postings(Struct, frozen=True):
 
 def part_name(segment: int, part: str) -> str:
     return f"{segment}.{part}"
-
-
-def map_file(path: Path) -> memoryview:
-    with path.open("rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def load(path: Path, kind: type[T]) -> T:

@@ -14,6 +14,7 @@ from pyroaring import BitMap
 
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold
+from readroom_sandbox.guest.segments import map_file
 
 Numbers = NDArray[np.integer[Any]]
 
@@ -35,7 +36,7 @@ class _Slab(NamedTuple):
 
 
 def write_postings(folder: Path, segment: int) -> None:
-    text = layout.map_file(folder / layout.part_name(segment, layout.TEXT))
+    text = map_file(folder / layout.part_name(segment, layout.TEXT))
     blocks = layout.load(folder / layout.part_name(segment, layout.BLOCKS), layout.Blocks)
     postings = _compress(_merge(list(_slabs(text, blocks.text_starts.cast("I")))))
     layout.save(folder / layout.part_name(segment, layout.POSTINGS), postings)

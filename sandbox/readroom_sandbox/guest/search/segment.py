@@ -9,6 +9,7 @@ from pathlib import Path
 from pyroaring import BitMap
 
 from readroom_sandbox.guest.search import layout
+from readroom_sandbox.guest.segments import map_file
 
 # A batch of this many blocks stays in the processor's cache while it is scanned.
 _BATCH_BLOCKS = 128
@@ -21,7 +22,7 @@ class Segment:
     def __init__(self, folder: Path, number: int) -> None:
         blocks = layout.load(folder / layout.part_name(number, layout.BLOCKS), layout.Blocks)
         postings = layout.load(folder / layout.part_name(number, layout.POSTINGS), layout.Postings)
-        self.text = layout.map_file(folder / layout.part_name(number, layout.TEXT))
+        self.text = map_file(folder / layout.part_name(number, layout.TEXT))
         self.tier = blocks.tier
         self.paths = blocks.paths
         self.path_starts = blocks.path_starts.cast("I")

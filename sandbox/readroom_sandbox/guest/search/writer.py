@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.segment import Segment
+from readroom_sandbox.guest.segments import SegmentSize, segments_to_rewrite
 
 BLOCK_BYTES = 2048
 SEGMENT_BYTES = 2**26
@@ -52,7 +53,7 @@ class SearchWriter:
 
     def finish(self) -> list[str]:
         """Returns the base's files that the new index shares."""
-        self._absorb_small_segments()
+        self._merge_base_segments()
         for tier in list(self._packs):
             self._close(tier)
         extents = self._extents()
@@ -74,24 +75,23 @@ class SearchWriter:
             self._places[path] = _Place(tier, pack.number, file)
         self._packed(pack.number)
 
-    def _absorb_small_segments(self) -> None:
-        """Repacks what is mostly stale, or no larger than the pack being written.
-
-        As in a binary counter, the number of segments and the number of times that a file is
-        repacked both grow with the logarithm of the changes.
-        """
-        current: dict[int, dict[str, memoryview]] = defaultdict(dict)
+    def _merge_base_segments(self) -> None:
+        live: dict[Segment, dict[str, memoryview]] = defaultdict(dict)
         for path, (_, number, file) in self._places.items():
-            if number in self._base:
-                current[number][path] = self._base[number].file_text(file)
-        sizes = {number: sum(map(len, texts.values())) for number, texts in current.items()}
-        for number in sorted(sizes, key=sizes.__getitem__):
-            segment = self._base[number]
-            pack = self._packs.get(segment.tier)
-            is_small = pack is not None and sizes[number] <= max(_SMALL_BYTES, pack.size)
-            if is_small or 2 * sizes[number] < len(segment.text):
-                for path, text in current[number].items():
-                    self.add(path, text.tobytes(), segment.tier)
+            if segment := self._base.get(number):
+                live[segment][path] = segment.file_text(file)
+        sizes = {
+            segment: SegmentSize(sum(map(len, texts.values())), len(segment.text))
+            for segment, texts in live.items()
+        }
+        for segment in segments_to_rewrite(sizes, self._small_bytes):
+            for path, text in live[segment].items():
+                self.add(path, text.tobytes(), segment.tier)
+
+    def _small_bytes(self, segment: Segment) -> int:
+        """A segment can merge only into one of its own tier."""
+        pack = self._packs.get(segment.tier)
+        return max(_SMALL_BYTES, pack.size) if pack else 0
 
     def _extents(self) -> list[layout.Extent]:
         ordered = sorted((place.tier, path, place) for path, place in self._places.items())
