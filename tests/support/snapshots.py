@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from readroom_sandbox.guest import builder, worker
+from readroom_sandbox.guest.serving import Handlers
 from readroom_sandbox.protocol.build import (
     AddFiles,
     BuildReport,
@@ -55,8 +56,8 @@ def open_snapshot(folder: Path) -> Callable[[Call[Any]], Any]:
     return _caller(worker.handlers(folder / "repo", folder / "index"))
 
 
-def _caller(handlers: Mapping[Any, Callable[[Any], Any]]) -> Callable[[Call[Any]], Any]:
-    return lambda call: handlers[type(call)](call)
+def _caller(handlers: Handlers) -> Callable[[Call[Any]], Any]:
+    return lambda call: handlers(call.tool_name()).run(call)
 
 
 def _batches(files: Mapping[str, str | bytes]) -> Iterator[list[SourceFile]]:

@@ -3,11 +3,12 @@
 ROLE names the module of this package whose `handlers()` answer the host's calls.
 """
 
-import importlib
 import os
 import select
 import sys
 from typing import NoReturn
+
+from readroom_sandbox.guest import lazy
 
 
 def watch(worker_alive: int) -> NoReturn:
@@ -32,9 +33,9 @@ def main(role: str) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # msgspec would load this if it could, which is a sixth of a session's start and no use here.
     sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-    serving = importlib.import_module("readroom_sandbox.guest.serving")
+    serving = lazy.guest_module("serving")
     del sys.modules["typing_extensions"]
-    serving.serve(importlib.import_module(f"readroom_sandbox.guest.{role}").handlers())
+    serving.serve(lazy.guest_module(role).handlers())
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from readroom_sandbox.guest.ranking.roles import Role
 from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.guest.search.postings import write_postings
 from readroom_sandbox.guest.search.writer import SearchWriter
-from readroom_sandbox.guest.serving import Handlers
+from readroom_sandbox.guest.serving import Handlers, handlers_for
 from readroom_sandbox.protocol.build import (
     AddFiles,
     BuildReport,
@@ -53,11 +53,13 @@ def handlers(staging: Path = Path(STAGING_MOUNT), base: Path = Path(BASE_INDEX_M
         builds.append(_Build(staging, None if call.stale is None else base, call.stale or []))
         return Result()
 
-    return {
-        StartBuild: start,
-        AddFiles: lambda call: builds[-1].add(call.files),
-        FinishBuild: lambda _: builds.pop().finish(),
-    }
+    def add(call: AddFiles) -> Result:
+        return builds[-1].add(call.files)
+
+    def finish(_: FinishBuild) -> BuildReport:
+        return builds.pop().finish()
+
+    return handlers_for(start, add, finish)
 
 
 class _Build:

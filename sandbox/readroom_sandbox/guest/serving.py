@@ -1,16 +1,16 @@
 """The guest's end of the wire: read a call, run its handler, write the reply."""
 
-import functools
-import operator
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Mapping
-from typing import IO, Any, BinaryIO
+from collections.abc import Callable
+from io import BufferedReader
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 import msgspec
 
+from readroom_sandbox.guest import lazy
 from readroom_sandbox.protocol.wire import (
     FRAME_HEADER,
     Call,
@@ -22,8 +22,6 @@ from readroom_sandbox.protocol.wire import (
     frame,
 )
 
-Handlers = Mapping[type[Call[Any]], Callable[[Any], Result]]
-
 # The host gives up far sooner. This ends a guest that hangs with its input pipe full, where the
 # watchdog cannot see that the host has gone.
 CALL_SECONDS = 1800
@@ -31,16 +29,43 @@ HEAVY_CALL_SECONDS = 0.05
 _REUSED_BYTES = 2 * 2**20
 
 
+class Handler(NamedTuple):
+    """How one kind of call is decoded, and the function that answers it."""
+
+    call_type: type[Call[Any]]
+    run: Callable[[Any], Result]
+
+
+Handlers = Callable[[str], Handler]
+"""Finds the handler for a call's tag."""
+
+
+class _Tagged(msgspec.Struct):
+    tool: str
+
+
+def handlers_for(*functions: Callable[[Any], Result]) -> Handlers:
+    """Each function answers the type of call that it is annotated with. Ping is answered too."""
+    found = [Handler(Ping, lambda _: Result())]
+    found += [Handler(call_type_of(function), function) for function in functions]
+    return {each.call_type.tool_name(): each for each in found}.__getitem__
+
+
+def call_type_of(function: Callable[..., Result]) -> type[Call[Any]]:
+    """The annotation of the function's first parameter."""
+    call_type: type[Call[Any]] = next(iter(function.__annotations__.values()))
+    return call_type
+
+
 def serve(handlers: Handlers) -> None:
     """Answers calls on stdin and stdout until the host hangs up."""
-    handlers = {Ping: lambda _: Result(), **handlers}
-    decoder = msgspec.msgpack.Decoder(functools.reduce(operator.or_, handlers))
     _reuse_freed_memory()
+    calls = cast(BufferedReader, sys.stdin.buffer)
     with _claim_stdout() as replies:
-        for call in map(decoder.decode, iter(lambda: read_frame(sys.stdin.buffer), b"")):
+        while calls.peek(1):
             signal.alarm(CALL_SECONDS)
             started = time.thread_time()
-            replies.write(frame(_reply(handlers[type(call)], call)))
+            replies.write(frame(_answer_next(handlers, calls)))
             replies.flush()
             signal.alarm(0)
             if time.thread_time() - started > HEAVY_CALL_SECONDS:
@@ -63,9 +88,7 @@ def _reuse_freed_memory() -> None:
 
 def _return_freed_memory() -> None:
     """glibc would keep a heavy call's memory for as long as the session idles."""
-    import ctypes  # Few sessions get here, and all of them start without it.
-
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # musl has none.
+    if trim := lazy.malloc_trim():
         trim(0)
 
 
@@ -76,13 +99,18 @@ def _claim_stdout() -> BinaryIO:
     return open(private, "wb")
 
 
-def _reply(handler: Callable[[Any], Result], call: Call[Any]) -> Reply[Result]:
+def _answer_next(handlers: Handlers, calls: IO[bytes]) -> Reply[Result]:
+    message = read_frame(calls)
+    name = msgspec.msgpack.decode(message, type=_Tagged).tool
     try:
-        return Reply(result=handler(call))
+        call_type, run = handlers(name)
+        call = msgspec.msgpack.decode(message, type=call_type)
+        del message  # It can be as large as a file.
+        return Reply(result=run(call))
     except RefusedError as refused:
         return Reply(refusal=refused.refusal)
     except Exception as error:
         # An exception's own text may quote a file; the system's wording for an errno cannot.
         errno = error.errno if isinstance(error, OSError) else None
         cause = os.strerror(errno) if errno else type(error).__name__
-        return Reply(refusal=Refusal("tool_failed", f"{call.tool_name()} failed: {cause}."))
+        return Reply(refusal=Refusal("tool_failed", f"{name} failed: {cause}."))

@@ -1,102 +1,89 @@
-"""A session's role: answer tool calls from one snapshot.
+"""The worker sandbox: answers a session's calls from one snapshot, with the modules in `tools`.
 
 The session opens when the first Ping is answered, so the tools are loaded only after that.
 """
 
-import importlib
+import os
 import threading
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
-from readroom_sandbox.guest import presenting
-from readroom_sandbox.guest.files import Files, Folder
-from readroom_sandbox.guest.serving import Handlers
-from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence, RecognizeLines
-from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
-from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT, Ping, Result
+from readroom_sandbox.guest import lazy, tools
+from readroom_sandbox.guest.files import Folder
+from readroom_sandbox.guest.mounted import MountedSnapshot
+from readroom_sandbox.guest.serving import Handler, Handlers, call_type_of
+from readroom_sandbox.protocol.evidence import GatherEvidence, RecognizeLines
+from readroom_sandbox.protocol.wire import INDEX_MOUNT, REPO_MOUNT, Call, Ping, Result
 
-if TYPE_CHECKING:
-    from readroom_sandbox.guest.browsing import Browser
-    from readroom_sandbox.guest.ranking.reader import Ranking
-    from readroom_sandbox.guest.search.reader import Search
-
-_TOOL_MODULES = ("browsing", "search.reader", "search.dense", "ranking.reader", "evidence.gather")
 # Long enough for the reply to the Ping to leave first.
 _PRELOAD_AFTER_SECONDS = 0.02
-_REHEARSED = "What is the default size limit?"
+# These load quickly, so they go ahead of the tools that need NumPy.
+_PRELOADED_FIRST = ("read_file", "list_files", "search_code")
+# Only the web app calls these, so other sessions are spared their libraries.
+_NEVER_PRELOADED = ("highlight", "markdown")
+_WARM_UP_QUESTION = "What is the default size limit?"
+_WARM_UP_CALLS = (
+    RecognizeLines([_WARM_UP_QUESTION]),
+    GatherEvidence(_WARM_UP_QUESTION, max_chars=2000),
+)
 
 
 def handlers(repo: Folder = REPO_MOUNT, index: Folder = INDEX_MOUNT) -> Handlers:
-    tools = _Tools(repo, index)
-    answering: Handlers = {
-        SearchCode: lambda call: tools.search.search(call),
-        RecognizeLines: lambda call: tools.search.recognize(call),
-        ReadFile: lambda call: tools.browser.read(call),
-        ListFiles: lambda call: tools.browser.list(call),
-        FindCode: lambda call: tools.ranking.find(call),
-        Outline: lambda call: tools.ranking.outline(call),
-        GatherEvidence: tools.gather,
-        **presenting.handlers(Files(repo)),
-    }
-    return {
-        Ping: tools.ping,
-        **{call: tools.after_rehearsal(each) for call, each in answering.items()},
-    }
+    return cache(_Worker(MountedSnapshot(repo, index)).handler)
 
 
-class _Tools:
-    def __init__(self, repo: Folder, index: Folder) -> None:
-        self._repo = repo
-        self._index = index
-        self._preload = threading.Timer(_PRELOAD_AFTER_SECONDS, self._get_ready)
-        self._rehearsal = threading.Lock()
+class _Worker:
+    def __init__(self, snapshot: MountedSnapshot) -> None:
+        self._snapshot = snapshot
+        self._preloader = threading.Timer(_PRELOAD_AFTER_SECONDS, self._preload)
+        self._preloader.daemon = True
+        # Held by a call, or by the warm-up: the tools are not safe to use from two threads.
+        self._busy = threading.Lock()
         self._is_in_use = False
-        self._preload.daemon = True
 
-    def ping(self, _: Ping) -> Result:
-        if self._preload.ident is None:
-            self._preload.start()
+    def handler(self, name: str) -> Handler:
+        if name == Ping.tool_name():
+            return Handler(Ping, self._ping)
+        with self._busy:
+            self._is_in_use = True
+            return Handler(call_type_of(_executor(name)), self._answer)
+
+    def _ping(self, _: Ping) -> Result:
+        if self._preloader.ident is None:
+            self._preloader.start()
         return Result()
 
-    def after_rehearsal(self, handler: Callable[[Any], Result]) -> Callable[[Any], Result]:
-        """The tools are not safe to use from two threads."""
+    def _answer(self, call: Call[Any]) -> Result:
+        with self._busy:
+            return self._execute(call)
 
-        def handle(call: Any) -> Result:
-            with self._rehearsal:
-                self._is_in_use = True
-            return handler(call)
+    def _execute(self, call: Call[Any]) -> Result:
+        result: Result = _executor(call.tool_name())(call, self._snapshot)
+        return result
 
-        return handle
-
-    @cached_property
-    def browser(self) -> "Browser":
-        from readroom_sandbox.guest.browsing import Browser
-
-        return Browser(Files(self._repo))
-
-    @cached_property
-    def search(self) -> "Search":
-        from readroom_sandbox.guest.search.reader import Search
-
-        return Search(Files(self._repo), f"{self._index}/search")
-
-    @cached_property
-    def ranking(self) -> "Ranking":
-        from readroom_sandbox.guest.ranking.reader import Ranking
-
-        return Ranking(self._repo, f"{self._index}/ranking")
-
-    def gather(self, call: GatherEvidence) -> Evidence:
-        from readroom_sandbox.guest.evidence.gather import gather
-
-        return gather(self.ranking, call)
-
-    def _get_ready(self) -> None:
-        """Spends the wait for a first question on opening indexes and compiling patterns."""
-        for module in _TOOL_MODULES:
-            importlib.import_module(f"readroom_sandbox.guest.{module}")
-        with self._rehearsal:
+    def _preload(self) -> None:
+        """Spends the wait for a first question on loading the tools and opening the indexes."""
+        for name in (*_PRELOADED_FIRST, *_tool_names()):
+            if name not in _NEVER_PRELOADED:
+                self._wait_until_idle()
+                _executor(name)
+        lazy.dense_line_counter()
+        with self._busy:
             if not self._is_in_use:
-                self.search.recognize(RecognizeLines([_REHEARSED]))
-                self.gather(GatherEvidence(_REHEARSED, max_chars=2000))
+                for call in _WARM_UP_CALLS:
+                    self._execute(call)
+
+    def _wait_until_idle(self) -> None:
+        """Loading would take the GIL from a call that someone is waiting for."""
+        with self._busy:
+            pass
+
+
+@cache
+def _executor(name: str) -> Any:
+    return lazy.guest_module(f"tools.{name}").execute
+
+
+def _tool_names() -> list[str]:
+    files = sorted(os.listdir(tools.__path__[0]))
+    return [file.removesuffix(".py") for file in files if file[0] != "_" and file.endswith(".py")]

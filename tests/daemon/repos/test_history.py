@@ -32,7 +32,7 @@ class Past:
 
     async def call(self, call, _seconds):
         self.sent += frame(call)
-        return self._handlers[type(call)](call)
+        return self._handlers(call.tool_name()).run(call)
 
     async def _reader(self):
         return HistoryReader(self.commits, await self.commits.git.shallow_commits(), self, 30)

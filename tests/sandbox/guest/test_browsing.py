@@ -1,6 +1,7 @@
 import pytest
 
-from readroom_sandbox.guest.browsing import PAGE_BYTES, PAGE_ENTRIES, PAGE_LINES, READ_LINE_CHARS
+from readroom_sandbox.guest.tools.list_files import PAGE_ENTRIES
+from readroom_sandbox.guest.tools.read_file import PAGE_BYTES, PAGE_LINES, READ_LINE_CHARS
 from readroom_sandbox.protocol.tools import Entry, FileText, ListFiles, ReadFile
 from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError
 from tests.support.snapshots import build_snapshot, open_snapshot

@@ -2,20 +2,33 @@
 
 import subprocess
 import sys
+from pkgutil import iter_modules
 
 import msgspec
+import pytest
 
+from readroom_sandbox.guest import tools
 from readroom_sandbox.guest.builder import JOB_BYTES
+from readroom_sandbox.guest.worker import handlers
 from readroom_sandbox.protocol.build import AddFiles, FinishBuild, SourceFile, StartBuild
 from readroom_sandbox.protocol.evidence import GatherEvidence, RecognizeLines
 from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
-from readroom_sandbox.protocol.wire import FRAME_HEADER, Ping, Reply, frame
+from readroom_sandbox.protocol.wire import FRAME_HEADER, Call, Ping, Reply, Result, frame
 
 PROGRAM = """
 import importlib, pathlib, sys
 from readroom_sandbox.guest.serving import serve
 role = importlib.import_module(f"readroom_sandbox.guest.{sys.argv[1]}")
 serve(role.handlers(*map(pathlib.Path, sys.argv[2:])))
+"""
+NEW_TOOL = """
+from readroom_sandbox.protocol.wire import Call, Result
+class Echo(Result, frozen=True):
+    text: str
+class EchoFile(Call[Echo], frozen=True, tag="echo_file"):
+    path: str
+def execute(call: EchoFile, snapshot):
+    return Echo(snapshot.files.text(call.path))
 """
 BIG = b"filler = 1\n" * (JOB_BYTES // 10)
 
@@ -25,11 +38,15 @@ def start(role, *folders):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def ask(guest, call):
+def reply_to(guest, call):
     guest.stdin.write(frame(call))
     guest.stdin.flush()
     body = guest.stdout.read(*FRAME_HEADER.unpack(guest.stdout.read(FRAME_HEADER.size)))
-    reply = msgspec.msgpack.decode(body, type=Reply[call.result])
+    return msgspec.msgpack.decode(body, type=Reply[call.result])
+
+
+def ask(guest, call):
+    reply = reply_to(guest, call)
     assert reply.refusal is None
     return reply.result
 
@@ -61,3 +78,24 @@ def test_a_killed_builder_leaves_no_process_holding_its_pipes(tmp_path):
         ask(builder, AddFiles([SourceFile("a.txt", BIG)]))
         builder.kill()
         assert builder.communicate(timeout=30)[0] == b""
+
+
+@pytest.mark.parametrize("name", [module.name for module in iter_modules(tools.__path__)])
+def test_a_tools_module_is_named_after_the_call_that_it_takes(name):
+    assert handlers()(name).call_type.tool_name() == name
+
+
+def test_a_new_tool_needs_only_its_module(tmp_path, monkeypatch):
+    (tmp_path / "echo_file.py").write_text(NEW_TOOL)
+    monkeypatch.setattr(tools, "__path__", [*tools.__path__, str(tmp_path)])
+    call_type, run = handlers(tmp_path, tmp_path)("echo_file")
+    assert run(call_type("echo_file.py")).text == NEW_TOOL
+
+
+def test_a_call_with_no_tool_is_refused_and_the_worker_goes_on(tmp_path):
+    class Unheard(Call[Result], frozen=True, tag="unheard"):
+        pass
+
+    with start("worker", tmp_path, tmp_path) as worker:
+        assert reply_to(worker, Unheard()).refusal.code == "tool_failed"
+        assert ask(worker, ListFiles()).total == 0

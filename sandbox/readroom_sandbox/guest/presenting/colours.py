@@ -10,7 +10,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
-from readroom_sandbox.guest.files import Files
+from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.presenting.budget import within_budget
 from readroom_sandbox.protocol.presentation import Colour, Colours, Highlight, Runs
 
@@ -47,8 +47,8 @@ _COLOURS: dict[_TokenType, Colour] = {
 class Highlighter:
     """Lexes a file from its top, but only as far as it has been looked at."""
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, snapshot: MountedSnapshot) -> None:
+        self._files = snapshot.files
         self._progress = functools.lru_cache(maxsize=FILES_KEPT)(self._begin)
 
     def highlight(self, call: Highlight) -> Colours:

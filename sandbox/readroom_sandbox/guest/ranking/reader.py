@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
 from readroom_sandbox.guest.lines import Lines
+from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.ranking import model
 from readroom_sandbox.guest.ranking.cutting import USUAL_LINES
 from readroom_sandbox.guest.ranking.lookup import Located, locate
@@ -98,6 +100,10 @@ class Ranking:
         self._lines = lru_cache(maxsize=16)(Lines)
         self._segments = open_segments(Path(index))
         self._sizes = Sizes.of(self._segments)
+
+    @classmethod
+    def open(cls, snapshot: MountedSnapshot) -> Self:
+        return cls(snapshot.repo, f"{snapshot.index}/ranking")
 
     def find(self, call: FindCode) -> Passages:
         """Each file's best passage, and then, if there is room, the other passages that match."""

@@ -11,6 +11,7 @@ from typing import Protocol
 
 import stringzilla
 
+from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.search import syntax
 from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold, grams_of
 from readroom_sandbox.guest.search.regex import Regex, compile_regex
@@ -135,9 +136,7 @@ class LiteralMatcher:
         if comparable is None:
             return self._regex.count(text)
         if self._is_dense(comparable):
-            from readroom_sandbox.guest.search.dense import count_lines  # Imports NumPy.
-
-            return count_lines(comparable, self._needle)
+            return lazy.dense_line_counter()(comparable, self._needle)
         after_matches = stringzilla.split_iter(comparable, self._needle)
         next(after_matches)
         # A line's last match is the one with a line end before the next match.

@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import stringzilla
 from pyroaring import BitMap
 
 from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
+from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
@@ -40,6 +42,10 @@ class Search:
             first, end = segment.file_starts[extent.start], segment.file_starts[extent.end]
             self._current[segment].add_range(first, end)
             self._order.append((segment, first, end))
+
+    @classmethod
+    def open(cls, snapshot: MountedSnapshot) -> Self:
+        return cls(snapshot.files, f"{snapshot.index}/search")
 
     def search(self, call: SearchCode) -> SearchResult:
         matcher = _matcher(call)

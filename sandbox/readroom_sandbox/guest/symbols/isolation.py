@@ -6,8 +6,6 @@ On odd text a grammar can take quadratic time and memory, in steps that nothing 
 
 import atexit
 import os
-import resource
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -16,31 +14,34 @@ from typing import Any
 
 import msgspec
 
-from readroom_sandbox.guest.serving import read_frame, serve
-from readroom_sandbox.guest.symbols.grammars import GRAMMARS
+from readroom_sandbox.guest.serving import read_frame
 from readroom_sandbox.guest.symbols.symbol import Symbol
 from readroom_sandbox.protocol.wire import Call, Ping, Reply, Result, frame
 
 _MOST_CPU_SECONDS = 3.0
-_MOST_BYTES = 384 * 2**20
+_PROGRAM = "readroom_sandbox.guest.symbols.parser_process"
 
 
-class _Parsed(Result, frozen=True):
+class ParsedFile(Result, frozen=True):
+    """The parser process's reply."""
+
     symbols: list[Symbol] | None = None
 
 
-class _Parse(Call[_Parsed], frozen=True, tag="parse"):
+class ParseFile(Call[ParsedFile], frozen=True, tag="parse"):
+    """Asks the parser process for the definitions in one file."""
+
     extension: str
     source: bytes
     cpu_seconds: float
 
 
-_REPLIES = msgspec.msgpack.Decoder(Reply[_Parsed])
+_REPLIES = msgspec.msgpack.Decoder(Reply[ParsedFile])
 
 
 def parse_apart(extension: str, source: bytes) -> list[Symbol] | None:
     """None if the grammar ran out of time or memory, or crashed."""
-    return _parser(os.getpid()).parse(_Parse(extension, source, _MOST_CPU_SECONDS))
+    return _parser(os.getpid()).parse(ParseFile(extension, source, _MOST_CPU_SECONDS))
 
 
 class _Parser:
@@ -50,9 +51,9 @@ class _Parser:
         self._process: subprocess.Popen[bytes] | None = None
         atexit.register(self._stop)
 
-    def parse(self, call: _Parse) -> list[Symbol] | None:
+    def parse(self, call: ParseFile) -> list[Symbol] | None:
         if self._process is None:
-            command = [sys.executable, "-m", __name__]
+            command = [sys.executable, "-m", _PROGRAM]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             _ask(self._process, Ping())  # One that cannot start fails the build.
         with suppress(BrokenPipeError, msgspec.DecodeError):
@@ -74,26 +75,9 @@ def _parser(process_id: int) -> _Parser:
     return _Parser()
 
 
-def _ask(process: subprocess.Popen[bytes], call: Call[Any]) -> _Parsed | None:
+def _ask(process: subprocess.Popen[bytes], call: Call[Any]) -> ParsedFile | None:
     assert process.stdin
     assert process.stdout
     process.stdin.write(frame(call))
     process.stdin.flush()
     return _REPLIES.decode(read_frame(process.stdout)).result
-
-
-def _serve() -> None:
-    from readroom_sandbox.guest.symbols import parsed  # Only this process needs tree-sitter.
-
-    def parse(call: _Parse) -> _Parsed:
-        signal.setitimer(signal.ITIMER_PROF, call.cpu_seconds)
-        return _Parsed(parsed.parsed_symbols(GRAMMARS[call.extension], call.source))
-
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # The sandbox's own limit is lower still.
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-    serve({_Parse: parse})
-
-
-if __name__ == "__main__":
-    _serve()

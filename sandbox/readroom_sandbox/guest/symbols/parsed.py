@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
@@ -20,7 +20,7 @@ def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
 
 @cache
 def _load(grammar: Grammar) -> tuple[Parser, Query]:
-    language = Language(getattr(import_module(grammar.module), grammar.entry)())
+    language = Language(getattr(lazy.grammar_module(grammar.module), grammar.entry)())
     return Parser(language), Query(language, grammar.patterns)
 
 
