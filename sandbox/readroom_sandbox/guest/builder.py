@@ -1,4 +1,4 @@
-"""The builder's role: take a commit's permitted files, and write a snapshot's text and indexes."""
+"""The builder sandbox: turns a commit's permitted files into a snapshot's text and indexes."""
 
 from collections import Counter
 from functools import partial
@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from readroom_sandbox.guest.intake import LeftOutError, admit
-from readroom_sandbox.guest.jobs import Jobs
-from readroom_sandbox.guest.ranking.analysis import Analysis, analyse
-from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.jobs import JobPool
+from readroom_sandbox.guest.ranking.analysis import FileAnalysis, analyse
+from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.guest.search.postings import write_postings
 from readroom_sandbox.guest.search.writer import SearchWriter
@@ -28,7 +28,12 @@ from readroom_sandbox.protocol.wire import BASE_INDEX_MOUNT, STAGING_MOUNT, Resu
 JOB_BYTES = 2**19
 
 # The order of a search's hits. Docs, settings and the like are tier 1.
-_TIERS: dict[int, int] = {Role.SOURCE: 0, Role.HEADER: 0, Role.COPY: 2, Role.TEST: 3}
+_TIERS: dict[int, int] = {
+    FileRole.SOURCE: 0,
+    FileRole.HEADER: 0,
+    FileRole.COPY: 2,
+    FileRole.TEST: 3,
+}
 
 # Maps every path to the reason it was left out, or to None. The next build's report starts from it.
 _LEDGER = "ledger"
@@ -38,7 +43,7 @@ _Ledger = dict[str, str | None]
 class _Admitted(NamedTuple):
     path: str
     text: bytes
-    analysis: Analysis
+    analysis: FileAnalysis
 
 
 class _LeftOut(NamedTuple):
@@ -67,11 +72,14 @@ class _Build:
         self._repo, self._index = staging / "repo", staging / "index"
         for folder in (self._repo, self._index):
             folder.mkdir(parents=True, exist_ok=True)
-        self._jobs = Jobs()
+        self._jobs = JobPool()
         self._unsent: list[SourceFile] = []
         self._ledger = _read_ledger(base, stale) if base else {}
         self._search = SearchWriter(
-            self._index / "search", base / "search" if base else None, stale, self._index_segment
+            folder=self._index / "search",
+            base=base / "search" if base else None,
+            stale=stale,
+            on_written=self._index_segment,
         )
         self._ranking = RankingWriter(
             self._index / "ranking", base / "ranking" if base else None, stale
@@ -80,7 +88,7 @@ class _Build:
     def add(self, files: list[SourceFile]) -> Result:
         self._unsent += files
         if _size(self._unsent) >= JOB_BYTES:
-            self._jobs.spread()
+            self._jobs.start_processes()
             self._send()
             self._jobs.make_room()
         return Result()

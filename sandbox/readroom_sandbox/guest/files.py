@@ -12,7 +12,10 @@ Folder = str | os.PathLike[str]
 
 
 class Files:
-    """A snapshot holds no links, so a path that stays inside by its spelling stays inside."""
+    """Checks the paths in calls, and turns them into locations on disk.
+
+    A snapshot holds no symbolic links, so checking a path's text is enough to keep it inside.
+    """
 
     def __init__(self, root: Folder) -> None:
         self._root = root

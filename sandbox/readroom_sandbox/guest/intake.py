@@ -1,4 +1,4 @@
-"""Turns a file's bytes into the only text that a snapshot holds of it: decoded, then masked."""
+"""Decodes a file and masks its secrets. Snapshots and history show only text that passed here."""
 
 from bs4.dammit import UnicodeDammit
 
@@ -11,7 +11,7 @@ _LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid "
 
 
 class LeftOutError(Exception):
-    """A file has no place in the snapshot."""
+    """A file cannot go into a snapshot, for example because it is binary."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -19,6 +19,7 @@ class LeftOutError(Exception):
 
 
 def admit(file: SourceFile) -> str:
+    """The file's masked text. Raises `LeftOutError` if it cannot be shown."""
     if flaw := flaw_in(file.path):
         raise LeftOutError(flaw)
     text = _decode(file.content) if file.content else ""

@@ -21,14 +21,17 @@ class _Job(NamedTuple):
     size: int
 
 
-class Jobs:
-    """Runs each job on the spot until `spread` is called, so a small build starts no process."""
+class JobPool:
+    """Runs a build's jobs, in this process until `start_processes` is called.
+
+    A small build never calls that, and so saves starting them.
+    """
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._waiting: deque[_Job] = deque()
 
-    def spread(self) -> None:
+    def start_processes(self) -> None:
         self._pool = self._pool or ProcessPoolExecutor(
             min(os.cpu_count() or 1, _MOST_PROCESSES),
             multiprocessing.get_context("fork"),
@@ -43,6 +46,7 @@ class Jobs:
             self._waiting.append(_Job(self._pool.submit(work), then, size))
 
     def make_room(self) -> None:
+        """Collects finished jobs, and waits for more while too many bytes are in flight."""
         while self._waiting and (self._waiting[0].future.done() or self._is_crowded()):
             self._collect()
 

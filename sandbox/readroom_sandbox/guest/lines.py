@@ -1,4 +1,4 @@
-"""Reads lines at any depth of a file, which may be far too large to hold."""
+"""Reads any range of lines from a file, without holding the whole file in memory."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -12,8 +12,11 @@ _CHUNK_BYTES = 2**14
 _LINE_BYTES = 2**20
 
 
-class Lines:
-    """Lines come without their ends. One of megabytes is cut, perhaps within a character."""
+class LineReader:
+    """Gives one file's lines by number, without their line ends.
+
+    A line of over a megabyte is cut short, perhaps in the middle of a character.
+    """
 
     def __init__(self, location: str) -> None:
         self._location = location
@@ -39,7 +42,7 @@ class Lines:
             first += len(found)
 
     def _read(self, chunk: int) -> list[bytes]:
-        """The end of the line that the chunk begins in, and then each line that follows an end."""
+        """The chunk split into lines. The first may lack its start; the last is read in full."""
         if self._last_read[0] != chunk:
             with open(self._location, "rb") as file:
                 file.seek(chunk * _CHUNK_BYTES)

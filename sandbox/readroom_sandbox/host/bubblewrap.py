@@ -22,13 +22,15 @@ class _Info(msgspec.Struct, frozen=True, rename="kebab"):
     child_pid: int
 
 
-class _Bare(Spec):
+class _BareSpec(Spec):
     @property
     def command(self) -> list[str]:
         return ["python3", "-S", "-c", ""]
 
 
 class BubblewrapRuntime:
+    """The `Runtime` that starts each sandbox as a `bwrap` process."""
+
     def __init__(self, cache: Path) -> None:
         self._cache = cache
         self._tree: RootFilesystem | None = None
@@ -42,7 +44,7 @@ class BubblewrapRuntime:
         version = await _output_of(asked)
         tree = await self._current_tree()
         # A real guest's errors may quote a file, so only a trial's are ever read.
-        trial = await _start(tree, _Bare("builder", (), 256, 1), errors=PIPE)
+        trial = await _start(tree, _BareSpec("builder", (), 256, 1), errors=PIPE)
         await _output_of(trial.process)
         return version
 
@@ -78,6 +80,8 @@ class BubblewrapRuntime:
 
 
 class _Guest:
+    """The `Channel` to one `bwrap` process."""
+
     def __init__(self, process: Process, init: int | None) -> None:
         assert process.stdin
         assert process.stdout

@@ -1,6 +1,7 @@
 """The command line that confines one guest with bubblewrap."""
 
 import os
+import shlex
 import shutil
 import sys
 from dataclasses import replace
@@ -17,11 +18,10 @@ from readroom_sandbox.host.runtime import (
     guest_ids,
 )
 
-ISOLATION = (
-    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
-    *("--hostname", "sandbox", "--chdir", "/", "--clearenv"),
-    # The guest's watchdog is the init process: nothing inside can stop it, or outlive it.
-    *("--as-pid-1", "--die-with-parent"),
+# With --as-pid-1 the guest's watchdog is the init process: nothing inside can stop or outlive it.
+ISOLATION = shlex.split(
+    "--unshare-all --unshare-user --disable-userns --cap-drop ALL "
+    "--hostname sandbox --chdir / --clearenv --as-pid-1 --die-with-parent"
 )
 BUILDER_NICENESS = 10
 
@@ -42,13 +42,14 @@ def command(tree: RootFilesystem, spec: Spec, options: list[str]) -> list[str]:
     prefix: list[str] = []
     if os.getuid() == 0:
         prefix, mounts = _leaving_root(mounts)
-    return [
-        *(*prefix, program(), *ISOLATION, *options),
-        *(word for pair in tree.environment.items() for word in ("--setenv", *pair)),
-        *(word for mount in mounts for word in _bind(mount)),
-        *("--proc", "/proc", "--dev", "/dev", *_scratch(spec)),
-        *("--remount-ro", "/dev", "--remount-ro", "/", "--", *_limited(spec)),
-    ]
+    words = [*prefix, program(), *ISOLATION, *options]
+    for name, value in tree.environment.items():
+        words += ["--setenv", name, value]
+    for mount in mounts:
+        words += _bind(mount)
+    words += ["--proc", "/proc", "--dev", "/dev", *_scratch(spec)]
+    words += ["--remount-ro", "/dev", "--remount-ro", "/"]
+    return [*words, "--", *_limited(spec)]
 
 
 def program() -> str:
@@ -58,7 +59,7 @@ def program() -> str:
 
 
 def _leaving_root(mounts: list[Mount]) -> tuple[list[str], list[Mount]]:
-    """No process limit binds root, so a root daemon starts bubblewrap as another user."""
+    """Process limits do not apply to root, so a root daemon starts bubblewrap as another user."""
     handed = [
         replace(mount, source=Path(leave_root.handed_over(index)))
         for index, mount in enumerate(mounts)

@@ -18,13 +18,15 @@ TREES_KEPT = 3
 
 @dataclass(frozen=True)
 class RootFilesystem:
+    """An assembled root file system, and the environment that Python needs inside it."""
+
     root: Path
     environment: dict[str, str]
 
 
 @contextmanager
 def assembling(cache: Path) -> Iterator[None]:
-    """Lets one process in at a time, so that the next finds the work done."""
+    """Locks the cache, so that processes that start together assemble only one copy."""
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _locked(cache, fcntl.LOCK_EX):
         yield
@@ -36,7 +38,7 @@ def hold_tree(cache: Path, holder: ExitStack) -> RootFilesystem:
     root, finished = folder / "root", folder / "environment.json"
     with assembling(cache):
         if not finished.exists():
-            shutil.rmtree(folder, ignore_errors=True)  # Its maker was interrupted.
+            shutil.rmtree(folder, ignore_errors=True)  # Left by an interrupted process.
             _remove_outdated(cache)
             draft = folder / "draft.json"
             draft.write_bytes(msgspec.json.encode(rootfs.assemble(root)))

@@ -50,7 +50,7 @@ def config(
         "AttachStdout": True,
         "HostConfig": {
             "AutoRemove": True,
-            "Init": not confines_itself,  # It would run unconfined. The watchdog takes its place.
+            "Init": not confines_itself,  # It would be unconfined. The watchdog does its job.
             "Runtime": oci_runtime,
             "NetworkMode": "none",
             "ReadonlyRootfs": True,
@@ -119,9 +119,9 @@ def _relabelled(engine: Engine, mount: Mount) -> str:
 def _scratch(engine: Engine, spec: Spec) -> dict[str, Any]:
     """Only a builder has anywhere to write."""
     folders: dict[str, str] = {}
-    if engine.podman:  # It would add these to a read-only root.
+    if engine.podman:  # Podman would mount these writable, despite the read-only root.
         folders |= dict.fromkeys(("/run", "/tmp", "/var/tmp"), "ro")
-    if engine.guest_is_root:  # It would own this.
+    if engine.guest_is_root:  # A root guest would own /dev, and could write there.
         folders["/dev"] = "ro,dev,mode=755"
     if spec.role == "builder":
         folders |= dict.fromkeys(("/tmp", "/dev/shm"), f"size={SCRATCH_BYTES},mode=1777")

@@ -18,7 +18,7 @@ from readroom_sandbox.host import container
 from readroom_sandbox.host.engine import Engine, check_limits_kept, connect
 from readroom_sandbox.host.image import provide_image
 from readroom_sandbox.host.runtime import Channel, SandboxError, Spec, undone_if_cancelled
-from readroom_sandbox.host.trial import TRIAL, Trial, require_success
+from readroom_sandbox.host.trial import TRIAL, TrialSpec, require_success
 
 INSTANCE_LABEL = "readroom.instance"
 COPY_LABEL = "readroom.copy"
@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 
 class DockerRuntime:
+    """The `Runtime` that starts each sandbox as a container, on Docker or Podman."""
+
     def __init__(
         self,
         instance: str,
@@ -102,7 +104,7 @@ class DockerRuntime:
         name = f"readroom-{spec.role}-{secrets.token_hex(6)}"
         self._open.add(name)
         # A real guest's errors may quote a file, so only a trial's are ever read.
-        errors = isinstance(spec, Trial)
+        errors = isinstance(spec, TrialSpec)
         return await undone_if_cancelled(self._attach(engine.api, name, config, errors))
 
     async def _attach(
@@ -153,6 +155,8 @@ class DockerRuntime:
 
 
 class _Attachment:
+    """The `Channel` to one container, over the engine's attach socket."""
+
     def __init__(
         self,
         reader: asyncio.StreamReader,

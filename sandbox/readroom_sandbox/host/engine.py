@@ -20,6 +20,8 @@ REQUIRED_LIMITS = {"memory": ("MemoryLimit", "Memory"), "pids": ("PidsLimit", "P
 
 @dataclass(frozen=True)
 class Engine:
+    """A connection to Docker or Podman, and the facts that a container's settings depend on."""
+
     api: docker.APIClient
     image: Image
     paths: EnginePaths
@@ -33,9 +35,10 @@ class Engine:
 
     @property
     def guest_is_root(self) -> bool:
-        """Seen from outside a rootless engine, its containers' root is the daemon's own user.
+        """Whether guests must run as the container's root in order to read their mounts.
 
-        A daemon that runs inside one, or as root, has the same ids as its guests do.
+        A rootless engine maps that root to the daemon's own user. A daemon that runs as root, or in
+        one of the engine's containers, already has the same ids as its guests.
         """
         return self.rootless and os.getuid() != 0 and self.paths.mounts is None
 
@@ -108,7 +111,7 @@ def _check(api: docker.APIClient, info: dict[str, Any], oci_runtime: str | None)
 
 
 def _require(missing: list[str]) -> None:
-    """Without a CPU limit one sandbox can slow the host. Without these it can stop it."""
+    """Refuses an engine with no memory or process limit, where one sandbox could stop the host."""
     if missing:
         raise SandboxError(
             f"The engine has no {' or '.join(missing)} controller, so it cannot limit a sandbox. "

@@ -1,4 +1,4 @@
-"""A containerized daemon's paths, as the engine's host knows them."""
+"""Translates the daemon's paths for the engine, when the daemon itself runs in a container."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ MOUNT_TABLE = Path("/proc/self/mountinfo")
 
 @dataclass(frozen=True)
 class EnginePaths:
+    """Maps a folder as the daemon sees it to the path that the engine must mount."""
+
     mounts: dict[PurePosixPath, str] | None = None
     """Where each of the daemon's mounts comes from, if it is in one of the engine's containers."""
 
@@ -32,7 +34,7 @@ class EnginePaths:
         return cls({PurePosixPath(m["Destination"]): _source(m, container) for m in mounts})
 
     def of(self, path: Path) -> str:
-        """Names that one folder, and never the whole volume that holds it."""
+        """The engine's path for exactly this folder, and not for the whole volume that holds it."""
         if self.mounts is None:
             return str(path)
         folder = PurePosixPath(path.resolve())

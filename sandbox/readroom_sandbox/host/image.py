@@ -24,6 +24,8 @@ GUEST_VARIABLES = {"PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUTF8", "LD_LIBRARY
 
 @dataclass(frozen=True)
 class Image:
+    """The image that sandboxes start from."""
+
     name: str
     unwanted: list[str]
     """Variables that the image sets and Python does not need."""

@@ -43,12 +43,12 @@ PACKAGES = "opt/readroom"
 INTERPRETER = "opt/python"
 LIBRARIES = "opt/lib"
 
-_UNNEEDED_STDLIB = shutil.ignore_patterns(
-    *("site-packages", "dist-packages", "config-*", "*.opt-?.pyc", "sitecustomize.*"),
-    *("test", "_test*", "idlelib", "lib2to3", "distutils", "ensurepip", "pydoc_data", "venv"),
-    *("tkinter", "_tkinter*", "turtle*", "curses", "_curses*", "readline*", "nis.*", "_*dbm.*"),
-    *("sqlite3", "_sqlite3.*", "_ssl.*", "_uuid.*", "_crypt.*", "xxlimited*"),
-)
+_UNNEEDED_STDLIB = """
+    site-packages dist-packages config-* *.opt-?.pyc sitecustomize.*
+    test _test* idlelib lib2to3 distutils ensurepip pydoc_data venv
+    tkinter _tkinter* turtle* curses _curses* readline* nis.* _*dbm.*
+    sqlite3 _sqlite3.* _ssl.* _uuid.* _crypt.* xxlimited*
+"""
 _UNNEEDED_PACKAGED = re.compile(
     r"(^|/)(\.\.|__pycache__|tests)/|\.(pyi|pyx|pxd|a|c|h|cpp|hpp)$"
     r"|^numpy/(distutils/|f2py/|testing/|_pyinstaller/|_core/_simd\.)"
@@ -74,7 +74,8 @@ def assemble(root: Path) -> dict[str, str]:
     interpreter, stdlib = _interpreter(), Path(sysconfig.get_path("stdlib"))
     # Python looks for its library here, though on the host the way may lead through a link.
     new_stdlib = _moved(root, interpreter.parent.parent) / sys.platlibdir / stdlib.name
-    shutil.copytree(stdlib, new_stdlib, ignore=_UNNEEDED_STDLIB, ignore_dangling_symlinks=True)
+    unneeded = shutil.ignore_patterns(*_UNNEEDED_STDLIB.split())
+    shutil.copytree(stdlib, new_stdlib, ignore=unneeded, ignore_dangling_symlinks=True)
     _copy(interpreter, _moved(root, interpreter))
     _link(root / "usr/bin/python3", _moved(Path("/"), interpreter))
     packaged = dict([*_own_files(), *_distribution_files()])

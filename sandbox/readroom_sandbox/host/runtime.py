@@ -1,4 +1,4 @@
-"""What a way of starting sandboxes must provide."""
+"""The interface that Docker and bubblewrap both implement, and the types that it takes."""
 
 import asyncio
 import os
@@ -20,6 +20,8 @@ class SandboxError(Exception):
 
 @dataclass(frozen=True)
 class Mount:
+    """A host folder that a sandbox sees at `target`."""
+
     source: Path
     target: str
     writable: bool = False
@@ -27,6 +29,8 @@ class Mount:
 
 @dataclass(frozen=True)
 class Spec:
+    """What sandbox to start: its role, its mounts and its limits."""
+
     role: Literal["worker", "builder", "history"]
     mounts: tuple[Mount, ...]
     memory_mb: int
@@ -50,13 +54,15 @@ class Channel(Protocol):
 
 
 class Runtime(Protocol):
+    """A way to start sandboxes, such as Docker or bubblewrap."""
+
     async def prepare(self) -> str:
         """Gets ready to launch, and returns a line that describes the runtime."""
 
     async def launch(self, spec: Spec) -> Channel: ...
 
     async def diagnose(self) -> bool:
-        """Follows a start that failed. Raises the reason if even an empty sandbox cannot start.
+        """Call this after a failed start. Raises the reason if even an empty sandbox fails.
 
         Returns whether the runtime has found another way, so that a second try is worthwhile.
         """
@@ -68,7 +74,7 @@ class Runtime(Protocol):
 
 
 async def undone_if_cancelled(start: Awaitable[Channel]) -> Channel:
-    """A start cannot safely be interrupted, so it finishes and is then undone."""
+    """Awaits a sandbox's start. If cancelled, lets it finish and then removes the sandbox."""
     starting = asyncio.ensure_future(start)
     try:
         return await asyncio.shield(starting)

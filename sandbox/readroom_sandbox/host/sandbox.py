@@ -24,9 +24,11 @@ from readroom_sandbox.protocol.wire import (
 
 
 class Sandbox:
+    """A running sandbox, which answers one call at a time."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._turn = asyncio.Lock()
+        self._calling = asyncio.Lock()
         # A cancelled call keeps its place here, so that its late reply reaches nobody else.
         self._awaited: deque[asyncio.Future[bytes | None]] = deque()
         self._fault: str | None = None
@@ -58,7 +60,7 @@ class Sandbox:
 
     async def call(self, call: Call[R], seconds: float) -> R:
         """Raises `RefusedError` if the guest says no, and `SandboxError` if it is lost."""
-        async with self._turn:
+        async with self._calling:
             body = await self._exchange(frame(call), seconds)
         try:
             reply = _decoder(call.result).decode(body)

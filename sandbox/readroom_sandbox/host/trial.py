@@ -10,18 +10,20 @@ from readroom_sandbox.host.runtime import START_SECONDS, Channel, SandboxError, 
 SUCCESS = "The guest has loaded."
 
 
-class Trial(Spec):
+class TrialSpec(Spec):
+    """A sandbox that only imports the guest's code and prints `SUCCESS`."""
+
     @property
     def command(self) -> list[str]:
         program = f"from readroom_sandbox.guest import builder, worker; print({SUCCESS!r})"
         return ["python3", "-c", program]
 
 
-TRIAL = Trial("builder", mounts=(), memory_mb=256, cpus=1)
+TRIAL = TrialSpec("builder", mounts=(), memory_mb=256, cpus=1)
 
 
 async def require_success(trial: Channel) -> None:
-    """Reads a trial to its end, and raises with its last words if it failed."""
+    """Reads all of a trial's output. If it failed, raises with the last line that it printed."""
     printed = b""
     try:
         async with asyncio.timeout(START_SECONDS):

@@ -16,6 +16,8 @@ class StartBuild(Call[Result], frozen=True, tag="start_build"):
 
 
 class SourceFile(Struct, frozen=True):
+    """A file as the repo holds it, before it is decoded and masked."""
+
     path: str
     content: bytes
 

@@ -12,7 +12,7 @@ def test_any_range_is_read_wherever_the_chunks_end(tmp_path_factory, text, first
     file.write_text(text)
     expected = text.encode().splitlines()
     with patch.object(lines, "_CHUNK_BYTES", 4):
-        found = lines.Lines(str(file))
+        found = lines.LineReader(str(file))
         assert found.total == len(expected)
         assert list(found.between(first, first + count)) == expected[first - 1 : first + count]
         assert [found.at(n) for n in range(found.total + 2)] == [b"", *expected, b""]

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import islice
 from os.path import commonpath
 
-from readroom_sandbox.guest.evidence.sources import Source, Sources
-from readroom_sandbox.guest.evidence.wording import Wording
+from readroom_sandbox.guest.evidence.files import EvidenceFile, EvidenceFiles
+from readroom_sandbox.guest.evidence.wording import QuestionWording
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.ranking.terms import parts_of, words_in
 from readroom_sandbox.guest.symbols.symbol import VALUES
@@ -23,47 +23,49 @@ _CONSTANT = re.compile(
 _LITERAL = re.compile(r"""(?:[=:]|define\s+\w+\s).*(?:\b\d|["'])""")
 
 
-class Constants:
-    def __init__(self, ranking: Ranking, sources: Sources, wording: Wording) -> None:
-        self._sources = sources
+class ConstantFinder:
+    """Looks up constants that have a literal value, since a question often asks for that."""
+
+    def __init__(self, ranking: Ranking, files: EvidenceFiles, wording: QuestionWording) -> None:
+        self._sources = files
         self._wording = wording
         self._definitions = cache(ranking.definitions)
 
     def used_in(
-        self, source: Source, lines: Iterable[int], centre: int
-    ) -> Iterator[tuple[Source, range]]:
-        """Those most like the question come first, and then those nearest to `centre`."""
+        self, file: EvidenceFile, lines: Iterable[int], centre: int
+    ) -> Iterator[tuple[EvidenceFile, range]]:
+        """Definitions of the constants in these lines, by match to the question, then nearness."""
         distances: dict[str, int] = {}
         for number in sorted(lines, key=lambda number: abs(number - centre)):
-            for name in _names(source, number):
+            for name in _names(file, number):
                 distances.setdefault(name, abs(number - centre))
         likeness = self._wording.matches(list(distances)) @ self._wording.weights
         worth = dict(zip(distances, likeness.tolist(), strict=True))
         names = sorted(worth, key=lambda name: A_LINE_AWAY * distances[name] - worth[name])
         for name in islice(names, LOOKUPS):
-            holder = source if name in source.values else self._holder(name, source)
+            holder = file if name in file.values else self._holder(name, file)
             if holder and (definition := _literal_definition(holder, name)):
                 yield holder, definition
 
-    def _holder(self, name: str, user: Source) -> Source | None:
+    def _holder(self, name: str, near: EvidenceFile) -> EvidenceFile | None:
         """Of the files that define the name, the closest."""
         paths = [
             each.path
             for each in self._definitions(name, limit=3)
             if each.name == name and each.kind in VALUES
         ]
-        closest = max(paths, key=lambda path: len(commonpath([path, user.path])), default=None)
+        closest = max(paths, key=lambda path: len(commonpath([path, near.path])), default=None)
         return self._sources[closest] if closest else None
 
 
-def _names(source: Source, number: int) -> Iterator[str]:
-    line = source.line(number)
+def _names(file: EvidenceFile, number: int) -> Iterator[str]:
+    line = file.line(number)
     yield from (words_in(match)[-1] for match in _CONSTANT.findall(line))
-    local = (word for word in words_in(line) if word in source.values)
+    local = (word for word in words_in(line) if word in file.values)
     yield from (word for word in local if word.isupper() or len(parts_of(word)) > 1)
 
 
-def _literal_definition(source: Source, name: str) -> range | None:
-    symbol = source.values[name]
+def _literal_definition(file: EvidenceFile, name: str) -> range | None:
+    symbol = file.values[name]
     lines = range(symbol.line, min(symbol.end_line + 1, symbol.line + DEFINITION_LINES))
-    return lines if _LITERAL.search(" ".join(map(source.line, lines))) else None
+    return lines if _LITERAL.search(" ".join(map(file.line, lines))) else None

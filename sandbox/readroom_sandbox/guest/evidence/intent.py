@@ -1,4 +1,4 @@
-"""Tells a question about the whole repository, and a follow-up, from one that stands alone."""
+"""Decides whether a question is about the whole repo, is a follow-up, or stands alone."""
 
 import re
 from functools import cache
@@ -15,7 +15,7 @@ _GENERAL = (
     "describe summarize summarise summary work main high level tell give please quick brief "
     "short part component module folder directory file start reading new here all used"
 )
-# However general a word, written like this it names something.
+# A word in backticks, called, or capitalised mid-sentence is a name, even if it is a general word.
 _NAME = re.compile(r"`[^`]+`|\b\w+\(|(?<=[a-z] )[A-Z][a-z]\w*")
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|so|then|(?:what|how) about)\b|\b(?:its?|they|them|those|these|there|same)\b"
@@ -26,7 +26,7 @@ _REFERS_BACK = re.compile(
 
 
 def subject_of(call: GatherEvidence) -> set[str]:
-    """The terms that point at something less than the whole repository."""
+    """The question's specific terms. There are none if it asks about the repo as a whole."""
     terms, whole = set(terms_in(call.question)), set(terms_in(_WHOLE))
     if terms.isdisjoint(whole) and call.earlier and _is_follow_up(call.question):
         terms.update(terms_in(" ".join(call.earlier)))

@@ -1,4 +1,4 @@
-"""Finds the few lines, within the best passages, around which a question's terms gather."""
+"""Finds spots: the places in the best passages where most of a question's terms are close."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom_sandbox.guest.evidence.sources import SCOPES, Source, Sources
-from readroom_sandbox.guest.evidence.wording import Shares, Wording
-from readroom_sandbox.guest.ranking.reader import Ranked, RankedFile, ScoredSpan
+from readroom_sandbox.guest.evidence.files import SCOPES, EvidenceFile, EvidenceFiles
+from readroom_sandbox.guest.evidence.wording import QuestionWording, Shares
+from readroom_sandbox.guest.ranking.reader import RankedFile, RankedResults, ScoredSpan
 
 FILES = 10
 PASSAGES = 24
 SPOTS_PER_PASSAGE = 2
 REACH = 6
-TELLING_SHARE = 0.05
+IMPORTANT_SHARE = 0.05
 
 # What a term counts for, by where it is found.
 A_LINE_AWAY = 0.9
@@ -36,32 +36,34 @@ SHORTLIST_SAME_FILE = -0.01
 
 
 class Spot(NamedTuple):
+    """A line that may answer the question, and the nearby lines that hold its other terms."""
+
     score: float
     coverage: float
     """The share of the question that is found near."""
-    source: Source
+    file: EvidenceFile
     line: int
     start: int
     end: int
 
 
-def best_spots(ranked: Ranked, wording: Wording, sources: Sources) -> list[Spot]:
+def best_spots(ranked: RankedResults, wording: QuestionWording, files: EvidenceFiles) -> list[Spot]:
     spots = [
         spot._replace(score=spot.score + prior)
         for span, prior in _shortlist(ranked, wording)
-        for spot in _Stretch(sources[span.path], span, wording).spots()
+        for spot in _PassageScorer(files[span.path], span, wording).spots()
     ]
-    seen: Counter[Source] = Counter()
-    varied: dict[tuple[Source, int], Spot] = {}
+    seen: Counter[EvidenceFile] = Counter()
+    varied: dict[tuple[EvidenceFile, int], Spot] = {}
     for spot in sorted(spots, key=lambda spot: -spot.score):
-        if (place := (spot.source, spot.line)) not in varied:  # Passages overlap a little.
-            varied[place] = spot._replace(score=spot.score + SAME_FILE * seen[spot.source])
-            seen[spot.source] += 1
+        if (place := (spot.file, spot.line)) not in varied:  # Passages overlap a little.
+            varied[place] = spot._replace(score=spot.score + SAME_FILE * seen[spot.file])
+            seen[spot.file] += 1
     return sorted(varied.values(), key=lambda spot: -spot.score)
 
 
-def _shortlist(ranked: Ranked, wording: Wording) -> list[tuple[ScoredSpan, float]]:
-    """The passages worth reading, each with what the index alone says for it."""
+def _shortlist(ranked: RankedResults, wording: QuestionWording) -> list[tuple[ScoredSpan, float]]:
+    """The passages worth reading, each with a starting score from the index."""
 
     def role(file: RankedFile) -> float:
         return OTHER_ROLE * wording.unlikeness(file.role)
@@ -78,15 +80,15 @@ def _shortlist(ranked: Ranked, wording: Wording) -> list[tuple[ScoredSpan, float
     return [each[1:] for each in sorted(candidates, key=lambda each: -each[0])[:PASSAGES]]
 
 
-class _Stretch:
-    """One passage, with a row for each line and a column for each term."""
+class _PassageScorer:
+    """Scores the lines of one passage. Its arrays have rows for lines and columns for terms."""
 
-    def __init__(self, source: Source, span: ScoredSpan, wording: Wording) -> None:
-        self._source = source
+    def __init__(self, file: EvidenceFile, span: ScoredSpan, wording: QuestionWording) -> None:
+        self._source = file
         self._wording = wording
         self._numbers = range(max(span.start_line - 2, 1), span.end_line + 3)
-        self._lines = [source.line(number) for number in self._numbers]
-        self._symbols = source.overlapping(self._numbers[0], self._numbers[-1])
+        self._lines = [file.line(number) for number in self._numbers]
+        self._symbols = file.overlapping(self._numbers[0], self._numbers[-1])
         self._scopes = [each for each in self._symbols if each.kind in SCOPES]
         self._own = wording.matches(self._lines)
 
@@ -100,14 +102,14 @@ class _Stretch:
             row = int(scores.argmax())
             if scores[row] <= 0:
                 return
-            # A spot reaches to the nearest line that holds each telling term.
-            telling = (near[row] > around[row]) & (weights > TELLING_SHARE)
-            lines = [self._numbers[each] for each in (row, *pull[row].argmax(axis=0)[telling])]
+            # A spot reaches to the nearest line that holds each important term.
+            important = (near[row] > around[row]) & (weights > IMPORTANT_SHARE)
+            lines = [self._numbers[each] for each in (row, *pull[row].argmax(axis=0)[important])]
             yield Spot(scores[row], coverage[row], self._source, lines[0], min(lines), max(lines))
             scores[max(row - 3, 0) : row + 4] = 0
 
     def _nearness(self) -> Shares:
-        """How much each line speaks for each other. A comment is close to what it describes."""
+        """How much a term on one line counts for another. A definition is near all its comment."""
         rows = np.arange(len(self._lines))
         distances = np.abs(rows[:, None] - rows)
         for scope in self._scopes:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from readroom_sandbox.guest.evidence.files import is_comment
 from readroom_sandbox.guest.evidence.intent import general_terms
-from readroom_sandbox.guest.evidence.sources import is_comment
 from readroom_sandbox.guest.ranking.reader import Term
-from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.terms import terms_in, terms_of, words_in
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, TYPES, VALUES
 
@@ -41,50 +41,54 @@ FOREIGN_SHARE = 0.65
 _ABOUT_TESTS = re.compile(r"\b(?:which|what|a|any|the) (?:unit )?tests?\b|\btested\b|test_", re.I)
 
 
-class Kind(NamedTuple):
+class QuestionKind(NamedTuple):
     """A kind of thing that questions ask for, and what the line that holds one is like."""
 
     asked: str
     shape: str = "(?!)"
     defines: frozenset[str] = frozenset()
-    roles: frozenset[Role] = frozenset({Role.SOURCE, Role.HEADER})
+    roles: frozenset[FileRole] = frozenset({FileRole.SOURCE, FileRole.HEADER})
 
 
 _KINDS = (
-    Kind(
+    QuestionKind(
         r"\b(?:what|which)\b.{0,50}\b(?:version|bound)\b",
         shape=r"\d\.\d",
-        roles=frozenset({Role.SETTINGS}),
+        roles=frozenset({FileRole.SETTINGS}),
     ),
-    Kind(r"\b(?:what|which) env", shape=r"(?i:env).*\b[A-Z]+_[A-Z_]+\b|(?i:env\w*)\W+[A-Z]{4}"),
-    Kind(
+    QuestionKind(
+        r"\b(?:what|which) env", shape=r"(?i:env).*\b[A-Z]+_[A-Z_]+\b|(?i:env\w*)\W+[A-Z]{4}"
+    ),
+    QuestionKind(
         r"\b(?:what|which) (?:\w+ ){0,2}(?:function|method|helper|class|routine|type|macro)\b"
         r"|\bwhere\b.{0,80}\b(?:defined|implemented)\b",
         defines=FUNCTIONS | TYPES,
     ),
-    Kind(
+    QuestionKind(
         r"\b(?:what|which) (?:exception|error)|\b(?:raise|throw)",
         shape=r"\braise [\w.:]*[A-Z]|\bthrow (?:new |[\w:]+[({])|THROW\w*\("
         r"|\bErr\(|(?:Error|errors\.New|Errorf)\(",
     ),
-    Kind(
+    QuestionKind(
         r"\bhow (?:many|much|long|old|big|large|deep|often)\b|\b(?:what|which)\b(?! happens)"
         r".{0,30}(?:size|limit|threshold|timeout|length|\b(?:cap|port|max\w*|min(?:imum)?"
         r"|(?:larg|long|high|bigg|small|short|low)est))\b",
         shape=r"(?:[=:(,<>]|define\s+\w+)\s*\(?(?:[2-9]|\d[\d_]|\d\.\d)|MAX|LIMIT",
         defines=VALUES,
     ),
-    Kind("", roles=frozenset(Role)),
+    QuestionKind("", roles=frozenset(FileRole)),
 )
 
 Shares = NDArray[np.float64]
 
 
-class Wording:
+class QuestionWording:
+    """Weighs a question's terms, and tells which lines and files are likely to answer it."""
+
     def __init__(self, question: str, terms: list[Term]) -> None:
         rarities = np.array([_worth(term) for term in terms])
         self.weights: Shares = rarities / (rarities.sum() or 1)
-        """How much each term tells. They add up to 1."""
+        """Each term's importance. They add up to 1."""
         kind = next(kind for kind in _KINDS if re.search(kind.asked, question, re.IGNORECASE))
         self.seeks_one_line = bool(kind.asked)
         self.seeks_value = kind.defines == VALUES
@@ -108,11 +112,11 @@ class Wording:
                     found[row, column] = max(found[row, column], share)
         return found
 
-    def unlikeness(self, role: Role) -> int:
-        """From 0 to 2. Tests and copies echo every question's words, and seldom answer it."""
-        if role is Role.TEST and self._about_tests:
+    def unlikeness(self, role: FileRole) -> int:
+        """A penalty from 0 to 2. Tests and copies match many questions but seldom answer them."""
+        if role is FileRole.TEST and self._about_tests:
             return 0
-        return (role not in self._roles) + (role in (Role.TEST, Role.COPY))
+        return (role not in self._roles) + (role in (FileRole.TEST, FileRole.COPY))
 
     def has_shape(self, line: str) -> bool:
         return bool(self._shape.search(line)) and not is_comment(line)
@@ -129,19 +133,19 @@ def _worth(term: Term) -> float:
 
 
 def is_foreign(question: str, terms: list[Term]) -> bool:
-    """Whether what sets the question apart is nowhere in the repository.
+    """Whether most of the question's rare terms are missing from the repo.
 
-    Words of another script tell nothing, and one identifier that is found outweighs the rest.
+    Words outside ASCII are ignored, and one identifier that the repo holds makes the answer no.
     """
     present = {term.text for term in terms if term.files}
     identifiers = (word for word in words_in(question) if len(terms_of(word)) > 1)
     if any(terms_of(word)[-1] in present for word in identifiers if word.isascii()):
         return False
-    telling = [term for term in terms if term.text.isascii() and term.text not in _spellings()]
+    counted = [term for term in terms if term.text.isascii() and term.text not in _spellings()]
     absent = sum(
-        term.rarity for term in telling if not (term.files or term.text in general_terms())
+        term.rarity for term in counted if not (term.files or term.text in general_terms())
     )
-    return absent > FOREIGN_SHARE * sum(term.rarity for term in telling)
+    return absent > FOREIGN_SHARE * sum(term.rarity for term in counted)
 
 
 _terms_of = lru_cache(maxsize=2**15)(terms_of)

@@ -1,4 +1,4 @@
-"""Follows lines back through masked versions, until each meets the commit that wrote it."""
+"""Blame: follows lines back through a file's masked versions to the commits that wrote them."""
 
 from bisect import bisect_right
 from difflib import Match
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.history.alignment import shared_blocks
-from readroom_sandbox.guest.history.versions import Versions
+from readroom_sandbox.guest.history.versions import VersionCache
 from readroom_sandbox.guest.intake import LeftOutError
 from readroom_sandbox.protocol.history import (
     Blame,
@@ -21,7 +21,7 @@ from readroom_sandbox.protocol.history import (
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 
-class _Stretch(NamedTuple):
+class _LineRange(NamedTuple):
     """Lines at these indexes of some version. Adding `shift` gives their numbers in the blame."""
 
     start: int
@@ -30,14 +30,16 @@ class _Stretch(NamedTuple):
 
 
 class _Suspect(NamedTuple):
-    """A version that holds some of the lines."""
+    """A version of the file, and those of its lines whose commit is not yet known."""
 
     lines: list[str]
-    stretches: list[_Stretch]
+    ranges: list[_LineRange]
 
 
 class Blamer:
-    def __init__(self, versions: Versions) -> None:
+    """Holds one blame in progress. The daemon walks the commits and sends their versions."""
+
+    def __init__(self, versions: VersionCache) -> None:
         self._versions = versions
         self._lines: list[str] = []
         self._suspects: dict[str, _Suspect] = {}
@@ -54,7 +56,7 @@ class Blamer:
             raise RefusedError(Refusal("invalid_arguments", problem))
         numbers = range(call.start_line, min(call.end_line, len(self._lines)) + 1)
         self._commits = dict.fromkeys(numbers)
-        asked = _Stretch(numbers.start - 1, numbers.stop - 1, 1)
+        asked = _LineRange(numbers.start - 1, numbers.stop - 1, 1)
         self._suspects = {call.place: _Suspect(self._lines, [asked])}
         return Tracing(list(self._suspects))
 
@@ -69,12 +71,12 @@ class Blamer:
         return Blame(lines, len(self._lines))
 
     def _pass_on(self, step: BlameStep, suspect: _Suspect) -> None:
-        kept = suspect.stretches
+        kept = suspect.ranges
         for place, version in step.parents.items():
             older = self._readable(version)
             moved, kept = _divide(kept, shared_blocks(older, suspect.lines))
             if moved:
-                self._suspects.setdefault(place, _Suspect(older, [])).stretches.extend(moved)
+                self._suspects.setdefault(place, _Suspect(older, [])).ranges.extend(moved)
         unread = any(version.flaw == "too_large" for version in step.parents.values())
         for start, stop, shift in kept:
             numbers = range(start + shift, stop + shift)
@@ -88,20 +90,20 @@ class Blamer:
 
 
 def _divide(
-    stretches: list[_Stretch], blocks: list[Match]
-) -> tuple[list[_Stretch], list[_Stretch]]:
+    ranges: list[_LineRange], blocks: list[Match]
+) -> tuple[list[_LineRange], list[_LineRange]]:
     """The parts that lie in shared blocks, at their indexes in the older version, and the rest."""
     moved, kept = [], []
     ends = [block.b + block.size for block in blocks]
-    for start, stop, shift in stretches:
+    for start, stop, shift in ranges:
         for index in range(bisect_right(ends, start), len(blocks)):
             older, newer, size = blocks[index]
             if newer >= stop:
                 break
             if start < newer:
-                kept.append(_Stretch(start, newer, shift))
+                kept.append(_LineRange(start, newer, shift))
             first, start, slide = max(start, newer), min(stop, newer + size), older - newer
-            moved.append(_Stretch(first + slide, start + slide, shift - slide))
+            moved.append(_LineRange(first + slide, start + slide, shift - slide))
         if start < stop:
-            kept.append(_Stretch(start, stop, shift))
+            kept.append(_LineRange(start, stop, shift))
     return moved, kept

@@ -39,7 +39,7 @@ def _described(content: bytes, chars: int) -> CommitDescription:
     return CommitDescription(
         author=clip(mask("", author[1].strip()), limit=AUTHOR_CHARS) if author else "",
         date=_date(*author.groups()[1:]) if author else "",
-        # A word that the cut went through could not be told for the path that it is.
+        # Drop the last word: half of a path would not be recognised, and so not hidden.
         pieces=pieces[:-2] if is_cut else pieces,
         is_cut=is_cut,
     )

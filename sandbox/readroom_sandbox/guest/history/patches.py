@@ -1,4 +1,4 @@
-"""Compares masked versions: what changed in a file, and which file became which."""
+"""Makes patches from masked versions of files, and detects renames."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.history.alignment import Alignment
-from readroom_sandbox.guest.history.versions import Versions
+from readroom_sandbox.guest.history.versions import VersionCache
 from readroom_sandbox.guest.intake import LeftOutError
 from readroom_sandbox.protocol.history import (
     CompareFiles,
@@ -25,8 +25,10 @@ RENAME_LIKENESS = 0.5
 NO_CHANGE = "No visible line differs."
 
 
-class Comparer:
-    def __init__(self, versions: Versions) -> None:
+class FileComparer:
+    """Answers the calls for a commit's diff."""
+
+    def __init__(self, versions: VersionCache) -> None:
         self._versions = versions
 
     def compare(self, call: CompareFiles) -> Patches:

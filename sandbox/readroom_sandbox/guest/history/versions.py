@@ -1,4 +1,4 @@
-"""A version's lines, as a snapshot would hold them."""
+"""Decodes and masks old versions of files, just as a snapshot's files are."""
 
 import hashlib
 from collections import OrderedDict
@@ -10,8 +10,8 @@ from readroom_sandbox.protocol.history import FileVersion
 _KEPT_CHARS = 48 * 2**20
 
 
-class Versions:
-    """Remembers what it has masked, since a blame's next page asks for the same versions."""
+class VersionCache:
+    """Keeps recently masked versions, since a blame's next page asks for the same ones."""
 
     def __init__(self) -> None:
         self._masked: OrderedDict[tuple[str, bytes], str] = OrderedDict()

@@ -1,4 +1,7 @@
-"""Lexers backtrack, and the host removes a sandbox that is slow to reply. So they get a budget."""
+"""Limits the CPU time of highlighting and markdown parsing.
+
+A lexer can backtrack for minutes, and the host removes a sandbox that is slow to reply.
+"""
 
 import signal
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Pygments' tokens as runs of colour. Runs hold no text, so no lexer can change what is shown."""
+"""Syntax highlighting with Pygments.
+
+The result holds colours and lengths but no text, so a faulty lexer cannot change what is shown.
+"""
 
 import functools
 import os
@@ -45,7 +48,7 @@ _COLOURS: dict[_TokenType, Colour] = {
 
 
 class Highlighter:
-    """Lexes a file from its top, but only as far as it has been looked at."""
+    """Highlights files. Each is lexed from its top, and only as far as has been asked for."""
 
     def __init__(self, snapshot: MountedSnapshot) -> None:
         self._files = snapshot.files

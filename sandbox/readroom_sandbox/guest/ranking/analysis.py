@@ -12,14 +12,14 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from readroom_sandbox.guest.ranking.cutting import passage_starts
+from readroom_sandbox.guest.ranking.passages import passage_starts
 from readroom_sandbox.guest.ranking.roles import is_machine_made, role_of, topics_of
 from readroom_sandbox.guest.ranking.terms import (
     FIELD_SHIFT,
     MAX_COUNT,
     MAX_WORD_CHARS,
     PASSAGE_SHIFT,
-    Field,
+    TermField,
     key_of,
     parts_of,
     stem,
@@ -42,7 +42,9 @@ _FUNCTION_STRENGTH = 3
 _MEMO_ENTRIES = 200_000
 
 
-class Analysis(Struct, frozen=True):
+class FileAnalysis(Struct, frozen=True):
+    """One file's terms, passages and symbols, ready to be written to a segment."""
+
     path: str
     role: int
     name_words: int
@@ -54,7 +56,7 @@ class Analysis(Struct, frozen=True):
 
 
 class _Memo(dict[AnyStr, bytes]):
-    """Words recur from file to file, and looking one up in a dict runs no Python."""
+    """A cache whose hits are plain dict lookups, which are much faster than function calls."""
 
     def __init__(self, compute: Callable[[AnyStr], bytes]) -> None:
         self._compute: Callable[[AnyStr], bytes] = compute
@@ -77,7 +79,7 @@ _TERM_KEYS: _Memo[str] = _Memo(lambda term: struct.pack("Q", key_of(term)))
 _WORD_KEYS: _Memo[bytes] = _Memo(_pack_word)
 
 
-def analyse(path: str, text: str) -> Analysis:
+def analyse(path: str, text: str) -> FileAnalysis:
     symbols = symbols_of(path, text)
     lines = _indexed_lines(text)
     starts = passage_starts(lines, symbols)
@@ -85,13 +87,13 @@ def analyse(path: str, text: str) -> Analysis:
         starts.append(len(lines))  # An empty passage holds the names defined further on.
     bodies = [_packed_keys(b" ".join(lines[start:end])) for start, end in pairwise(starts)]
     found = [
-        _placed(Field.BODY, bodies),
-        _placed(Field.SCOPE, _scopes(symbols, starts)),
+        _placed(TermField.BODY, bodies),
+        _placed(TermField.SCOPE, _scopes(symbols, starts)),
         _symbol_keys(symbols, starts),
         _path_keys(path),
     ]
     keys, counts = np.unique(np.concatenate(found), return_counts=True)
-    return Analysis(
+    return FileAnalysis(
         path=path,
         role=role_of(path, text, symbols),
         name_words=len(_name_parts(path)),
@@ -134,7 +136,7 @@ def _packed_keys(text: bytes) -> bytes:
     return b"".join(map(_WORD_KEYS.__getitem__, text.translate(_SPACED).split()))
 
 
-def _placed(field: Field, passages: list[bytes]) -> NDArray[np.uint64]:
+def _placed(field: TermField, passages: list[bytes]) -> NDArray[np.uint64]:
     places = np.arange(len(passages)) << PASSAGE_SHIFT | int(field) << FIELD_SHIFT
     sizes = [len(keys) // 8 for keys in passages]
     keys = places.astype(np.uint64).repeat(sizes)
@@ -143,12 +145,12 @@ def _placed(field: Field, passages: list[bytes]) -> NDArray[np.uint64]:
 
 
 def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uint64]:
-    """Each name occurs as often as its strongest definition is strong, in that one's passage."""
+    """Postings for the defined names. Each is at its strongest definition, counted by strength."""
     weakest_first = sorted(symbols, key=lambda each: (strength_of(each), -each.line))
     best = {symbol_term(each.name): each for each in weakest_first}
     # Types and functions are also kept as spelled, so that `Depends` outranks `depends`.
     best |= {each.name: each for each in best.values() if strength_of(each) >= _FUNCTION_STRENGTH}
-    keys = np.array([key_of(term, Field.SYMBOL) for term in best], np.uint64)
+    keys = np.array([key_of(term, TermField.SYMBOL) for term in best], np.uint64)
     places = np.searchsorted(starts[1:-1], [each.line for each in best.values()])
     keys |= places.astype(np.uint64) << PASSAGE_SHIFT
     return keys.repeat([strength_of(each) for each in best.values()])
@@ -157,9 +159,9 @@ def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uin
 def _path_keys(path: str) -> NDArray[np.uint64]:
     folder, extension = path.rpartition("/")[0], extension_of(path)
     fields = {
-        Field.FILE_NAME: {*terms_in(_title(path)), stem("".join(_name_parts(path)))},
-        Field.FOLDER: set(terms_in(f"{folder} {extension} {topics_of(path)}")),
-        Field.PATH: {path},
+        TermField.FILE_NAME: {*terms_in(_title(path)), stem("".join(_name_parts(path)))},
+        TermField.FOLDER: set(terms_in(f"{folder} {extension} {topics_of(path)}")),
+        TermField.PATH: {path},
     }
     return np.array([key_of(term, field) for field in fields for term in fields[field]], np.uint64)
 

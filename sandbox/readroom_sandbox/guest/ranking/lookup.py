@@ -1,22 +1,24 @@
-"""Finds where a symbol is defined."""
+"""Finds where a symbol is defined, given `name` or `Owner.name`."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from readroom_sandbox.guest.ranking.analysis import strength_of
-from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.segment import Candidate, Segment
-from readroom_sandbox.guest.ranking.terms import Field, symbol_term, terms_in
+from readroom_sandbox.guest.ranking.roles import FileRole
+from readroom_sandbox.guest.ranking.segment import IndexedFile, RankingSegment
+from readroom_sandbox.guest.ranking.terms import TermField, symbol_term, terms_in
 from readroom_sandbox.guest.symbols.symbol import MENTIONS, Symbol
 
 Located = tuple[str, Symbol]
 
 _QUALIFIER = re.compile(r"::|->|[.#\\]")
 _STEPS = re.compile(r"[/.]")
-_TIERS = {Role.SOURCE: 0, Role.HEADER: 0, Role.TEST: 2, Role.COPY: 3}
+_TIERS = {FileRole.SOURCE: 0, FileRole.HEADER: 0, FileRole.TEST: 2, FileRole.COPY: 3}
 
 
-def locate(segments: Sequence[Segment], symbol: str, path: str | None = None) -> Iterator[Located]:
+def locate(
+    segments: Sequence[RankingSegment], symbol: str, path: str | None = None
+) -> Iterator[Located]:
     """Likeliest first. Files are decoded only as needed, since a name may have thousands."""
     whole = symbol.strip().removesuffix("()")
     *owners, name = _QUALIFIER.split(whole)
@@ -26,23 +28,23 @@ def locate(segments: Sequence[Segment], symbol: str, path: str | None = None) ->
     yield from _named(_holders(segments, whole, path), whole)
 
 
-def _holders(segments: Sequence[Segment], name: str, path: str | None) -> list[Candidate]:
+def _holders(segments: Sequence[RankingSegment], name: str, path: str | None) -> list[IndexedFile]:
     found = [
-        (Candidate.at(segment, file), strength)
+        (IndexedFile.at(segment, file), strength)
         for segment in segments
-        for file, strength in segment.files_with(symbol_term(name), Field.SYMBOL)
+        for file, strength in segment.files_with(symbol_term(name), TermField.SYMBOL)
     ]
     found.sort(key=lambda each: (_TIERS.get(each[0].role, 1), -each[1], each[0].path))
     return [file for file, _ in found if path in (None, file.path)]
 
 
-def _members(files: list[Candidate], owner: str, name: str) -> Iterable[Located]:
+def _members(files: list[IndexedFile], owner: str, name: str) -> Iterable[Located]:
     """The owner is a type, or failing that a module, which is a file or a folder."""
     mentions = {
         (segment, file)
         for segment in {each.segment for each in files}
         for term in terms_in(owner)[-1:]
-        for file, _ in segment.files_with(term, Field.BODY)
+        for file, _ in segment.files_with(term, TermField.BODY)
     }
     likely = (each for each in files if not mentions or (each.segment, each.file) in mentions)
     owned = [
@@ -54,7 +56,7 @@ def _members(files: list[Candidate], owner: str, name: str) -> Iterable[Located]
     return [each for each in owned if each[1].name == name] or owned or _named(modules, name)
 
 
-def _named(files: list[Candidate], name: str) -> Iterator[Located]:
+def _named(files: list[IndexedFile], name: str) -> Iterator[Located]:
     """Other spellings count only if this one is not found."""
     exact = _ordered(
         (file, [each for each in file.symbols(holding=name) if each.name == name]) for file in files
@@ -64,7 +66,7 @@ def _named(files: list[Candidate], name: str) -> Iterator[Located]:
     yield from exact if first else _in_any_spelling(files, name)
 
 
-def _in_any_spelling(files: Iterable[Candidate], name: str) -> Iterator[Located]:
+def _in_any_spelling(files: Iterable[IndexedFile], name: str) -> Iterator[Located]:
     term = symbol_term(name)
     return _ordered(
         (file, [each for each in file.symbols() if symbol_term(each.name) == term])
@@ -72,7 +74,7 @@ def _in_any_spelling(files: Iterable[Candidate], name: str) -> Iterator[Located]
     )
 
 
-def _ordered(found: Iterable[tuple[Candidate, list[Symbol]]]) -> Iterator[Located]:
+def _ordered(found: Iterable[tuple[IndexedFile, list[Symbol]]]) -> Iterator[Located]:
     """A file's strongest come first, and all declarations follow all definitions."""
     declarations = []
     for file, symbols in found:

@@ -11,15 +11,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
-from readroom_sandbox.guest.lines import Lines
+from readroom_sandbox.guest.lines import LineReader
 from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.ranking import model
-from readroom_sandbox.guest.ranking.cutting import USUAL_LINES
 from readroom_sandbox.guest.ranking.lookup import Located, locate
-from readroom_sandbox.guest.ranking.matching import Matching, Sizes
-from readroom_sandbox.guest.ranking.question import Question
-from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.segment import Array, Candidate, open_segments
+from readroom_sandbox.guest.ranking.matching import IndexStatistics, MatchScorer
+from readroom_sandbox.guest.ranking.passages import USUAL_LINES
+from readroom_sandbox.guest.ranking.query import RankingQuery
+from readroom_sandbox.guest.ranking.roles import FileRole
+from readroom_sandbox.guest.ranking.segment import Array, IndexedFile, open_segments
 from readroom_sandbox.guest.ranking.terms import parts_of
 from readroom_sandbox.guest.symbols.extract import MAX_SCANNED_CHARS
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
@@ -40,13 +40,17 @@ _SIGNATURE_CHARS = 200
 
 
 class RankedFile(Struct, frozen=True):
+    """A file on a query's shortlist, with the ranking model's score."""
+
     path: str
     score: float
     """Log-odds: a file that scores 1 more than another is e times as likely to be right."""
-    role: Role
+    role: FileRole
 
 
 class Term(Struct, frozen=True):
+    """One term of a query, and how rare it is in the snapshot."""
+
     text: str
     """As `terms.terms_in` spells it."""
     rarity: float
@@ -55,19 +59,21 @@ class Term(Struct, frozen=True):
 
 
 class ScoredSpan(Span, frozen=True):
+    """The lines of one passage, and how well it matches a query."""
+
     score: float
     """Comparable between the files of one query, and 0 where no term matches."""
 
 
-class Ranked:
-    """What the index says about one query."""
+class RankedResults:
+    """The best files for one query, and the scores of their passages."""
 
-    def __init__(self, question: Question, matching: Matching) -> None:
-        self._question = question
-        self._matching = matching
-        candidates, signals = matching.shortlist()
+    def __init__(self, query: RankingQuery, scorer: MatchScorer) -> None:
+        self._query = query
+        self._scorer = scorer
+        candidates, signals = scorer.shortlist()
         self._candidates = {each.path: each for each in candidates}
-        self.features: dict[str, Array] = model.features(question, candidates, signals)
+        self.features: dict[str, Array] = model.features(query, candidates, signals)
         """The model's inputs, with a row for each of `files` in path order."""
         files = [
             RankedFile(each.path, score, each.role)
@@ -77,15 +83,15 @@ class Ranked:
         """The best files, best first."""
 
     def terms(self) -> list[Term]:
-        rarity, holders = self._matching.rarity.tolist(), self._matching.holders.tolist()
-        return list(map(Term, self._question.terms, rarity, holders))
+        rarity, holders = self._scorer.rarity.tolist(), self._scorer.holders.tolist()
+        return list(map(Term, self._query.terms, rarity, holders))
 
     def passages(self, path: str) -> list[ScoredSpan]:
         """All the passages of one of `files`, best first."""
         file = self._candidates[path]
         run = file.segment.passage_range(file.file)
         ends = file.segment.passage_ends[run].tolist()
-        scores = self._matching.passage_scores(file.segment, run).tolist()
+        scores = self._scorer.passage_scores(file.segment, run).tolist()
         spans = [
             ScoredSpan(path, before + 1, end, score)
             for before, end, score in zip([0, *ends], ends, scores, strict=False)
@@ -95,11 +101,13 @@ class Ranked:
 
 
 class Ranking:
+    """A snapshot's ranking index, open for queries and for looking up definitions."""
+
     def __init__(self, repo: Folder, index: Folder) -> None:
         self._files = Files(repo)
-        self._lines = lru_cache(maxsize=16)(Lines)
+        self._lines = lru_cache(maxsize=16)(LineReader)
         self._segments = open_segments(Path(index))
-        self._sizes = Sizes.of(self._segments)
+        self._statistics = IndexStatistics.of(self._segments)
 
     @classmethod
     def open(cls, snapshot: MountedSnapshot) -> Self:
@@ -130,9 +138,9 @@ class Ranking:
         is_whole = len(symbols) < MAX_SYMBOLS and size <= MAX_SCANNED_CHARS
         return replace(page, complete=page.complete and is_whole)
 
-    def rank(self, query: str) -> Ranked:
-        question = Question(query)
-        return Ranked(question, Matching(self._segments, self._sizes, question))
+    def rank(self, query: str) -> RankedResults:
+        parsed = RankingQuery(query)
+        return RankedResults(parsed, MatchScorer(self._segments, self._statistics, parsed))
 
     def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
         """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
@@ -148,17 +156,17 @@ class Ranking:
         """A file's definitions in order, without reading the file."""
         for segment in self._segments:
             if (file := segment.file_at(path)) is not None:
-                return Candidate.at(segment, file).symbols()
+                return IndexedFile.at(segment, file).symbols()
         return []
 
-    def lines(self, path: str) -> Lines:
-        """Those of a file that the index names."""
+    def lines(self, path: str) -> LineReader:
+        """The lines of an indexed file. The path is not checked."""
         return self._lines(self._files.location(path))
 
-    def paths(self) -> dict[str, Role]:
+    def paths(self) -> dict[str, FileRole]:
         """Every file in path order, with its role."""
         found = (
-            (path, Role(role))
+            (path, FileRole(role))
             for each in self._segments
             for path, role, alive in zip(
                 each.paths(), each.files["role"].tolist(), each.alive, strict=True

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from readroom_sandbox.guest.symbols.extract import is_macro_table, is_minified
-from readroom_sandbox.guest.symbols.formats import Format, format_of
+from readroom_sandbox.guest.symbols.formats import FileFormat, format_of
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol
 
 
-class Role(IntEnum):
+class FileRole(IntEnum):
+    """What a file is for. Ranking weighs it, and search orders its hits by it."""
+
     SOURCE = 0
     HEADER = 1
     TEST = 2
@@ -72,22 +74,22 @@ _TOPICS = {
 _TOPIC_PATTERNS = {re.compile(paths): words for paths, words in _TOPICS.items()}
 
 
-def role_of(path: str, text: str, symbols: Sequence[Symbol]) -> Role:
+def role_of(path: str, text: str, symbols: Sequence[Symbol]) -> FileRole:
     form = format_of(path, text)
     path = _JVM_PACKAGE.sub("", path)
-    if _VENDORED.search(path) or form is Format.DATA or is_machine_made(text):
-        return Role.COPY
-    if form is Format.PROSE and _CHANGES.search(path):
-        return Role.CHANGES
+    if _VENDORED.search(path) or form is FileFormat.DATA or is_machine_made(text):
+        return FileRole.COPY
+    if form is FileFormat.PROSE and _CHANGES.search(path):
+        return FileRole.CHANGES
     if _TEST.search(path) and not path.startswith(".") and not _EXAMPLE.match(path):
-        return Role.TEST
-    if form is Format.PROSE:
-        return Role.DOCS
-    if form is Format.SETTINGS or _SETTINGS_IN_CODE.search(path):
-        return Role.SETTINGS
+        return FileRole.TEST
+    if form is FileFormat.PROSE:
+        return FileRole.DOCS
+    if form is FileFormat.SETTINGS or _SETTINGS_IN_CODE.search(path):
+        return FileRole.SETTINGS
     if _EXAMPLE.search(path):
-        return Role.EXAMPLE
-    return Role.HEADER if _only_declares(path, text, symbols) else Role.SOURCE
+        return FileRole.EXAMPLE
+    return FileRole.HEADER if _only_declares(path, text, symbols) else FileRole.SOURCE
 
 
 def _only_declares(path: str, text: str, symbols: Sequence[Symbol]) -> bool:

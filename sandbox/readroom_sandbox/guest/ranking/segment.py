@@ -1,4 +1,4 @@
-"""A segment is an immutable file that indexes some of a snapshot's files, read through mmap."""
+"""The ranking index on disk: how a segment is written, and how it is read through mmap."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -10,9 +10,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from readroom_sandbox.guest.ranking.analysis import Analysis, decode_symbols
-from readroom_sandbox.guest.ranking.roles import Role
-from readroom_sandbox.guest.ranking.terms import FIELD_SHIFT, PASSAGE_SHIFT, Field, key_of
+from readroom_sandbox.guest.ranking.analysis import FileAnalysis, decode_symbols
+from readroom_sandbox.guest.ranking.roles import FileRole
+from readroom_sandbox.guest.ranking.terms import FIELD_SHIFT, PASSAGE_SHIFT, TermField, key_of
 from readroom_sandbox.guest.segments import map_file
 from readroom_sandbox.guest.symbols.symbol import Symbol
 
@@ -23,8 +23,12 @@ Array = NDArray[Any]
 
 _FILE = np.dtype(
     [
-        *((name, "u8") for name in ("first_passage", "path_start", "symbols_start")),
-        *((name, "u4") for name in ("size", "name_words", "role")),
+        ("first_passage", "u8"),
+        ("path_start", "u8"),
+        ("symbols_start", "u8"),
+        ("size", "u4"),
+        ("name_words", "u4"),
+        ("role", "u4"),
     ]
 )
 _COLUMNS: dict[str, Any] = {
@@ -41,7 +45,7 @@ _COLUMNS: dict[str, Any] = {
 }
 
 
-class Listed(Struct, frozen=True):
+class ManifestEntry(Struct, frozen=True):
     """A segment's entry in the manifest."""
 
     number: int
@@ -53,24 +57,29 @@ class Listed(Struct, frozen=True):
         return f"{self.number}.segment"
 
 
-class Postings(NamedTuple):
-    """Parallel arrays, ordered by key and then by place."""
+class TermPostings(NamedTuple):
+    """Where some terms occur and how often, as parallel arrays ordered by key and place.
+
+    A place is the number of a passage, or after `RankingSegment.by_file`, of a file.
+    """
 
     keys: Array
     """Indexes into the keys that were looked up."""
     places: Array
     counts: Array
 
-    def within(self, span: slice) -> "Postings":
-        """Those at these places, which are then counted from the first of them."""
+    def within(self, span: slice) -> "TermPostings":
+        """The postings in a range of places, renumbered from the start of that range."""
         kept = np.flatnonzero((self.places >= span.start) & (self.places < span.stop))
-        return Postings(self.keys[kept], self.places[kept] - span.start, self.counts[kept])
+        return TermPostings(self.keys[kept], self.places[kept] - span.start, self.counts[kept])
 
 
-class Segment:
-    def __init__(self, folder: Path, listed: Listed) -> None:
-        self.listed = listed
-        data = map_file(folder / listed.name)
+class RankingSegment:
+    """One segment of the ranking index. Its lookups skip the files listed as dead."""
+
+    def __init__(self, folder: Path, entry: ManifestEntry) -> None:
+        self.entry = entry
+        data = map_file(folder / entry.name)
         layout = np.frombuffer(data, "u8", 2 * len(_COLUMNS)).reshape(-1, 2).tolist()
         self._columns: dict[str, Array] = {
             name: np.frombuffer(data, dtype, count, offset)
@@ -82,7 +91,7 @@ class Segment:
         self.passage_ends = self._columns["passage_ends"]
         self.passage_sizes = self._columns["passage_sizes"]
         self.alive = np.ones(len(self.files), bool)
-        self.alive[listed.dead] = False
+        self.alive[entry.dead] = False
 
     def live_passages(self) -> int:
         return int(np.diff(self.first_passages)[self.alive].sum())
@@ -94,48 +103,48 @@ class Segment:
         return self._blob("paths", "path_start", file).decode()
 
     def paths(self) -> list[str]:
-        """Those of the dead files too."""
+        """Every file's path, dead files included."""
         joined, starts = self._columns["paths"].tobytes(), self._columns["files"]["path_start"]
         return [joined[start:end].decode() for start, end in pairwise(starts.tolist())]
 
     def symbols(self, file: int) -> bytes:
         return self._blob("symbols", "symbols_start", file)
 
-    def postings(self, keys: Array) -> Postings:
+    def postings(self, keys: Array) -> TermPostings:
         """The passages of live files that hold each key."""
         known, starts = self._columns["keys"], self._columns["key_starts"]
         first, last = starts[known.searchsorted(keys)], starts[known.searchsorted(keys, "right")]
         runs = [slice(0, 0), *map(slice, first.tolist(), last.tolist())]
-        found = Postings(
+        found = TermPostings(
             np.arange(len(keys), dtype=np.uint16).repeat(last - first),
             np.concatenate([self._columns["passages"][run] for run in runs]),
             np.concatenate([self._columns["counts"][run] for run in runs]),
         )
-        if not self.listed.dead:
+        if not self.entry.dead:
             return found
         alive = self.alive[self.passage_files[found.places]]
-        return Postings(*(column[alive] for column in found))
+        return TermPostings(*(column[alive] for column in found))
 
-    def by_file(self, found: Postings) -> Postings:
+    def by_file(self, found: TermPostings) -> TermPostings:
         """Adds up the counts of each file's passages."""
         files = self.passage_files.take(found.places)
         is_first = np.ones(len(files), bool)
         is_first[1:] = (files[1:] != files[:-1]) | (found.keys[1:] != found.keys[:-1])
         firsts = np.flatnonzero(is_first)
         counts = np.add.reduceat(found.counts, firsts, dtype=np.float32)
-        return Postings(found.keys[firsts], files[firsts], counts)
+        return TermPostings(found.keys[firsts], files[firsts], counts)
 
-    def files_with(self, term: str, field: Field) -> list[tuple[int, int]]:
+    def files_with(self, term: str, field: TermField) -> list[tuple[int, int]]:
         """Each live file that holds the term, with its count."""
         found = self.by_file(self.postings(np.array([key_of(term, field)], np.uint64)))
         return list(zip(found.places.tolist(), found.counts.astype(int).tolist(), strict=True))
 
     def file_at(self, path: str) -> int | None:
-        files = (file for file, _ in self.files_with(path, Field.PATH))
+        files = (file for file, _ in self.files_with(path, TermField.PATH))
         return next((file for file in files if self.path(file) == path), None)
 
-    def analyses(self) -> Iterator[Analysis]:
-        """What the live files were written from."""
+    def analyses(self) -> Iterator[FileAnalysis]:
+        """Rebuilds each live file's analysis, so that it can be copied to a new segment."""
         passages = self._columns["passages"]
         files = self.passage_files[passages]
         postings = self._columns["keys"].repeat(np.diff(self._columns["key_starts"]))
@@ -145,7 +154,7 @@ class Segment:
         by_file = np.split(postings[files.argsort(kind="stable")], ends)
         for file in np.flatnonzero(self.alive).tolist():
             row, span = self.files[file], self.passage_range(file)
-            yield Analysis(
+            yield FileAnalysis(
                 path=self.path(file),
                 role=int(row["role"]),
                 name_words=int(row["name_words"]),
@@ -160,28 +169,28 @@ class Segment:
         return self._columns[column][start:end].tobytes()
 
 
-class Candidate(NamedTuple):
+class IndexedFile(NamedTuple):
     """A file, and where the index keeps it."""
 
     path: str
-    segment: Segment
+    segment: RankingSegment
     file: int
-    role: Role
+    role: FileRole
 
     @classmethod
-    def at(cls, segment: Segment, file: int) -> Self:
-        return cls(segment.path(file), segment, file, Role(segment.files["role"][file]))
+    def at(cls, segment: RankingSegment, file: int) -> Self:
+        return cls(segment.path(file), segment, file, FileRole(segment.files["role"][file]))
 
     def symbols(self, holding: str = "") -> list[Symbol]:
         return decode_symbols(self.segment.symbols(self.file), holding)
 
 
-def open_segments(folder: Path) -> list[Segment]:
-    manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[Listed])
-    return [Segment(folder, listed) for listed in manifest]
+def open_segments(folder: Path) -> list[RankingSegment]:
+    manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[ManifestEntry])
+    return [RankingSegment(folder, entry) for entry in manifest]
 
 
-def write_segment(target: Path, analyses: Sequence[Analysis]) -> None:
+def write_segment(target: Path, analyses: Sequence[FileAnalysis]) -> None:
     columns = _file_columns(analyses)
     columns |= _posting_columns(analyses, columns["files"]["first_passage"][:-1])
     arrays = [columns[name].astype(dtype, copy=False) for name, dtype in _COLUMNS.items()]
@@ -195,7 +204,7 @@ def write_segment(target: Path, analyses: Sequence[Analysis]) -> None:
             file.write(array.tobytes().ljust(end - start, b"\0"))
 
 
-def _file_columns(analyses: Sequence[Analysis]) -> dict[str, Array]:
+def _file_columns(analyses: Sequence[FileAnalysis]) -> dict[str, Array]:
     paths = [each.path.encode() for each in analyses]
     passages = [len(each.passage_ends) for each in analyses]
     files = np.zeros(len(analyses) + 1, _FILE)
@@ -215,7 +224,7 @@ def _file_columns(analyses: Sequence[Analysis]) -> dict[str, Array]:
     }
 
 
-def _posting_columns(analyses: Sequence[Analysis], first_passages: Array) -> dict[str, Array]:
+def _posting_columns(analyses: Sequence[FileAnalysis], first_passages: Array) -> dict[str, Array]:
     postings = np.concatenate([each.postings for each in analyses])
     postings += (first_passages << PASSAGE_SHIFT).repeat([len(each.postings) for each in analyses])
     postings.sort()

@@ -26,7 +26,7 @@ _STOP_WORDS = frozenset(
 )
 
 
-class Field(IntEnum):
+class TermField(IntEnum):
     """Where in a file a term was found."""
 
     BODY = 0
@@ -39,7 +39,7 @@ class Field(IntEnum):
     PATH = 5
 
 
-def key_of(term: str, field: Field = Field.BODY) -> int:
+def key_of(term: str, field: TermField = TermField.BODY) -> int:
     digest = blake2b(term.encode(errors="replace"), digest_size=8).digest()
     return (int.from_bytes(digest) >> 27 << 3 | field) << FIELD_SHIFT
 

@@ -1,4 +1,4 @@
-"""What the index knows of a text: the runs of one to three bytes in it, whatever their case."""
+"""Splits text into grams, the keys of the search index: case-folded runs of one to three bytes."""
 
 GRAM_BYTES = 3
 

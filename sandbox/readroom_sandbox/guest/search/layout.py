@@ -1,6 +1,6 @@
 """The search index on disk.
 
-A *segment* is an immutable pack of whole files, cut into *blocks* of whole lines. The *manifest*
+A *segment* is an immutable set of whole files, cut into *blocks* of whole lines. The *manifest*
 says which files of which segments are current, in the order that results come in. So a new commit
 adds a small segment and a manifest, and shares the other segments with the commit before.
 """
@@ -23,19 +23,25 @@ T = TypeVar("T", bound=Struct)
 
 
 class Extent(Struct, frozen=True, array_like=True):
-    """Neighbouring files of one segment, `end` excluded."""
+    """A run of neighbouring files in one segment, from `start` up to but excluding `end`."""
 
     segment: int
     start: int
     end: int
 
 
-class Manifest(Struct, frozen=True):
+class SearchManifest(Struct, frozen=True):
+    """The live files of the index, in the order that hits are returned."""
+
     extents: list[Extent] = []
 
 
-class Blocks(Struct, frozen=True):
-    """After `paths` come arrays of 32-bit numbers. Those named `starts` close with an end."""
+class BlockTable(Struct, frozen=True):
+    """A segment's paths, and where each of its files and blocks starts.
+
+    The fields after `paths` are arrays of 32-bit numbers. Each `starts` array has one extra item,
+    which marks where the last one ends.
+    """
 
     tier: int
     """Hits come by tier, then by path. A segment holds one tier, so that extents are long."""
@@ -49,8 +55,11 @@ class Blocks(Struct, frozen=True):
     """The number, in its file, of each block's first line."""
 
 
-class Postings(Struct, frozen=True):
-    """Apart from `bitmaps`, arrays of 32-bit numbers with an item for each gram, in order."""
+class GramPostings(Struct, frozen=True):
+    """For each gram of a segment, the blocks that hold it and how many lines do.
+
+    All fields but `bitmaps` are arrays of 32-bit numbers, in the order of `grams`.
+    """
 
     grams: memoryview
     line_counts: memoryview

@@ -1,6 +1,6 @@
-"""Finds and counts the matching lines of a batch.
+"""Finds and counts the lines that match a search, as literal text or as a regex.
 
-Every text given here is whole lines, the last of them ended like the others.
+Every text given here consists of whole lines, and ends with a newline.
 """
 
 import operator
@@ -26,14 +26,16 @@ _OUTSIDE_WORDS = r"(?-u:\b{start-half}|\b{end-half})"
 
 # The start of each text decides how the rest is scanned.
 _SAMPLE_BYTES = 2**13
-# With more of a sample's lines in a sieve, picking them out costs more than it saves.
-_MOST_SIFTED_LINES = 12
-# Comparing a sample's every byte with one of the needle's costs as much as this many matches.
+# If more lines of the sample pass a prefilter, it costs more than it saves.
+_MOST_PREFILTERED_LINES = 12
+# One NumPy pass over the sample, of which each needle byte takes one, costs this many matches.
 _MATCHES_PER_PASS = 12
 _MOST_DENSE_BYTES = 2**22
 
 
 class Matcher(Protocol):
+    """A compiled search: which grams it needs from the index, and how to scan text for it."""
+
     needs: list[list[list[int]]]
     """A matching block has, for each item, all the grams of one of that item's lists."""
     gram: int | None
@@ -49,41 +51,46 @@ class Matcher(Protocol):
 
 
 class RegexMatcher:
-    """Runs on the engine that ripgrep uses, in time linear in the text."""
+    """Matches a regular expression, in time linear in the text."""
 
     gram: int | None = None
 
     def __init__(self, pattern: str, case_sensitive: bool) -> None:
         parsed = syntax.parse(pattern)
         self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
-        self.is_worth_threads = not _telling_texts(parsed)
+        self.is_worth_threads = not _required_texts(parsed)
         self._lines = _compile(parsed.pattern, case_sensitive)
-        # A sieve is a quicker pattern that finds every matching line and some others.
-        self._by_text = _text_sieve(parsed)
-        self._by_shape = _shape_sieve(parsed, case_sensitive)
+        # A prefilter is a quicker pattern that finds every matching line and some others.
+        self._by_text = _text_prefilter(parsed)
+        self._by_boundary = _boundary_prefilter(parsed, case_sensitive)
 
     def count(self, text: bytes) -> int:
-        if sieve := self._sieve_for(text):
-            return sum(self._lines.is_match(text[start:end]) for start, end in _sift(sieve, text))
+        if prefilter := self._prefilter_for(text):
+            return sum(
+                self._lines.is_match(text[start:end])
+                for start, end in _candidate_lines(prefilter, text)
+            )
         return len(self._lines.findall(text))
 
     def positions(self, text: bytes) -> Iterator[int]:
-        sieve = self._sieve_for(text)
-        for start, end in _sift(sieve, text) if sieve else [(0, len(text))]:
+        prefilter = self._prefilter_for(text)
+        for start, end in _candidate_lines(prefilter, text) if prefilter else [(0, len(text))]:
             yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
 
-    def _sieve_for(self, text: bytes) -> Regex | None:
-        sieves, most = [self._by_text], _MOST_SIFTED_LINES
+    def _prefilter_for(self, text: bytes) -> Regex | None:
+        prefilters, most = [self._by_text], _MOST_PREFILTERED_LINES
         # Outside ASCII, a word boundary puts the engine on a path that is ten times slower.
-        if self._by_shape and not text.isascii():
-            sieves, most = [self._by_text, self._by_shape], 10 * most
+        if self._by_boundary and not text.isascii():
+            prefilters, most = [self._by_text, self._by_boundary], 10 * most
         sample = text[:_SAMPLE_BYTES]
-        return next((each for each in sieves if each and len(each.findall(sample)) <= most), None)
+        return next(
+            (each for each in prefilters if each and len(each.findall(sample)) <= most), None
+        )
 
 
-def _sift(sieve: Regex, text: bytes) -> list[tuple[int, int]]:
-    """Spans of lines, outside which nothing matches."""
-    spans = map(operator.methodcaller("span"), sieve.finditer(text))
+def _candidate_lines(prefilter: Regex, text: bytes) -> list[tuple[int, int]]:
+    """The byte ranges of the lines that pass the prefilter. No other line can match."""
+    spans = map(operator.methodcaller("span"), prefilter.finditer(text))
     return [(text.rfind(b"\n", 0, start) + 1, end) for start, end in spans]
 
 
@@ -93,28 +100,28 @@ def _compile(pattern: str, case_sensitive: bool) -> Regex:
     return compile_regex(b"(?%b:%b)%b" % (flags, pattern.encode(), _REST_OF_LINE))
 
 
-def _telling_texts(parsed: syntax.Parsed) -> syntax.Clause:
-    """The best clause, unless it is too common to skip ahead to."""
+def _required_texts(parsed: syntax.ParsedPattern) -> syntax.Clause:
+    """Texts of which a matching line must hold one, or none if they are too short to help."""
     clause = syntax.best(parsed.clauses) if parsed.clauses else ()
     return clause if all(len(text) > 1 for text in clause) else ()
 
 
-def _text_sieve(parsed: syntax.Parsed) -> Regex | None:
+def _text_prefilter(parsed: syntax.ParsedPattern) -> Regex | None:
     opening = parsed.pattern.removeprefix(syntax.WORD_BOUNDARY).removeprefix("(?:")
     texts = [text for clause in parsed.clauses for text in clause if len(text) > 1]
     if opening.startswith(tuple(map(syntax.escape, texts))):
         return None  # The engine skips ahead to a leading text by itself.
-    telling = "|".join(map(syntax.escape, _telling_texts(parsed)))
-    return _compile(telling, case_sensitive=False) if telling else None
+    required = "|".join(map(syntax.escape, _required_texts(parsed)))
+    return _compile(required, case_sensitive=False) if required else None
 
 
-def _shape_sieve(parsed: syntax.Parsed, case_sensitive: bool) -> Regex | None:
+def _boundary_prefilter(parsed: syntax.ParsedPattern, case_sensitive: bool) -> Regex | None:
     loose = parsed.pattern.replace(syntax.WORD_BOUNDARY, _OUTSIDE_WORDS)
     return None if loose == parsed.pattern else _compile(loose, case_sensitive)
 
 
 class LiteralMatcher:
-    """Compares bytes, and leaves it to a regex where letter case goes beyond ASCII."""
+    """Matches exact text by comparing bytes. Case folding beyond ASCII falls back to a regex."""
 
     is_worth_threads = False
 
@@ -127,7 +134,7 @@ class LiteralMatcher:
         self._query = query
         self._exact = case_sensitive or caseless
         self._needle = query.encode() if self._exact else fold(query)
-        self._strangers = [
+        self._non_ascii_forms = [
             sign for letter, sign in _FOLDS_TO_ASCII.items() if letter in query.lower()
         ]
 
@@ -155,7 +162,9 @@ class LiteralMatcher:
     def _comparable(self, text: bytes) -> bytes | None:
         if self._exact:
             return text
-        if not self._query.isascii() or any(stringzilla.contains(text, s) for s in self._strangers):
+        if not self._query.isascii() or any(
+            stringzilla.contains(text, s) for s in self._non_ascii_forms
+        ):
             return None
         lowered: bytes = stringzilla.translate(text, _ASCII_LOWER)
         return lowered

@@ -37,7 +37,7 @@ class _Slab(NamedTuple):
 
 def write_postings(folder: Path, segment: int) -> None:
     text = map_file(folder / layout.part_name(segment, layout.TEXT))
-    blocks = layout.load(folder / layout.part_name(segment, layout.BLOCKS), layout.Blocks)
+    blocks = layout.load(folder / layout.part_name(segment, layout.BLOCKS), layout.BlockTable)
     postings = _compress(_merge(list(_slabs(text, blocks.text_starts.cast("I")))))
     layout.save(folder / layout.part_name(segment, layout.POSTINGS), postings)
 
@@ -117,12 +117,12 @@ def _merge(slabs: list[_Slab]) -> _Slab:
     return _Slab(grams, line_counts, block_counts, blocks)
 
 
-def _compress(slab: _Slab) -> layout.Postings:
+def _compress(slab: _Slab) -> layout.GramPostings:
     bitmaps, starts = bytearray(), array("I", [0])
     for start, end in pairwise(accumulate(slab.block_counts.tolist(), initial=0)):
         bitmaps += _bitmap(slab.blocks[start:end])
         starts.append(len(bitmaps))
-    return layout.Postings(
+    return layout.GramPostings(
         slab.grams.data, slab.line_counts.data, memoryview(starts), memoryview(bitmaps)
     )
 

@@ -1,4 +1,4 @@
-"""Answers searches from the index."""
+"""Answers `search_code` and `recognize_lines` from a snapshot's search index."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,28 +15,32 @@ from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
+from readroom_sandbox.guest.search.path_filter import PathFilter
 from readroom_sandbox.guest.search.regex import PatternError
-from readroom_sandbox.guest.search.scope import Scope
-from readroom_sandbox.guest.search.segment import Batch, Segment, batched
+from readroom_sandbox.guest.search.segment import BlockBatch, SearchSegment, batched
 from readroom_sandbox.protocol.evidence import KnownLines, RecognizeLines
 from readroom_sandbox.protocol.tools import Hit, SearchCode, SearchResult
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
-Candidates = dict[Segment, BitMap]
+Candidates = dict[SearchSegment, BitMap]
 
 # Enough bytes on either side of a match to fill a hit, at four bytes a character.
 _CONTEXT_BYTES = 4 * (LINE_CHARS + 2)
 _BATCHES_WORTH_SHARING = 8
 
 
-class Search:
+class SearchIndex:
+    """A snapshot's search index, open for queries."""
+
     def __init__(self, files: Files, index: Folder) -> None:
         folder = Path(index)
-        extents = layout.load(folder / layout.MANIFEST, layout.Manifest).extents
-        segments = {number: Segment(folder, number) for number in {e.segment for e in extents}}
-        self._scope = lru_cache(maxsize=8)(partial(Scope, files=files))
+        extents = layout.load(folder / layout.MANIFEST, layout.SearchManifest).extents
+        segments = {
+            number: SearchSegment(folder, number) for number in {e.segment for e in extents}
+        }
+        self._path_filter = lru_cache(maxsize=8)(partial(PathFilter, files=files))
         self._current = {segment: BitMap() for segment in segments.values()}
-        self._order: list[tuple[Segment, int, int]] = []
+        self._order: list[tuple[SearchSegment, int, int]] = []
         for extent in extents:
             segment = segments[extent.segment]
             first, end = segment.file_starts[extent.start], segment.file_starts[extent.end]
@@ -79,20 +83,20 @@ class Search:
                 candidates[segment] = blocks
         return candidates
 
-    def _blocks_under(self, path: str, segment: Segment) -> BitMap:
+    def _blocks_under(self, path: str, segment: SearchSegment) -> BitMap:
         try:
-            return self._scope(path).blocks(segment)
+            return self._path_filter(path).blocks(segment)
         except PatternError as error:
             raise _invalid(f"The path is not a valid glob: {error}.") from None
 
-    def _take_in_order(self, unread: Candidates) -> Iterator[Batch]:
+    def _take_in_order(self, unread: Candidates) -> Iterator[BlockBatch]:
         """Yields batches in the order of results, removing each from `unread`."""
         for segment, first, end in self._order:
             blocks = unread.get(segment)
             if blocks and blocks.range_cardinality(first, end):
                 for taken in batched(blocks & BitMap(range(first, end))):
                     blocks.remove_range(first, taken[-1] + 1)
-                    yield Batch(segment, taken)
+                    yield BlockBatch(segment, taken)
 
 
 def _matcher(call: SearchCode) -> Matcher:
@@ -107,7 +111,9 @@ def _matcher(call: SearchCode) -> Matcher:
         ) from None
 
 
-def _page(call: SearchCode, matcher: Matcher, batches: Iterator[Batch]) -> tuple[list[Hit], int]:
+def _page(
+    call: SearchCode, matcher: Matcher, batches: Iterator[BlockBatch]
+) -> tuple[list[Hit], int]:
     """The hits asked for, and how many lines match in the batches that it took to find them."""
     hits: list[Hit] = []
     total = 0
@@ -123,7 +129,7 @@ def _page(call: SearchCode, matcher: Matcher, batches: Iterator[Batch]) -> tuple
     return hits, total
 
 
-def _count(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
+def _count(matcher: Matcher, segment: SearchSegment, blocks: BitMap) -> int:
     if matcher.gram is not None:
         others = segment.blocks_with([matcher.gram]) - blocks
         if len(others) < len(blocks):
@@ -131,9 +137,9 @@ def _count(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
     return _scan(matcher, segment, blocks)
 
 
-def _scan(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
+def _scan(matcher: Matcher, segment: SearchSegment, blocks: BitMap) -> int:
     def count(batches: list[Sequence[int]]) -> int:
-        return sum(matcher.count(Batch(segment, each).text) for each in batches)
+        return sum(matcher.count(BlockBatch(segment, each).text) for each in batches)
 
     batches = batched(blocks)
     if len(batches) < _BATCHES_WORTH_SHARING or not matcher.is_worth_threads:
@@ -144,7 +150,7 @@ def _scan(matcher: Matcher, segment: Segment, blocks: BitMap) -> int:
         return count(batches[1::2]) + half.result()
 
 
-def _hit(batch: Batch, position: int) -> Hit:
+def _hit(batch: BlockBatch, position: int) -> Hit:
     before = batch.text[max(0, position - _CONTEXT_BYTES) : position].rpartition(b"\n")[2]
     after = batch.text[position : position + _CONTEXT_BYTES].partition(b"\n")[0]
     # The slices may cut a character in two, but only in a part that `clip` drops.

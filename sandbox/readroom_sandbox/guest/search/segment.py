@@ -18,10 +18,14 @@ _FEW_BLOCKS = 2
 _MOST_INTERSECTIONS = 10
 
 
-class Segment:
+class SearchSegment:
+    """One segment of the search index: its text, its blocks and their grams."""
+
     def __init__(self, folder: Path, number: int) -> None:
-        blocks = layout.load(folder / layout.part_name(number, layout.BLOCKS), layout.Blocks)
-        postings = layout.load(folder / layout.part_name(number, layout.POSTINGS), layout.Postings)
+        blocks = layout.load(folder / layout.part_name(number, layout.BLOCKS), layout.BlockTable)
+        postings = layout.load(
+            folder / layout.part_name(number, layout.POSTINGS), layout.GramPostings
+        )
         self.text = map_file(folder / layout.part_name(number, layout.TEXT))
         self.tier = blocks.tier
         self.paths = blocks.paths
@@ -77,10 +81,10 @@ def batched(blocks: BitMap) -> list[Sequence[int]]:
     return [ordered[at : at + _BATCH_BLOCKS] for at in range(0, len(ordered), _BATCH_BLOCKS)]
 
 
-class Batch:
+class BlockBatch:
     """Some blocks of a segment, joined so that one call can scan them all."""
 
-    def __init__(self, segment: Segment, blocks: Sequence[int]) -> None:
+    def __init__(self, segment: SearchSegment, blocks: Sequence[int]) -> None:
         text, starts = segment.text, segment.text_starts
         self._segment = segment
         self._pieces = [text[starts[block] : starts[block + 1]] for block in blocks]

@@ -1,4 +1,4 @@
-"""Takes a regular expression apart, to keep it within one line and to learn what text it needs."""
+"""Parses a search's regex, to keep its matches within one line and to find text that it needs."""
 
 import re
 from typing import NamedTuple
@@ -38,14 +38,16 @@ _LEAST_REPEATS = {"*": "{0}", "*?": "{0}", "+": "{1}", "+?": "{1}"}
 _MOST_DEPTH = 50
 
 
-class Parsed(NamedTuple):
+class ParsedPattern(NamedTuple):
+    """A regex rewritten for the engine, and the texts that the index can look up for it."""
+
     pattern: str
     """Matches the same lines, but has no captures and never matches a line's end."""
     clauses: list[Clause]
     """All of them hold for a matching line."""
 
 
-def parse(pattern: str) -> Parsed:
+def parse(pattern: str) -> ParsedPattern:
     if flags := _LEADING_FLAGS.match(pattern):
         pattern = f"(?{flags[1]}:{pattern[flags.end() :]})"
     return _Parser(pattern).whole()
@@ -57,7 +59,7 @@ def best(clauses: list[Clause]) -> Clause:
 
 
 class _Atom(NamedTuple):
-    parsed: Parsed
+    parsed: ParsedPattern
     character: str = ""
     """Set when the atom matches just this."""
 
@@ -67,13 +69,13 @@ class _Parser:
         self._pattern = pattern
         self._position = 0
 
-    def whole(self) -> Parsed:
+    def whole(self) -> ParsedPattern:
         parsed = self._alternatives(depth=0)
         if self._position < len(self._pattern):
             raise PatternError("a ) has no (")
         return parsed
 
-    def _alternatives(self, depth: int) -> Parsed:
+    def _alternatives(self, depth: int) -> ParsedPattern:
         branches = [self._sequence(depth)]
         while self._skip("|"):
             branches.append(self._sequence(depth))
@@ -81,10 +83,12 @@ class _Parser:
             return branches[0]
         pattern = "|".join(branch.pattern for branch in branches)
         if not all(branch.clauses for branch in branches):
-            return Parsed(pattern, [])
-        return Parsed(pattern, [tuple(text for each in branches for text in best(each.clauses))])
+            return ParsedPattern(pattern, [])
+        return ParsedPattern(
+            pattern, [tuple(text for each in branches for text in best(each.clauses))]
+        )
 
-    def _sequence(self, depth: int) -> Parsed:
+    def _sequence(self, depth: int) -> ParsedPattern:
         pattern, runs = "", [""]
         clauses: list[Clause] = []
         while self._pattern[self._position : self._position + 1] not in ("", "|", ")"):
@@ -99,7 +103,7 @@ class _Parser:
                 clauses += atom.parsed.clauses
             if repeats or not atom.character:
                 runs.append("")
-        return Parsed(pattern, [(run,) for run in runs if run] + clauses)
+        return ParsedPattern(pattern, [(run,) for run in runs if run] + clauses)
 
     def _atom(self, depth: int) -> _Atom:
         kind, token = self._peek()
@@ -111,17 +115,17 @@ class _Parser:
         if kind == "open":
             return _Atom(self._group(token, depth + 1))
         if kind == "text" and token != "\\":
-            return _Atom(Parsed(escape(token[-1]), []), token[-1])
+            return _Atom(ParsedPattern(escape(token[-1]), []), token[-1])
         if kind == "set" or token == "[":
             members = token if kind == "set" else self._set()
-            return _Atom(Parsed(rf"[{members}&&[^\n]]", []))
+            return _Atom(ParsedPattern(rf"[{members}&&[^\n]]", []))
         if token.endswith("}"):  # The binding would take the braces of \x{20}* for a repeat.
-            return _Atom(Parsed(f"(?:{token})", []))
+            return _Atom(ParsedPattern(f"(?:{token})", []))
         if token == "\\":
             raise PatternError("it ends in a lone \\")
-        return _Atom(Parsed(_SPELLINGS.get(token, token), []))
+        return _Atom(ParsedPattern(_SPELLINGS.get(token, token), []))
 
-    def _group(self, opening: str, depth: int) -> Parsed:
+    def _group(self, opening: str, depth: int) -> ParsedPattern:
         if depth > _MOST_DEPTH:
             raise PatternError("its groups are nested too deeply")
         if opening == "(" and self._skip("?"):
@@ -133,7 +137,7 @@ class _Parser:
         inner = self._alternatives(depth)
         if not self._skip(")"):
             raise PatternError("a ( is never closed")
-        return Parsed(
+        return ParsedPattern(
             f"{opening if opening.endswith(':') else '(?:'}{inner.pattern})", inner.clauses
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from readroom_sandbox.guest.search import layout
-from readroom_sandbox.guest.search.segment import Segment
+from readroom_sandbox.guest.search.segment import SearchSegment
 from readroom_sandbox.guest.segments import SegmentSize, segments_to_rewrite
 
 BLOCK_BYTES = 2048
@@ -26,57 +26,65 @@ class _Place(NamedTuple):
 
 
 class SearchWriter:
-    """`packed` is called with each finished segment, and must see to its `write_postings`."""
+    """Writes new files to new segments, and a manifest that leaves out the base's stale files.
+
+    `on_written` is called with each finished segment's number, and must run `write_postings` for
+    it.
+    """
 
     def __init__(
-        self, folder: Path, base: Path | None, stale: Sequence[str], packed: Callable[[int], None]
+        self,
+        folder: Path,
+        base: Path | None,
+        stale: Sequence[str],
+        on_written: Callable[[int], None],
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._packed = packed
-        self._base: dict[int, Segment] = {}
+        self._on_written = on_written
+        self._base: dict[int, SearchSegment] = {}
         self._places = dict(self._open_base(base)) if base else {}
         for path in stale:
             self._places.pop(path, None)
         self._numbers = count(max(self._base, default=-1) + 1)
-        self._packs: dict[int, _Pack] = {}
+        self._pending: dict[int, _PendingSegment] = {}
 
     def add(self, path: str, text: bytes, tier: int) -> None:
         if not text:
             return
-        if tier not in self._packs:
-            self._packs[tier] = _Pack(next(self._numbers), tier)
-        pack = self._packs[tier]
-        pack.add(path, text if text.endswith(b"\n") else text + b"\n")
-        if pack.is_full():
+        if tier not in self._pending:
+            self._pending[tier] = _PendingSegment(next(self._numbers), tier)
+        pending = self._pending[tier]
+        pending.add(path, text if text.endswith(b"\n") else text + b"\n")
+        if pending.is_full():
             self._close(tier)
 
     def finish(self) -> list[str]:
         """Returns the base's files that the new index shares."""
         self._merge_base_segments()
-        for tier in list(self._packs):
+        for tier in list(self._pending):
             self._close(tier)
         extents = self._extents()
-        layout.save(self._folder / layout.MANIFEST, layout.Manifest(extents))
+        layout.save(self._folder / layout.MANIFEST, layout.SearchManifest(extents))
         shared = sorted(self._base.keys() & {extent.segment for extent in extents})
         return [layout.part_name(each, part) for each in shared for part in layout.SEGMENT_PARTS]
 
     def _open_base(self, base: Path) -> Iterator[tuple[str, _Place]]:
-        for extent in layout.load(base / layout.MANIFEST, layout.Manifest).extents:
+        for extent in layout.load(base / layout.MANIFEST, layout.SearchManifest).extents:
             if extent.segment not in self._base:
-                self._base[extent.segment] = Segment(base, extent.segment)
+                self._base[extent.segment] = SearchSegment(base, extent.segment)
             segment = self._base[extent.segment]
             for file in range(extent.start, extent.end):
                 yield segment.path(file), _Place(segment.tier, extent.segment, file)
 
     def _close(self, tier: int) -> None:
-        pack = self._packs.pop(tier)
-        for file, path in enumerate(pack.write(self._folder)):
-            self._places[path] = _Place(tier, pack.number, file)
-        self._packed(pack.number)
+        pending = self._pending.pop(tier)
+        for file, path in enumerate(pending.write(self._folder)):
+            self._places[path] = _Place(tier, pending.number, file)
+        self._on_written(pending.number)
 
     def _merge_base_segments(self) -> None:
-        live: dict[Segment, dict[str, memoryview]] = defaultdict(dict)
+        live: dict[SearchSegment, dict[str, memoryview]] = defaultdict(dict)
         for path, (_, number, file) in self._places.items():
             if segment := self._base.get(number):
                 live[segment][path] = segment.file_text(file)
@@ -88,10 +96,10 @@ class SearchWriter:
             for path, text in live[segment].items():
                 self.add(path, text.tobytes(), segment.tier)
 
-    def _small_bytes(self, segment: Segment) -> int:
+    def _small_bytes(self, segment: SearchSegment) -> int:
         """A segment can merge only into one of its own tier."""
-        pack = self._packs.get(segment.tier)
-        return max(_SMALL_BYTES, pack.size) if pack else 0
+        pending = self._pending.get(segment.tier)
+        return max(_SMALL_BYTES, pending.size) if pending else 0
 
     def _extents(self) -> list[layout.Extent]:
         ordered = sorted((place.tier, path, place) for path, place in self._places.items())
@@ -104,8 +112,8 @@ class SearchWriter:
         return extents
 
 
-class _Pack:
-    """A segment in the making."""
+class _PendingSegment:
+    """The files collected for a segment that is not yet written."""
 
     def __init__(self, number: int, tier: int) -> None:
         self.number = number
@@ -133,7 +141,7 @@ class _Pack:
         return paths
 
 
-def _blocks(tier: int, paths: list[str], texts: list[bytes]) -> layout.Blocks:
+def _blocks(tier: int, paths: list[str], texts: list[bytes]) -> layout.BlockTable:
     names = [layout.PATH_START + path.encode() + layout.PATH_END for path in paths]
     file_starts, text_starts, first_lines = array("I", [0]), array("I", [0]), array("I")
     for text in texts:
@@ -141,7 +149,7 @@ def _blocks(tier: int, paths: list[str], texts: list[bytes]) -> layout.Blocks:
             text_starts.append(text_starts[-1] + size)
             first_lines.append(first_line)
         file_starts.append(len(first_lines))
-    return layout.Blocks(
+    return layout.BlockTable(
         tier=tier,
         paths=memoryview(b"".join(names)),
         path_starts=memoryview(array("I", accumulate(map(len, names), initial=0))),

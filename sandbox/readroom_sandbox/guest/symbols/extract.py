@@ -1,11 +1,11 @@
-"""Picks the way to find a file's definitions."""
+"""Finds a file's definitions: with a grammar where there is one, and otherwise with patterns."""
 
 import re
 
 from readroom_sandbox.guest.symbols import plain
-from readroom_sandbox.guest.symbols.formats import Format, extension_of, format_of
+from readroom_sandbox.guest.symbols.formats import FileFormat, extension_of, format_of
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
-from readroom_sandbox.guest.symbols.isolation import parse_apart
+from readroom_sandbox.guest.symbols.isolation import parse_in_subprocess
 from readroom_sandbox.guest.symbols.symbol import Symbol
 
 # A syntax tree takes up to 300 times the memory of its text.
@@ -19,13 +19,13 @@ def symbols_of(path: str, text: str) -> list[Symbol]:
     """The file's definitions in order of appearance, `plain.MAX_SYMBOLS` at most."""
     text = text[:MAX_SCANNED_CHARS]
     match format_of(path, text):
-        case Format.CODE:
+        case FileFormat.CODE:
             return _code_symbols(extension_of(path), text)[: plain.MAX_SYMBOLS]
-        case Format.PROSE:
+        case FileFormat.PROSE:
             return plain.headings(text)
-        case Format.SETTINGS:
+        case FileFormat.SETTINGS:
             return plain.settings(text)
-        case Format.DATA:
+        case FileFormat.DATA:
             return []
 
 
@@ -43,7 +43,7 @@ def _code_symbols(extension: str, text: str) -> list[Symbol]:
         return plain.plain_symbols(plain.MACROS, text)
     if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
         is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
-        symbols = parse_apart("cpp" if is_cpp_header else extension, text.encode())
+        symbols = parse_in_subprocess("cpp" if is_cpp_header else extension, text.encode())
         if symbols is not None:
             return symbols
     return plain.plain_symbols(plain.CODE, text)

@@ -5,7 +5,9 @@ from enum import Enum, auto
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
 
 
-class Format(Enum):
+class FileFormat(Enum):
+    """What kind of text a file holds, which decides how its definitions are found."""
+
     CODE = auto()
     PROSE = auto()
     SETTINGS = auto()
@@ -25,9 +27,9 @@ _DATA = (
 _FORMATS = {
     extension: form
     for form, extensions in {
-        Format.PROSE: _PROSE,
-        Format.SETTINGS: _SETTINGS,
-        Format.DATA: _DATA,
+        FileFormat.PROSE: _PROSE,
+        FileFormat.SETTINGS: _SETTINGS,
+        FileFormat.DATA: _DATA,
     }.items()
     for extension in extensions.split()
 }
@@ -39,15 +41,15 @@ def extension_of(path: str) -> str:
     return extension.lower() if stem else ""
 
 
-def format_of(path: str, text: str) -> Format:
+def format_of(path: str, text: str) -> FileFormat:
     """An unknown extension is taken for code, so that any language ranks as code."""
     name, extension = path.rpartition("/")[2], extension_of(path)
     if extension in GRAMMARS or text.startswith("#!"):
-        return Format.CODE
+        return FileFormat.CODE
     if name.lower().startswith(("cmakelists", "requirements", "makefile", "dockerfile", "kconfig")):
-        return Format.SETTINGS
+        return FileFormat.SETTINGS
     if extension in _FORMATS:
         return _FORMATS[extension]
     if (name.lower().startswith(_PROSE_NAMES) and not extension) or name.isupper():
-        return Format.PROSE
-    return Format.CODE if extension else Format.SETTINGS
+        return FileFormat.PROSE
+    return FileFormat.CODE if extension else FileFormat.SETTINGS

@@ -12,6 +12,8 @@ from readroom_sandbox.guest.symbols import simplify
 
 
 class Grammar(Struct, frozen=True):
+    """A tree-sitter language, and the query that finds its definitions."""
+
     module: str
     patterns: str
     entry: str = "language"

@@ -39,7 +39,7 @@ class ParseFile(Call[ParsedFile], frozen=True, tag="parse"):
 _REPLIES = msgspec.msgpack.Decoder(Reply[ParsedFile])
 
 
-def parse_apart(extension: str, source: bytes) -> list[Symbol] | None:
+def parse_in_subprocess(extension: str, source: bytes) -> list[Symbol] | None:
     """None if the grammar ran out of time or memory, or crashed."""
     return _parser(os.getpid()).parse(ParseFile(extension, source, _MOST_CPU_SECONDS))
 

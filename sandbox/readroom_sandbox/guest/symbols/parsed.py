@@ -1,4 +1,4 @@
-"""Reads definitions off a syntax tree."""
+"""Parses a file with tree-sitter, and reads its definitions from the syntax tree."""
 
 import re
 from collections.abc import Iterator

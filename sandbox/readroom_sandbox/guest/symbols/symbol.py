@@ -7,13 +7,13 @@ from msgspec import Struct
 FUNCTIONS = frozenset({"function", "method"})
 TYPES = frozenset({"class", "struct", "union", "interface", "trait", "enum", "type", "object"})
 VALUES = frozenset({"constant", "variable", "field", "macro", "key"})
-# These name something that is defined elsewhere.
+# These kinds only name something that is defined elsewhere.
 MENTIONS = frozenset({"declaration", "impl", "extension", "namespace", "heading"})
 _LOCALS = frozenset({"variable", "constant", "declaration"})
 
 
 class Symbol(Struct, array_like=True, gc=False):
-    """`line` holds the name, and the span is the whole definition."""
+    """One definition. Its name is on `line`, and it runs from `start_line` to `end_line`."""
 
     name: str
     kind: str

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 
-from readroom_sandbox.guest.lines import Lines, opening
+from readroom_sandbox.guest.lines import LineReader, opening
 from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.protocol.tools import FileText, ReadFile
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
@@ -33,9 +33,9 @@ def execute(call: ReadFile, snapshot: MountedSnapshot) -> FileText:
     )
 
 
-def _recent_files(snapshot: MountedSnapshot) -> Callable[[str], Lines]:
+def _recent_files(snapshot: MountedSnapshot) -> Callable[[str], LineReader]:
     """Opening a file counts all of its lines, which its next page need not do again."""
-    return lru_cache(maxsize=16)(lambda path: Lines(snapshot.files.location(path)))
+    return lru_cache(maxsize=16)(lambda path: LineReader(snapshot.files.location(path)))
 
 
 def _check_range(call: ReadFile, total_lines: int) -> None:
@@ -48,7 +48,7 @@ def _check_range(call: ReadFile, total_lines: int) -> None:
     raise RefusedError(Refusal("invalid_arguments", problem))
 
 
-def _page(lines: Lines, first: int, last: int) -> list[bytes]:
+def _page(lines: LineReader, first: int, last: int) -> list[bytes]:
     page = [
         line if len(line) <= READ_LINE_CHARS else opening(line, READ_LINE_CHARS).encode()
         for line in lines.between(first, min(last, first + PAGE_LINES - 1))

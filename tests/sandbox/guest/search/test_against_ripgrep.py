@@ -1,6 +1,7 @@
 """Generated trees and queries, with ripgrep as the judge of which lines match."""
 
 import random
+import shlex
 import subprocess
 
 import pytest
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.needs("rg")
 PIECES = [
     *"aAbeEkKsSiI01_ .(-\t\f\r\u2028",
     *"\u212a\u017f\u03c3\u03c2\u03a3ß\u1e9e\u0130\u0131éÉжЖ日\u0663\ufb01🙂",
-    *("self", "Self", "ask", "ss", "fi", "error", "    ", "abab"),
+    *shlex.split("self Self ask ss fi error '    ' abab"),
 ]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join)
 literals = texts.map(lambda text: "".join(f"\\{c}" if c in ".(-" else c for c in text))

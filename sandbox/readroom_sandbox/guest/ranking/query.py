@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from math import log, sqrt
 
-from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.terms import (
     parts_of,
     stem,
@@ -18,7 +18,7 @@ from readroom_sandbox.guest.ranking.terms import (
 
 MAX_TERMS = 64
 
-# What these count for, beside a word of the query.
+# The weights of these terms, where a plain word of the query has 1.
 _VAGUE_WEIGHT = 0.4
 _JOINED_WEIGHT = 0.4
 _ABBREVIATION_WEIGHT = 0.5
@@ -26,18 +26,19 @@ _PLAIN_SYMBOL_WEIGHT = 0.2
 
 # Words that name a kind of file, and words that only hint at one.
 _NAMING = {
-    Role.TEST: "test unittest",
-    Role.EXAMPLE: "example sample demo benchmark tutorial",
-    Role.DOCS: "docs documented guide guideline readme tutorial manual faq install instructions "
-    "contribute license licence",
-    Role.SETTINGS: "ci workflow lint linter makefile cmake docker maven gradle cargo npm",
-    Role.CHANGES: "changelog",
+    FileRole.TEST: "test unittest",
+    FileRole.EXAMPLE: "example sample demo benchmark tutorial",
+    FileRole.DOCS: "docs documented guide guideline readme tutorial manual faq install "
+    "instructions contribute license licence",
+    FileRole.SETTINGS: "ci workflow lint linter makefile cmake docker maven gradle cargo npm",
+    FileRole.CHANGES: "changelog",
 }
 _HINTING = {
-    Role.TEST: "spec fixture",
-    Role.DOCS: "policy steps release upgrade",
-    Role.SETTINGS: "pipeline job build dependency package version config configured setting target",
-    Role.CHANGES: "changed release history",
+    FileRole.TEST: "spec fixture",
+    FileRole.DOCS: "policy steps release upgrade",
+    FileRole.SETTINGS: "pipeline job build dependency package version config configured "
+    "setting target",
+    FileRole.CHANGES: "changed release history",
 }
 # Words that people use of any code at all.
 _VAGUE = (
@@ -65,7 +66,9 @@ _WORKINGS = re.compile(
 )
 
 
-class Question:
+class RankingQuery:
+    """A query's text, parsed into weighted terms and cues for the ranking model."""
+
     def __init__(self, text: str) -> None:
         self._text = text.strip()
         self._words = words_in(text)
@@ -74,7 +77,9 @@ class Question:
         self.length = min(1.0, max(0.0, log(max(len(said), 1) / 4, 4)))
         """From 0 for four terms or fewer to 1 for sixteen or more."""
         self.asks_how_it_works = bool(_WORKINGS.search(self._text))
-        self.named_roles = self._roles(_NAMING) | ({Role.DOCS} if _ADVICE.search(text) else set())
+        self.named_roles = self._roles(_NAMING) | (
+            {FileRole.DOCS} if _ADVICE.search(text) else set()
+        )
         hinted = set() if self.asks_how_it_works else self._roles(_HINTING)
         self.hinted_roles = hinted | self.named_roles
         self.weights = self._weights(said)
@@ -82,7 +87,7 @@ class Question:
         self.symbols = self._symbols()
         """The names to look for among definitions, each with its term and its weight."""
 
-    def _roles(self, cues: dict[Role, str]) -> set[Role]:
+    def _roles(self, cues: dict[FileRole, str]) -> set[FileRole]:
         said = set(map(stem, self._words))
         return {role for role in cues if _stems(cues[role]) & said}
 

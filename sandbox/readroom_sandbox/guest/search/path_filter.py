@@ -8,7 +8,7 @@ from pyroaring import BitMap
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.search.regex import compile_regex
-from readroom_sandbox.guest.search.segment import Segment
+from readroom_sandbox.guest.search.segment import SearchSegment
 from readroom_sandbox.guest.search.syntax import escape
 from readroom_sandbox.protocol.paths import clean_path
 
@@ -18,15 +18,15 @@ _WILDCARDS = {"**/": rf"(?:{_ANYTHING}/)?", "**": _ANYTHING, "*": r"[^/\x00]*", 
 _WITH_CONTENTS = rf"(?:/{_ANYTHING})?"
 
 
-class Scope:
-    """Raises `PatternError` for a glob that makes no sense."""
+class PathFilter:
+    """A folder, file, prefix or glob that limits a search. A bad glob raises `PatternError`."""
 
     def __init__(self, path: str, files: Files) -> None:
         # One match takes in a whole run of neighbouring files.
         self._runs = compile_regex(rb"(?:\xff(?u:%b)\x00)+" % _pattern(path, files).encode())
-        self._blocks: dict[Segment, BitMap] = {}
+        self._blocks: dict[SearchSegment, BitMap] = {}
 
-    def blocks(self, segment: Segment) -> BitMap:
+    def blocks(self, segment: SearchSegment) -> BitMap:
         if segment not in self._blocks:
             blocks = self._blocks[segment] = BitMap()
             for run in self._runs.finditer(segment.paths.tobytes()):

@@ -1,4 +1,4 @@
-"""Files as lines and definitions, read only as far as a question needs them."""
+"""Gives evidence gathering the lines and definitions of files, read only when needed."""
 
 from functools import cached_property
 
@@ -21,7 +21,9 @@ def is_comment(line: str) -> bool:
     return f"{line.lstrip()} ".startswith(_COMMENT) and "define " not in line
 
 
-class Source:
+class EvidenceFile:
+    """One file that evidence may be taken from, with its lines and its definitions."""
+
     def __init__(self, ranking: Ranking, path: str) -> None:
         self.path = path
         self._ranking = ranking
@@ -73,9 +75,11 @@ class Source:
         return line
 
 
-class Sources(dict[str, Source]):
+class EvidenceFiles(dict[str, EvidenceFile]):
+    """The files opened for one question, by path. Each is opened on first use."""
+
     def __init__(self, ranking: Ranking) -> None:
         self._ranking = ranking
 
-    def __missing__(self, path: str) -> Source:
-        return self.setdefault(path, Source(self._ranking, path))
+    def __missing__(self, path: str) -> EvidenceFile:
+        return self.setdefault(path, EvidenceFile(self._ranking, path))

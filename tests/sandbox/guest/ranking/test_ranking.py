@@ -7,9 +7,9 @@ import pytest
 from readroom_sandbox.guest.files import LINE_CHARS
 from readroom_sandbox.guest.ranking import writer
 from readroom_sandbox.guest.ranking.analysis import analyse
-from readroom_sandbox.guest.ranking.cutting import MAX_LINES
+from readroom_sandbox.guest.ranking.passages import MAX_LINES
 from readroom_sandbox.guest.ranking.reader import FILE_PAGE, SYMBOL_PAGE, Ranking
-from readroom_sandbox.guest.ranking.roles import Role
+from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.protocol.tools import FindCode, Outline
 from readroom_sandbox.protocol.wire import RefusedError
@@ -202,19 +202,19 @@ def test_outlines_are_paged(ranking_of, arguments, page):
 @pytest.mark.parametrize(
     ("path", "role"),
     [
-        ("src/contest.py", Role.SOURCE),
-        ("src/Latest.java", Role.SOURCE),
-        ("src/main/java/com/example/Cart.java", Role.SOURCE),
-        ("src/test/java/com/example/Cart.java", Role.TEST),
-        ("Shop.Tests/Cart.cs", Role.TEST),
-        ("web/cart.spec.ts", Role.TEST),
-        ("cart_test.go", Role.TEST),
-        ("docs/testing/index.md", Role.DOCS),
-        (".github/workflows/tests.yml", Role.SETTINGS),
-        ("CMakeLists.txt", Role.SETTINGS),
-        ("examples/cart.rs", Role.EXAMPLE),
-        ("CHANGELOG.md", Role.CHANGES),
-        ("node_modules/a/index.js", Role.COPY),
+        ("src/contest.py", FileRole.SOURCE),
+        ("src/Latest.java", FileRole.SOURCE),
+        ("src/main/java/com/example/Cart.java", FileRole.SOURCE),
+        ("src/test/java/com/example/Cart.java", FileRole.TEST),
+        ("Shop.Tests/Cart.cs", FileRole.TEST),
+        ("web/cart.spec.ts", FileRole.TEST),
+        ("cart_test.go", FileRole.TEST),
+        ("docs/testing/index.md", FileRole.DOCS),
+        (".github/workflows/tests.yml", FileRole.SETTINGS),
+        ("CMakeLists.txt", FileRole.SETTINGS),
+        ("examples/cart.rs", FileRole.EXAMPLE),
+        ("CHANGELOG.md", FileRole.CHANGES),
+        ("node_modules/a/index.js", FileRole.COPY),
     ],
 )
 def test_a_path_tells_a_files_role(path, role):
@@ -222,8 +222,8 @@ def test_a_path_tells_a_files_role(path, role):
 
 
 def test_a_header_that_holds_its_functions_is_source():
-    assert analyse("a.h", "int f(void);\n").role == Role.HEADER
-    assert analyse("a.h", "static int f(void) {\n  return 0;\n}\n").role == Role.SOURCE
+    assert analyse("a.h", "int f(void);\n").role == FileRole.HEADER
+    assert analyse("a.h", "static int f(void) {\n  return 0;\n}\n").role == FileRole.SOURCE
 
 
 def test_an_index_of_no_files_answers_with_nothing(ranking_of):

@@ -14,20 +14,20 @@ _PREAMBLE = (b"#", b"//", b"/*", b"*", b"@", b"--", b";", b"[", b"template", b".
 
 def passage_starts(lines: Sequence[bytes], symbols: Sequence[Symbol]) -> list[int]:
     """Where each passage starts, counted from 0, followed by the number of lines."""
-    seams = _seams(lines, symbols)
+    boundaries = _boundaries(lines, symbols)
     starts = [0]
     while starts[-1] < len(lines):
-        starts.append(_next_start(lines, seams, starts[-1]))
+        starts.append(_next_start(lines, boundaries, starts[-1]))
     return starts
 
 
-def _seams(lines: Sequence[bytes], symbols: Sequence[Symbol]) -> list[int]:
-    seams = {len(lines)}
+def _boundaries(lines: Sequence[bytes], symbols: Sequence[Symbol]) -> list[int]:
+    boundaries = {len(lines)}
     for symbol in symbols:
         is_block = symbol.kind not in VALUES or symbol.end_line - symbol.start_line >= MIN_LINES
         if is_block and symbol.start_line <= len(lines):
-            seams.add(_with_preamble(lines, symbol.start_line - 1))
-    return sorted(seams)
+            boundaries.add(_with_preamble(lines, symbol.start_line - 1))
+    return sorted(boundaries)
 
 
 def _with_preamble(lines: Sequence[bytes], start: int) -> int:
@@ -38,12 +38,12 @@ def _with_preamble(lines: Sequence[bytes], start: int) -> int:
     return start
 
 
-def _next_start(lines: Sequence[bytes], seams: list[int], start: int) -> int:
-    first = bisect_left(seams, min(start + MIN_LINES, len(lines)))
-    if seams[first] <= start + MAX_LINES:
-        return seams[max(first, bisect_right(seams, start + USUAL_LINES) - 1)]
-    if first and seams[first - 1] > start + 2:
-        return seams[first - 1]
+def _next_start(lines: Sequence[bytes], boundaries: list[int], start: int) -> int:
+    first = bisect_left(boundaries, min(start + MIN_LINES, len(lines)))
+    if boundaries[first] <= start + MAX_LINES:
+        return boundaries[max(first, bisect_right(boundaries, start + USUAL_LINES) - 1)]
+    if first and boundaries[first - 1] > start + 2:
+        return boundaries[first - 1]
     for cut in range(start + USUAL_LINES + 2, start + USUAL_LINES - 6, -1):
         if not lines[cut - 1].strip():
             return cut
