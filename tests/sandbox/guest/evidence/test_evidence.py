@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from readroom_daemon.audit.records import render
+from readroom_daemon.tools.rendering import render_evidence
 from readroom_sandbox.protocol.evidence import Evidence, GatherEvidence
 from tests.support.snapshots import build_snapshot, open_snapshot
 
@@ -51,7 +51,7 @@ def test_a_passage_is_tight_and_comes_with_its_function_and_constant(gather):
     evidence = gather("How many grams may a parcel weigh before the courier refuses it?")
     for line in ("parcel.grams > HEAVIEST", "HEAVIEST = 31_500"):
         assert line in text_of(evidence)
-    assert "] in book_courier" in render(evidence).text
+    assert "] in book_courier" in render_evidence(evidence).text
     assert text_of(evidence).count("prepare()") < 10
     assert [each.path for each in evidence.passages[:2]] == [
         "parcelo/limits.py",
@@ -77,7 +77,7 @@ def test_the_evidence_holds_the_answer(gather, question, answer):
 def test_passages_are_the_files_own_lines_within_the_budget(gather, question, chars):
     evidence = gather(question, chars)
     assert evidence.passages
-    assert len(render(evidence).text) <= chars
+    assert len(render_evidence(evidence).text) <= chars
     for passage in evidence.passages:
         lines = FILES[passage.path].split("\n")[passage.start_line - 1 : passage.end_line]
         assert passage.text.split("\n") == lines
