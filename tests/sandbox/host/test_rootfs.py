@@ -11,6 +11,7 @@ from readroom_sandbox.host import libraries, rootfs
 from readroom_sandbox.host.bubblewrap import BubblewrapRuntime
 from readroom_sandbox.host.runtime import SandboxError, Spec
 from readroom_sandbox.host.sandbox import running
+from tests.support.guests import found_by
 from tests.support.repos import write_files
 
 # How Arch's prints the loader.
@@ -62,3 +63,9 @@ def test_an_interpreter_that_cannot_list_its_libraries_is_explained(tmp_path):
     broken.chmod(0o755)
     with pytest.raises(SandboxError, match="no _ctypes"):
         libraries.loaded_with(Path(broken), [])
+
+
+async def test_the_diff_library_runs_compiled_in_a_sandbox(runtime):
+    """If its extension does not load, RapidFuzz silently falls back to slow Python."""
+    source = "import rapidfuzz\nfound = 'rapidfuzz.distance.metrics_cpp' in sys.modules"
+    assert await found_by(runtime, source, role="history")
