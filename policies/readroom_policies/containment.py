@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from readroom_policies import denylist, globs
 
 # A shape is a run of items: the names of a path, or the pieces of a name.
-Shape = tuple[str, ...]
+Parts = tuple[str, ...]
 _ANY_NAMES, _ONE_NAME = "**", "*"
 _ANY_LETTERS, _ONE_LETTER = "*", "?"
 
@@ -53,23 +53,23 @@ def _needed_readings(pattern: str) -> set[str]:
     return readings if re.search(r"[?\[Σ]", pattern) else {each.lower() for each in readings}
 
 
-def _denied(exclude: Sequence[str]) -> list[Shape]:
-    return [shape for pattern in (*exclude, *denylist.FOLDERS) for shape in _all_excluded(pattern)]
+def _denied(exclude: Sequence[str]) -> list[Parts]:
+    return [parts for pattern in (*exclude, *denylist.FOLDERS) for parts in _all_excluded(pattern)]
 
 
 @functools.lru_cache(maxsize=2**16)
-def _all_excluded(pattern: str) -> list[Shape]:
+def _all_excluded(pattern: str) -> list[Parts]:
     return [_excluded(reading) for reading in globs.readings(pattern)]
 
 
 @functools.lru_cache(maxsize=2**16)
-def _granted(pattern: str) -> Shape:
+def _granted(pattern: str) -> Parts:
     inside = [_ONE_NAME] if pattern.endswith("/") else []
-    return _spread([*_names(pattern), *inside, _ANY_NAMES], _ANY_NAMES, _ONE_NAME)
+    return _normalized([*_names(pattern), *inside, _ANY_NAMES], _ANY_NAMES, _ONE_NAME)
 
 
-def _excluded(reading: str) -> Shape:
-    return _spread([_ANY_NAMES, *_names(reading), _ANY_NAMES], _ANY_NAMES, _ONE_NAME)
+def _excluded(reading: str) -> Parts:
+    return _normalized([_ANY_NAMES, *_names(reading), _ANY_NAMES], _ANY_NAMES, _ONE_NAME)
 
 
 def _names(pattern: str) -> list[str]:
@@ -79,32 +79,34 @@ def _names(pattern: str) -> list[str]:
     return [*names, re.sub(r"\A\*+\Z", "*", last)]
 
 
-def _spread(items: Iterable[str], many: str, one: str) -> Shape:
+def _normalized(items: Iterable[str], many: str, one: str) -> Parts:
     """Gives one shape to runs of wildcards that differ only in order, such as `*?` and `?*`."""
-    shape: list[str] = []
+    parts: list[str] = []
     for _, group in itertools.groupby(items, lambda item: item in (many, one)):
         run = list(group)
-        shape += [many, *[one, many] * run.count(one)] if many in run else run
-    return tuple(shape)
+        parts += [many, *[one, many] * run.count(one)] if many in run else run
+    return tuple(parts)
 
 
-def _is_within(inner: Shape, shapes: Sequence[Shape]) -> bool:
-    return inner in shapes or any(_holds(each, inner, _ANY_NAMES, _name_holds) for each in shapes)
+def _is_within(inner: Parts, outers: Sequence[Parts]) -> bool:
+    return inner in outers or any(
+        _contains(each, inner, _ANY_NAMES, _name_contains) for each in outers
+    )
 
 
 @functools.lru_cache(maxsize=2**16)
-def _name_holds(outer: str, inner: str) -> bool:
-    wide, narrow = (_spread(globs.pieces(n), _ANY_LETTERS, _ONE_LETTER) for n in (outer, inner))
-    return _holds(wide, narrow, _ANY_LETTERS, _piece_holds)
+def _name_contains(outer: str, inner: str) -> bool:
+    wide, narrow = (_normalized(globs.pieces(n), _ANY_LETTERS, _ONE_LETTER) for n in (outer, inner))
+    return _contains(wide, narrow, _ANY_LETTERS, _piece_contains)
 
 
-def _piece_holds(outer: str, inner: str) -> bool:
+def _piece_contains(outer: str, inner: str) -> bool:
     is_letter = inner != _ONE_LETTER and len(inner) <= 2
     fits = is_letter and re.fullmatch(globs.translate_piece(outer), inner[-1])
     return outer in (inner, _ONE_LETTER) or bool(fits)
 
 
-def _holds(outer: Shape, inner: Shape, many: str, item_holds: Callable[[str, str], bool]) -> bool:
+def _contains(outer: Parts, inner: Parts, many: str, contains: Callable[[str, str], bool]) -> bool:
     """Matches `outer` against `inner` as if that were text, in which only `many` fits `many`."""
     ends = {0}  # How much of `inner` the items so far can stand for.
     for item in outer:
@@ -112,6 +114,6 @@ def _holds(outer: Shape, inner: Shape, many: str, item_holds: Callable[[str, str
             ends = set(range(min(ends), len(inner) + 1))
             continue
         fitting = (at for at in ends if at < len(inner) and inner[at] != many)
-        if not (ends := {at + 1 for at in fitting if item_holds(item, inner[at])}):
+        if not (ends := {at + 1 for at in fitting if contains(item, inner[at])}):
             return False
     return len(inner) in ends

@@ -13,7 +13,7 @@ from readroom_policies.policy import Access, Policy, Principal
 
 _NOTHING = PathRules(())
 
-Change = tuple[tuple[str, ...], tuple[str, ...]]  # What is gained, and what is lost.
+GainsAndLosses = tuple[tuple[str, ...], tuple[str, ...]]  # What is gained, and what is lost.
 
 
 class Person(NamedTuple):
@@ -43,20 +43,20 @@ def everyone(policy: Policy, users: Iterable[Person]) -> list[Person]:
     people = list(users)
     known = {person.principal.name.lower() for person in people}
     people += [Person(name, Principal(name)) for name in sorted(policy.named_users() - known)]
-    return people + [_stranger(group) for group in sorted(policy.provider_groups)]
+    return people + [_future_member(group) for group in sorted(policy.provider_groups)]
 
 
 def effects(before: Policy, after: Policy, repo: str, users: Iterable[Person]) -> list[Effect]:
     """On everyone, since the provider may put people who never signed in into any groups."""
 
-    def change(principal: Principal) -> Change:
+    def change(principal: Principal) -> GainsAndLosses:
         old, new = before.access(principal, repo), after.access(principal, repo)
         return beyond(new, old), beyond(old, new)
 
     users = list(users)
     people = dict.fromkeys(everyone(before, users) + everyone(after, users))
-    alike: dict[Change, list[str]] = {}
-    for label, principal in (*people, *_strangers_in_two_groups(before, after, repo)):
+    alike: dict[GainsAndLosses, list[str]] = {}
+    for label, principal in (*people, *_members_of_two_groups(before, after, repo)):
         alike.setdefault(now := change(principal), []).append(label)
         for later in dict.fromkeys(map(change, after_next_sign_in(principal, before))):
             if later != now:
@@ -100,25 +100,25 @@ def _listed(patterns: Sequence[str]) -> str:
     return "everything" if globs.EVERYTHING in patterns else ", ".join(patterns)
 
 
-def _stranger(*groups: str) -> Person:
+def _future_member(*groups: str) -> Person:
     label = " and ".join(OIDC + group for group in groups)
     return Person(
         f"anyone in {'both ' * (len(groups) > 1)}{label}", Principal("", frozenset(groups))
     )
 
 
-def _strangers_in_two_groups(before: Policy, after: Policy, repo: str) -> Iterator[Person]:
+def _members_of_two_groups(before: Policy, after: Policy, repo: str) -> Iterator[Person]:
     """Where one group sheds an exclude and another gives. A third could only deny more."""
     groups = sorted(before.provider_groups) if repo in after.repos else []
     for freed in groups:
         if _excludes(before, freed, repo) - _excludes(after, freed, repo):
             for giving in groups:
-                pair = _stranger(freed, giving)
+                pair = _future_member(freed, giving)
                 old, new = (policy.access(pair.principal, repo) for policy in (before, after))
                 if giving != freed and beyond(new, old):
                     yield pair
 
 
 def _excludes(policy: Policy, group: str, repo: str) -> set[str]:
-    grants = policy.grants_for(_stranger(group).principal, repo).values()
+    grants = policy.grants_for(_future_member(group).principal, repo).values()
     return {pattern for grant in grants for pattern in grant.exclude}

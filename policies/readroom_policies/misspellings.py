@@ -13,12 +13,12 @@ EVERYTHING = "**"
 MAX_STEPS = 200
 
 
-class Mistake(NamedTuple):
+class SpellingCheck(NamedTuple):
     """A kind of misspelling. `mend` gives patterns that deny at least what was meant."""
 
-    sign: str
+    regex: str
     advice: str
-    mend: Callable[[re.Match[str]], Iterable[str]]
+    correct: Callable[[re.Match[str]], Iterable[str]]
 
 
 class Misspelling(NamedTuple):
@@ -31,7 +31,7 @@ class Misspelling(NamedTuple):
         return f"the pattern {self.pattern!r} {self.advice}"
 
 
-def _no_telling(_: re.Match[str]) -> list[str]:
+def _everything(_: re.Match[str]) -> list[str]:
     return [EVERYTHING]
 
 
@@ -63,46 +63,50 @@ _INNER_STARS = "has '**' inside a name, where it crosses no folder; write it as 
 
 # These cannot be read as a pattern at all.
 _IN_ANY_PATTERN = (
-    Mistake(r"\A\s*\Z", "is empty", _no_telling),
-    Mistake(
+    SpellingCheck(r"\A\s*\Z", "is empty", _everything),
+    SpellingCheck(
         r"\A!", "starts with '!', and patterns cannot be negated; list what you mean", _each_side
     ),
-    Mistake(r"\A\s+|(?<!\\)\s+\Z", "starts or ends with a space; remove it", _each_side),
-    Mistake(r"[\x00-\x1f]", f"holds a control character; {_SLASHES}", _each_side),
+    SpellingCheck(r"\A\s+|(?<!\\)\s+\Z", "starts or ends with a space; remove it", _each_side),
+    SpellingCheck(r"[\x00-\x1f]", f"holds a control character; {_SLASHES}", _each_side),
     # It may be a regular expression, as in '\.sql$'.
-    Mistake(r"\\(?:\.|[dw][+*{])", f"holds a backslash; {_SLASHES}", _no_telling),
-    Mistake(r"\\(?![\[\]!# ])", f"holds a backslash; {_SLASHES}", _replaced_by("/")),
-    Mistake(r"\{([^{}]*,[^{}]*)\}", f"holds a {{a,b}} choice; {_ONE_EACH}", _each_choice),
-    Mistake(r"(?:\A|/)\.\.(?:/|\Z)", f"holds '..'; {_FROM_ROOT}", _last_name),
-    Mistake(
+    SpellingCheck(r"\\(?:\.|[dw][+*{])", f"holds a backslash; {_SLASHES}", _everything),
+    SpellingCheck(r"\\(?![\[\]!# ])", f"holds a backslash; {_SLASHES}", _replaced_by("/")),
+    SpellingCheck(r"\{([^{}]*,[^{}]*)\}", f"holds a {{a,b}} choice; {_ONE_EACH}", _each_choice),
+    SpellingCheck(r"(?:\A|/)\.\.(?:/|\Z)", f"holds '..'; {_FROM_ROOT}", _last_name),
+    SpellingCheck(
         r"\[\[:(?:[^/]*\])?", "holds a named class; write a range such as [0-9]", _replaced_by("*")
     ),
 )
 
 # These match less than they seem to, which is harmful only in an exclude.
 _IN_AN_EXCLUDE = (
-    Mistake(
+    SpellingCheck(
         r"""\A["'\u201c\u2018]|["\u201d]\Z""",
         "has quotes inside its quotes; remove them",
         lambda found: [found.string.strip("\"'\u201c\u201d\u2018\u2019")],
     ),
-    Mistake(r"[\u200b\u2060\ufeff]", "holds an invisible character; retype it", _replaced_by("")),
-    Mistake(r"\A\^", "is a regular expression; write a pattern such as '*.sql'", _no_telling),
-    Mistake(
+    SpellingCheck(
+        r"[\u200b\u2060\ufeff]", "holds an invisible character; retype it", _replaced_by("")
+    ),
+    SpellingCheck(r"\A\^", "is a regular expression; write a pattern such as '*.sql'", _everything),
+    SpellingCheck(
         r"(?:/\*?|\*\*|\.[A-Za-z]\w{0,4})[,;|]|[,;|] *(?:\*\.|\*\*/|\.?/|\Z)",
         f"is a list; {_ONE_EACH}",
         lambda found: re.split(r" *[,;|][,;| ]*", found.string.strip(",;| ")),
     ),
-    Mistake(
+    SpellingCheck(
         r"(?:(?<=/)|(?<=\*\*)) +| +(?=\*\*/)|\*\.\w+ +\*\.",
         f"is a list; {_ONE_EACH}",
         lambda found: found.string.split(),
     ),
-    Mistake(r"\A(?:~/|\$HOME/|\$\{|[A-Za-z]:/|\w+://)", f"is absolute; {_FROM_ROOT}", _last_name),
+    SpellingCheck(
+        r"\A(?:~/|\$HOME/|\$\{|[A-Za-z]:/|\w+://)", f"is absolute; {_FROM_ROOT}", _last_name
+    ),
     # At either end of an exclude, '**' and '*' come to the same.
-    Mistake(r"(?<=/)\*{2,}+(?=[^/])", _INNER_STARS, _replaced_by("**/*")),
-    Mistake(r"(?<=[^/*])\*{2,}+(?=/.)", _INNER_STARS, _replaced_by("*/**")),
-    Mistake(r"(?<=[^/*])\*{2,}+(?=[^/])", _INNER_STARS, _replaced_by("*", "*/**/*")),
+    SpellingCheck(r"(?<=/)\*{2,}+(?=[^/])", _INNER_STARS, _replaced_by("**/*")),
+    SpellingCheck(r"(?<=[^/*])\*{2,}+(?=/.)", _INNER_STARS, _replaced_by("*/**")),
+    SpellingCheck(r"(?<=[^/*])\*{2,}+(?=[^/])", _INNER_STARS, _replaced_by("*", "*/**/*")),
 )
 
 
@@ -112,13 +116,13 @@ def in_pattern(pattern: str) -> Misspelling | None:
 
 def in_exclude(pattern: str, sources: Iterable[tuple[str, str]]) -> Misspelling | None:
     """`sources` are the name and the source of each repo that the exclude is for."""
-    mistakes: tuple[Mistake, ...] = _IN_ANY_PATTERN + _IN_AN_EXCLUDE
+    checks: tuple[SpellingCheck, ...] = _IN_ANY_PATTERN + _IN_AN_EXCLUDE
     if re.search(r"(?<![\w*])/", pattern):
-        mistakes += (_path_on_the_host(sources),)
-    return _examine(pattern, mistakes)
+        checks += (_path_on_the_host(sources),)
+    return _examine(pattern, checks)
 
 
-def _path_on_the_host(sources: Iterable[tuple[str, str]]) -> Mistake:
+def _path_on_the_host(sources: Iterable[tuple[str, str]]) -> SpellingCheck:
     """A leading slash alone is no mistake: `/docs/old` is a path from the repo's root."""
     checkouts, places = [], []
     for name, source in sources:
@@ -129,28 +133,32 @@ def _path_on_the_host(sources: Iterable[tuple[str, str]]) -> Mistake:
             places.append(re.escape(source.removesuffix("/.git")))
     names = "|".join(map(re.escape, checkouts))
     places.append(rf"/(?:home|Users|root|srv|opt|var|mnt|tmp)/(?:[^/]+/)*(?:{names})")
-    return Mistake(rf"\A(?:{'|'.join(places)})(?:/+|\Z)", f"is absolute; {_FROM_ROOT}", _each_side)
+    return SpellingCheck(
+        rf"\A(?:{'|'.join(places)})(?:/+|\Z)", f"is absolute; {_FROM_ROOT}", _each_side
+    )
 
 
 @functools.lru_cache(maxsize=2**16)
-def _examine(pattern: str, mistakes: tuple[Mistake, ...]) -> Misspelling | None:
-    first = _first(pattern, mistakes)
-    return first and Misspelling(pattern, first[0].advice, _meant(pattern, mistakes))
+def _examine(pattern: str, checks: tuple[SpellingCheck, ...]) -> Misspelling | None:
+    first = _first(pattern, checks)
+    return first and Misspelling(pattern, first[0].advice, _meant(pattern, checks))
 
 
-def _first(pattern: str, mistakes: Iterable[Mistake]) -> tuple[Mistake, re.Match[str]] | None:
-    found = ((mistake, re.search(mistake.sign, pattern)) for mistake in mistakes)
-    return next(((mistake, match) for mistake, match in found if match), None)
+def _first(
+    pattern: str, checks: Iterable[SpellingCheck]
+) -> tuple[SpellingCheck, re.Match[str]] | None:
+    found = ((check, re.search(check.regex, pattern)) for check in checks)
+    return next(((check, match) for check, match in found if match), None)
 
 
-def _meant(pattern: str, mistakes: tuple[Mistake, ...]) -> tuple[str, ...]:
+def _meant(pattern: str, checks: tuple[SpellingCheck, ...]) -> tuple[str, ...]:
     """Mends one mistake after another, since a pattern may hold several."""
-    pending, sound = [pattern], set[str]()
+    pending, corrected = [pattern], set[str]()
     for _ in range(MAX_STEPS):
         if not pending:
-            return (EVERYTHING,) if EVERYTHING in sound else tuple(sorted(sound))
-        if first := _first(each := pending.pop(), mistakes):
-            pending += first[0].mend(first[1])
+            return (EVERYTHING,) if EVERYTHING in corrected else tuple(sorted(corrected))
+        if first := _first(each := pending.pop(), checks):
+            pending += first[0].correct(first[1])
         else:
-            sound.add(each)
+            corrected.add(each)
     return (EVERYTHING,)

@@ -80,12 +80,12 @@ class Policy:
         for limit in file.limits:
             for each in [None] if limit.to is None else map(identity, limit.to):
                 self._limits_of.setdefault(each, []).append(limit)
-        self._sums: dict[tuple[frozenset[int], frozenset[int]], Access | None] = {}
+        self._combined: dict[tuple[frozenset[int], frozenset[int]], Access | None] = {}
 
     def access(self, principal: Principal, repo_name: str) -> Access | None:
         """None both for a repo that is not granted and for one that does not exist."""
-        numbers = self._numbers(principal, repo_name)
-        return self._add_up(numbers, principal, repo_name) if numbers else None
+        numbers = self._grant_numbers(principal, repo_name)
+        return self._combined_access(numbers, principal, repo_name) if numbers else None
 
     def readable(self, principal: Principal) -> dict[str, Access]:
         """The user's access to each repo that they may read, in the order of the names."""
@@ -94,12 +94,15 @@ class Policy:
             for number in self._grants_to.get(each, ()):
                 for repo in self._grants[number].repos:
                     numbers.setdefault(repo, set()).add(number)
-        sums = ((repo, self._add_up(numbers[repo], principal, repo)) for repo in sorted(numbers))
-        return {repo: access for repo, access in sums if access}
+        combined = (
+            (repo, self._combined_access(numbers[repo], principal, repo))
+            for repo in sorted(numbers)
+        )
+        return {repo: access for repo, access in combined if access}
 
     def grants_for(self, principal: Principal, repo: str) -> dict[int, Grant]:
         """By number, each grant whose excludes apply to the user, whether or not it gives."""
-        numbers = self._numbers(principal, repo) | self._lapsed_numbers(principal, repo)
+        numbers = self._grant_numbers(principal, repo) | self._lapsed_numbers(principal, repo)
         return {number: self._grants[number] for number in sorted(numbers)}
 
     def grants_to(self, group: str, repo: str) -> dict[int, Grant]:
@@ -121,7 +124,7 @@ class Policy:
         mistakes = "".join(f"; {each}" for n in applying for each in self.mistakes.get(n, ()))
         if access is None:
             return Decision(False, f"no grant gives {principal.name} access to {repo}{mistakes}")
-        numbers = self._numbers(principal, repo)
+        numbers = self._grant_numbers(principal, repo)
         grants = {n: grant for n, grant in applying.items() if n in numbers and grant.paths}
         if path is None:
             return Decision(True, f"{principal.name} may read {repo} through {_describe(grants)}")
@@ -174,21 +177,21 @@ class Policy:
             for number in places.keys() & on_repo
         ]
 
-    def _numbers(self, principal: Principal, repo: str) -> set[int]:
+    def _grant_numbers(self, principal: Principal, repo: str) -> set[int]:
         return {number for number, _ in self._mentions(principal, repo)}
 
     def _lapsed_numbers(self, principal: Principal, repo: str) -> set[int]:
         groups = self.provider_groups if principal.groups_unknown else principal.lapsed_groups
-        return self._numbers(Principal(principal.name, groups), repo) if groups else set()
+        return self._grant_numbers(Principal(principal.name, groups), repo) if groups else set()
 
-    def _add_up(self, numbers: set[int], principal: Principal, repo: str) -> Access | None:
+    def _combined_access(self, numbers: set[int], principal: Principal, repo: str) -> Access | None:
         lapsed = self._lapsed_numbers(principal, repo)
         key = frozenset(numbers), frozenset(lapsed)
-        if key not in self._sums:
-            self._sums[key] = _sum_of(
+        if key not in self._combined:
+            self._combined[key] = _combine(
                 [self._grants[n] for n in numbers], [self._grants[n] for n in lapsed - numbers]
             )
-        return self._sums[key]
+        return self._combined[key]
 
 
 def load_policy(file: PolicyFile) -> Policy:
@@ -216,7 +219,7 @@ def _expect(policy: Policy, principal: Principal, repo: str, path: str, *, allow
         )
 
 
-def _sum_of(grants: list[Grant], lapsed: list[Grant]) -> Access | None:
+def _combine(grants: list[Grant], lapsed: list[Grant]) -> Access | None:
     exclude = tuple(pattern for grant in grants + lapsed for pattern in grant.exclude)
     rules = PathRules(tuple(pattern for grant in grants for pattern in grant.paths), exclude)
     if not rules.paths:

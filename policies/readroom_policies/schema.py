@@ -42,7 +42,7 @@ class Limit(Table, frozen=True):
     daily_tokens: Count | None = None
 
 
-class Expectation(Table, frozen=True):
+class PolicyTest(Table, frozen=True):
     user: str
     repo: str
     allow: tuple[str, ...] = ()
@@ -55,7 +55,7 @@ class PolicyFile(Table, frozen=True):
     groups: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     grants: tuple[Grant, ...] = ()
     limits: tuple[Limit, ...] = ()
-    tests: tuple[Expectation, ...] = ()
+    tests: tuple[PolicyTest, ...] = ()
 
 
 def check_policy_file(file: PolicyFile) -> None:
@@ -120,7 +120,7 @@ def _check_grant(file: PolicyFile, grant: Grant, location: Location) -> None:
                 check_repo_known(file, value)
 
 
-def _check_test(file: PolicyFile, test: Expectation, location: Location) -> None:
+def _check_test(file: PolicyFile, test: PolicyTest, location: Location) -> None:
     with at(*location, "user"):
         check_name("user", test.user)
     with at(*location, "repo"):

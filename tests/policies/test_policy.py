@@ -202,7 +202,7 @@ def test_the_manuals_examples_make_a_valid_policy():
 
 
 def test_the_manual_names_every_key_and_denied_file():
-    tables = (schema.Repo, schema.Grant, schema.Limit, schema.Expectation)
+    tables = (schema.Repo, schema.Grant, schema.Limit, schema.PolicyTest)
     keys = [key for table in tables for key in table.__struct_fields__]
     words = [*keys, *denylist.FOLDERS, *denylist.FILES, *denylist.READABLE]
     assert [word for word in words if f"`{word}`" not in MANUAL] == []

@@ -33,7 +33,7 @@ class UnmatchedExclude(Struct):
             facts += [f"cannot be checked until {', '.join(self.unchecked)} can be read"]
         return (
             f"The exclude {self.pattern!r} of grant {self.grant} (to {', '.join(self.to)}) "
-            f"{', and '.join(facts)}.{_asking(self.guess)}"
+            f"{', and '.join(facts)}.{_did_you_mean(self.guess)}"
         )
 
 
@@ -53,7 +53,7 @@ async def unmatched_excludes(
     for names in _by_version(policy):
         if not (here := [each for each in pending if not names.isdisjoint(each.repos)]):
             continue
-        if (files := await _files_at_hand(sources, policy.repos[min(names)])) is None:
+        if (files := await _file_names_if_local(sources, policy.repos[min(names)])) is None:
             for each in here:
                 each.unchecked += [name for name in each.repos if name in names]
             continue
@@ -81,7 +81,7 @@ async def require_matches(
             "To grant without the check, add --allow-unmatched.",
         ) from None
     faults = [
-        f"the exclude {pattern!r} matches no file in {name}.{_asking(files.guess(pattern))}"
+        f"the exclude {pattern!r} matches no file in {name}.{_did_you_mean(files.guess(pattern))}"
         for pattern in exclude
         if not files.has_excluded(pattern)
     ]
@@ -112,7 +112,7 @@ def _by_version(policy: Policy) -> Iterable[set[str]]:
     return groups.values()
 
 
-async def _files_at_hand(sources: Sources, repo: Repo) -> FileNames | None:
+async def _file_names_if_local(sources: Sources, repo: Repo) -> FileNames | None:
     status = sources.status(repo)
     with suppress(ReadroomError, OSError):
         return None if status and not status.synced else await _file_names(sources, repo)
@@ -123,5 +123,5 @@ async def _file_names(sources: Sources, repo: Repo) -> FileNames:
     return await asyncio.to_thread(FileNames, await sources.paths(repo))
 
 
-def _asking(guess: list[str]) -> str:
+def _did_you_mean(guess: list[str]) -> str:
     return f" Did you mean {' and '.join(map(repr, guess))}?" if guess else ""

@@ -31,7 +31,7 @@ Refs = dict[bytes, bytes]
 
 
 @dataclass(frozen=True)
-class Advertised:
+class RefListing:
     refs: Refs
     head: bytes | None
 
@@ -70,7 +70,7 @@ async def _drop_unreachable(git: Git, refs: Refs, *, is_new: bool = False) -> No
     await asyncio.to_thread(write_atomically, record, tips)
 
 
-async def _create(git: Git, advertised: Advertised) -> None:
+async def _create(git: Git, advertised: RefListing) -> None:
     is_sha256 = any(len(each) == SHA256_DIGITS for each in advertised.refs.values())
     hashing = "sha256" if is_sha256 else "sha1"
     await _run(git, "init", "--bare", "--template=", f"--object-format={hashing}")
@@ -113,7 +113,7 @@ async def _refs(git: Git, prefix: str) -> Refs:
     return _parse(await _run(git, "for-each-ref", shape, f"{prefix}heads", f"{prefix}tags")).refs
 
 
-def _parse(listing: bytes) -> Advertised:
+def _parse(listing: bytes) -> RefListing:
     refs, head = {}, None
     for line in listing.splitlines():
         value, _, name = line.partition(b"\t")
@@ -121,7 +121,7 @@ def _parse(listing: bytes) -> Advertised:
             head = value.removeprefix(b"ref: ")
         elif name.startswith(PUBLISHED) and not (name.endswith(b"^{}") or b" " in value):
             refs[name] = value
-    return Advertised(refs, head)
+    return RefListing(refs, head)
 
 
 async def _run(git: Git, *arguments: str, feed: bytes = b"") -> bytes:

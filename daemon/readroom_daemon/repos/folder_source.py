@@ -84,10 +84,10 @@ class FolderSource:
         self._known: dict[str, tuple[Stamp, str]] = {}
 
     async def tree(self, rules: PathRules) -> FolderTree:
-        return await _walking(lambda: FolderTree(self._root, self._take_stock(rules)))
+        return await _walk_in_thread(lambda: FolderTree(self._root, self._make_inventory(rules)))
 
     async def paths(self) -> list[str]:
-        return await _walking(lambda: [path for path, _ in folder_walk.walk(self._root)])
+        return await _walk_in_thread(lambda: [path for path, _ in folder_walk.walk(self._root)])
 
     async def fingerprint(self) -> bytes:
         """Changes whenever any tree may. It reads no file, and serves for all rules at once."""
@@ -98,9 +98,9 @@ class FolderSource:
                 digest.update(ascii((path, _stamp(status))).encode())
             return digest.digest()
 
-        return await _walking(stamps)
+        return await _walk_in_thread(stamps)
 
-    def _take_stock(self, rules: PathRules) -> Inventory:
+    def _make_inventory(self, rules: PathRules) -> Inventory:
         inventory = Inventory(rules, self._limits)
         found, present = [], set()
         for path, status in folder_walk.walk(self._root):
@@ -136,7 +136,7 @@ class FolderSource:
         return digest
 
 
-async def _walking(walk: Callable[[], T]) -> T:
+async def _walk_in_thread(walk: Callable[[], T]) -> T:
     try:
         return await asyncio.to_thread(walk)
     except OSError:

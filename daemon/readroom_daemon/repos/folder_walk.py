@@ -19,7 +19,7 @@ Ignores = tuple[IgnoreFile, ...]
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Yields all that git would not ignore. A folder is yielded only if it cannot be entered."""
-    top, prefix, ignores = _surroundings(root)
+    top, prefix, ignores = _inherited_ignores(root)
     with _opened(root, os.O_RDONLY | os.O_DIRECTORY) as folder:
         for path, status in _walk(top, folder, prefix, ignores):
             yield path.removeprefix(prefix), status
@@ -52,10 +52,10 @@ def checkout_top(folder: Path) -> Path | None:
 
 def is_ignored_folder(folder: Path) -> bool:
     """For a folder inside a checkout: whether that checkout ignores it."""
-    return _surroundings(folder)[0] == folder
+    return _inherited_ignores(folder)[0] == folder
 
 
-def _surroundings(root: Path) -> tuple[Path, str, Ignores]:
+def _inherited_ignores(root: Path) -> tuple[Path, str, Ignores]:
     """The top of the checkout that holds `root`, the way down, and the rules met on that way."""
     top = checkout_top(root) or root
     prefix, ignores = "", _with_rules((), top, "", ".git/info/exclude")

@@ -65,8 +65,8 @@ class Git:
     async def run(self, *arguments: str, feed: bytes = b"") -> CompletedProcess[bytes]:
         """What git writes to stderr may quote anything, so it is for no log or message."""
         async with self._running(arguments, stderr=PIPE) as process:
-            output, complaint = await process.communicate(feed)
-            return CompletedProcess(arguments, await process.wait(), output, complaint)
+            output, errors = await process.communicate(feed)
+            return CompletedProcess(arguments, await process.wait(), output, errors)
 
     async def records(self, *arguments: str, end: bytes) -> AsyncGenerator[list[bytes], None]:
         """Yields the output's records as they come, so that a reader can stop git early."""

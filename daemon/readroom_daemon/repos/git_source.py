@@ -36,7 +36,7 @@ class GitTree:
         listing = self.source.git.records("ls-tree", "-r", "-z", "--long", tree, end=b"\0")
         async with aclosing(listing):
             async for entries in listing:
-                await asyncio.to_thread(_take_stock, inventory, entries)
+                await asyncio.to_thread(_add_entries, inventory, entries)
         return inventory
 
     async def read(
@@ -56,7 +56,7 @@ class GitTree:
         return common == f"{base.commit}\n".encode()
 
 
-def _take_stock(inventory: Inventory, entries: list[bytes]) -> None:
+def _add_entries(inventory: Inventory, entries: list[bytes]) -> None:
     for entry in entries:
         details, _, name = entry.partition(b"\t")
         mode, _, blob, length = details.split()
@@ -107,7 +107,7 @@ class GitSource:
             else "This repo's source has no commits yet.",
         )
 
-    async def past(self, ref: str) -> str | None:
+    async def tag_or_commit(self, ref: str) -> str | None:
         """The commit of a tag or an id, if a branch or tag still leads to it."""
         tag = f"refs/tags/{ref.removeprefix('refs/tags/')}"
         is_name = tag.isprintable() and await self.git.attempt("check-ref-format", tag) is not None
@@ -118,15 +118,15 @@ class GitSource:
         # Stashes and commits that were force-pushed away are in the object store too.
         return None if await self._unreachable({commit}) else commit
 
-    async def gone(self, commits: set[str]) -> set[str]:
+    async def lost_commits(self, commits: set[str]) -> set[str]:
         """Those that no branch or tag leads to, nor a detached HEAD."""
         return await self._unreachable(commits, "--ignore-missing", "HEAD") if commits else set()
 
     async def leads_to(self, commit: str) -> bool:
-        return await self._commit(commit) == commit and not await self.gone({commit})
+        return await self._commit(commit) == commit and not await self.lost_commits({commit})
 
     async def fingerprint(self) -> bytes:
-        """Changes whenever the answer of `gone` may."""
+        """Changes whenever the answer of `lost_commits` may."""
         listing = await self.git.run("show-ref", "--head", "--heads", "--tags")
         return hashlib.sha256(listing.stdout).digest()
 
@@ -149,8 +149,8 @@ class GitSource:
                     break
         return {commit.decode() for commit in unmet}
 
-    async def _commit(self, revision: str) -> str | None:
+    async def _commit(self, name: str) -> str | None:
         found = await self.git.attempt(
-            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
         )
         return found.decode().strip() if found else None

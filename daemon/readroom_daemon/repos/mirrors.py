@@ -30,7 +30,7 @@ from readroom_policies.schema import Repo
 LOCK_POLL_SECONDS = 0.1
 AGE_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
-Observer = Callable[[Repo, SyncOutcome], Awaitable[None]]
+SyncObserver = Callable[[Repo, SyncOutcome], Awaitable[None]]
 """Is told the outcome of a sync that is news: `updated`, `recovered` or a new cause."""
 
 
@@ -55,19 +55,19 @@ class SyncStatus(Struct, frozen=True):
 
 class Mirrors:
     def __init__(
-        self, home: Home, settings: MirrorSettings, observer: Observer | None = None
+        self, home: Home, settings: MirrorSettings, observer: SyncObserver | None = None
     ) -> None:
         self._home = home
         self._settings = settings
         self._observer = observer
-        self.places = asyncio.Semaphore(settings.parallel)
+        self.sync_slots = asyncio.Semaphore(settings.parallel)
         """For syncs in bulk, of which only so many run at once."""
         self._running: dict[str, asyncio.Task[SyncStatus]] = {}
 
     def status(self, repo: Repo) -> SyncStatus:
         folder = self._folder(repo)
         busy = repo.source in self._running or _is_locked(folder)
-        return replace(_recorded(folder), syncing=busy)
+        return replace(_stored_status(folder), syncing=busy)
 
     async def open(self, repo: Repo, *, fetch: bool = True) -> Git:
         """Only a repo's first use waits for the network."""
@@ -91,7 +91,7 @@ class Mirrors:
     async def sync_each(self, repos: Iterable[Repo]) -> dict[str, SyncStatus]:
         """The statuses by source."""
         by_source = {repo.source: repo for repo in reversed(list(repos))}
-        statuses = await asyncio.gather(*map(self._sync_in_turn, by_source.values()))
+        statuses = await asyncio.gather(*map(self._sync_in_slot, by_source.values()))
         return dict(zip(by_source, statuses, strict=True))
 
     async def prune(self, repos: Iterable[Repo]) -> None:
@@ -101,8 +101,8 @@ class Mirrors:
     async def close(self) -> None:
         await cancel_all(self._running.values())
 
-    async def _sync_in_turn(self, repo: Repo) -> SyncStatus:
-        async with self.places:
+    async def _sync_in_slot(self, repo: Repo) -> SyncStatus:
+        async with self.sync_slots:
             return await self.sync(repo)
 
     def _begin(self, repo: Repo) -> asyncio.Task[SyncStatus]:
@@ -113,14 +113,14 @@ class Mirrors:
     async def _sync(self, repo: Repo) -> SyncStatus:
         folder = self._folder(repo)
         try:
-            async with _turn(folder):
-                before = _recorded(folder)
+            async with _mirror_lock(folder):
+                before = _stored_status(folder)
                 after = await self._attempt(repo, folder, before)
                 write_atomically(folder / "status.json", msgspec.json.encode(after))
         except OSError:
-            before = _recorded(folder)
+            before = _stored_status(folder)
             after = _failed(before, "disk")
-        if self._observer and (outcome := _news(before, after)):
+        if self._observer and (outcome := _outcome_to_report(before, after)):
             await self._observer(repo, outcome)
         return after
 
@@ -155,13 +155,13 @@ def _failed(before: SyncStatus, cause: SyncFault) -> SyncStatus:
     return replace(before, cause=cause, problem=EXPLANATIONS[cause], tried=datetime.now(UTC))
 
 
-def _news(before: SyncStatus, after: SyncStatus) -> SyncOutcome | None:
+def _outcome_to_report(before: SyncStatus, after: SyncStatus) -> SyncOutcome | None:
     if after.updated != before.updated:
         return "updated"
     return None if after.cause == before.cause else after.cause or "recovered"
 
 
-def _recorded(folder: Path) -> SyncStatus:
+def _stored_status(folder: Path) -> SyncStatus:
     try:
         return msgspec.json.decode((folder / "status.json").read_bytes(), type=SyncStatus)
     except (OSError, msgspec.DecodeError):
@@ -177,7 +177,7 @@ def _is_locked(folder: Path) -> bool:
 
 
 @asynccontextmanager
-async def _turn(folder: Path) -> AsyncIterator[None]:
+async def _mirror_lock(folder: Path) -> AsyncIterator[None]:
     """Waits for any other process that is syncing this mirror."""
     with ExitStack() as stack:
         while True:

@@ -20,7 +20,7 @@ from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access
 from readroom_policies.schema import Repo
 
-WANTED_SECONDS = 86_400
+RECENT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Sources:
         if is_url(repo.source):
             self._opened[repo.source, ref or repo.ref, rules] = time.monotonic()
 
-    async def wanted(self, repo: Repo) -> list[Version]:
+    async def recently_opened(self, repo: Repo) -> list[Version]:
         """The present tips of the branches that were lately opened, under the same rules."""
-        cutoff = time.monotonic() - WANTED_SECONDS
+        cutoff = time.monotonic() - RECENT_SECONDS
         self._opened = {key: when for key, when in self._opened.items() if when > cutoff}
         versions = []
         for _, ref, rules in [key for key in self._opened if key[0] == repo.source]:
@@ -85,7 +85,7 @@ class Sources:
             return Version(source.tree(tip[1], access.rules), name, access.rules)
         # The ref that the policy names is the repo's present, even if it is a tag.
         rules = access.rules if wanted == repo.ref else access.history
-        if wanted and rules is not None and (commit := await source.past(wanted)):
+        if wanted and rules is not None and (commit := await source.tag_or_commit(wanted)):
             return Version(source.tree(commit, rules), wanted, rules)
         hint = "" if rules is not None else " Tags and older commits need a grant with history."
         raise NotFoundError("ref_not_found", f"This repo has no branch {wanted!r}.{hint}")

@@ -46,8 +46,8 @@ class SyncError(Exception):
         self.cause = cause
 
 
-def classify(complaint: bytes) -> SyncFault:
+def classify(stderr: bytes) -> SyncFault:
     # What is quoted is a URL or a path, whose words are no symptom.
-    text = re.sub(r"(?<=\s)'[^'\n]*'", "", complaint.decode(errors="replace"))
+    text = re.sub(r"(?<=\s)'[^'\n]*'", "", stderr.decode(errors="replace"))
     matches = (cause for cause, symptom in _SYMPTOMS.items() if re.search(symptom, text))
     return next(matches, "failed")

@@ -53,7 +53,7 @@ class MirrorSync:
 
     async def _sync(self, name: str, repo: Repo) -> None:
         try:
-            async with self._sources.mirrors.places:
+            async with self._sources.mirrors.sync_slots:
                 # Removed while it waited, the repo would get its mirror back.
                 if (await self._policy.current()).repos.get(name) != repo:
                     return

@@ -16,7 +16,7 @@ ProgressListener = Callable[[Progress], None]
 class BuildWaiter(NamedTuple):
     user: str | None
     """None for the daemon, when it builds ahead."""
-    tell: ProgressListener
+    on_progress: ProgressListener
 
 
 @dataclass(eq=False)
@@ -28,14 +28,14 @@ class PendingBuild:
     waiters: list[BuildWaiter] = field(default_factory=list)
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[Snapshot] = field(init=False)
-    giving_up: asyncio.TimerHandle | None = None
+    cancel_timer: asyncio.TimerHandle | None = None
     hold: ExitStack = field(default_factory=ExitStack)
     """Keeps the new snapshot from `trim` until each waiter has woken and taken it."""
 
     def report(self, progress: Progress) -> None:
         self.progress = progress
         for waiter in self.waiters:
-            waiter.tell(progress)
+            waiter.on_progress(progress)
 
 
 class BuildQueue:
@@ -46,10 +46,10 @@ class BuildQueue:
         self._for_each_user = max(builders - 1, 1)  # A build can take minutes: one is kept free.
         self._queued: list[PendingBuild] = []
         self._running: dict[PendingBuild, str | None] = {}
-        self._last_turn: dict[str | None, float] = {}
+        self._last_started: dict[str | None, float] = {}
 
     @asynccontextmanager
-    async def turn(self, build: PendingBuild) -> AsyncIterator[None]:
+    async def slot(self, build: PendingBuild) -> AsyncIterator[None]:
         self._queued.append(build)
         try:
             self.advance()
@@ -67,7 +67,7 @@ class BuildQueue:
         while len(self._running) < self._builders and (chosen := self._next()):
             user, build = chosen
             self._queued.remove(build)
-            self._running[build], self._last_turn[user] = user, time.monotonic()
+            self._running[build], self._last_started[user] = user, time.monotonic()
             build.admitted.set()
 
     def _next(self) -> tuple[str | None, PendingBuild] | None:
@@ -80,6 +80,6 @@ class BuildQueue:
         ]
         return min(
             claims,
-            key=lambda claim: (running[claim[0]], self._last_turn.get(claim[0], 0)),
+            key=lambda claim: (running[claim[0]], self._last_started.get(claim[0], 0)),
             default=None,
         )

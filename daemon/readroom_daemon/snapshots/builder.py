@@ -10,7 +10,7 @@ from pathlib import Path
 
 from readroom_daemon.repos.tree import Inventory, Tree
 from readroom_daemon.snapshots import snapshot, staging
-from readroom_daemon.snapshots.snapshot import Progress, Snapshot, Summary
+from readroom_daemon.snapshots.snapshot import Progress, Snapshot, SnapshotSummary
 from readroom_sandbox.host.runtime import Mount, Runtime, Spec
 from readroom_sandbox.host.sandbox import running
 from readroom_sandbox.protocol.build import AddFiles, BuildReport, FinishBuild, StartBuild
@@ -33,7 +33,7 @@ class Builder:
         self._runtime = runtime
         self._memory_mb = memory_mb
 
-    async def run(self, build: Build, report: Callable[[Progress], None]) -> Summary:
+    async def run(self, build: Build, report: Callable[[Progress], None]) -> SnapshotSummary:
         """Leaves a whole snapshot in `build.folder`, ready to be renamed into place."""
         inventory = await build.tree.inventory()
         fresh, stale = await asyncio.to_thread(_changes, inventory, build.base)
@@ -73,7 +73,9 @@ def _changes(inventory: Inventory, base: Snapshot | None) -> tuple[list[str], li
     return fresh, stale if base else None
 
 
-def _complete(build: Build, inventory: Inventory, sent: set[str], built: BuildReport) -> Summary:
+def _complete(
+    build: Build, inventory: Inventory, sent: set[str], built: BuildReport
+) -> SnapshotSummary:
     written, linked, inherited = staging.inspect(build.folder, sent), 0, {}
     if build.base is not None:
         unchanged = [f"repo/{path}" for path in inventory.digests if path not in sent]
@@ -82,7 +84,7 @@ def _complete(build: Build, inventory: Inventory, sent: set[str], built: BuildRe
         written += folders
         base = build.base.summary
         inherited = {name: base.inherited.get(name, base.commit) for name in built.reused}
-    summary = Summary(
+    summary = SnapshotSummary(
         source=build.source,
         rules=inventory.rules,
         lineage=build.lineage,
@@ -94,6 +96,6 @@ def _complete(build: Build, inventory: Inventory, sent: set[str], built: BuildRe
         shared_bytes=linked,
         inherited=inherited,
     )
-    snapshot.describe(build.folder, summary, inventory.digests)
+    snapshot.write_metadata(build.folder, summary, inventory.digests)
     staging.flush(build.folder)
     return summary

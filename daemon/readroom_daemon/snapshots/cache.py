@@ -23,7 +23,7 @@ from readroom_daemon.repos.sources import Version
 from readroom_daemon.repos.tree import Tree
 from readroom_daemon.snapshots.build_queue import BuildQueue, BuildWaiter, PendingBuild
 from readroom_daemon.snapshots.builder import Build, Builder
-from readroom_daemon.snapshots.snapshot import Snapshot, Summary, disk_use
+from readroom_daemon.snapshots.snapshot import Snapshot, SnapshotSummary, disk_use
 from readroom_policies.masking import MASKER_VERSION
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SNAPSHOT_FORMAT
@@ -74,23 +74,23 @@ class SnapshotCache:
         """The snapshot is there until the caller next awaits. `holding` keeps it for longer."""
         lineage = self._lineage(source, version.rules)
         key = _key(lineage, version.tree.commit)
-        if snapshot := self._intact(key):
+        if snapshot := self._ready_on_disk(key):
             snapshot.outdated = False  # An edit can be undone.
             return snapshot
         pending = self.pending.get(key) or self._begin(
             key, PendingBuild(source), version.tree, lineage
         )
         pending.waiters.append(waiter)
-        if pending.giving_up:
-            pending.giving_up.cancel()
+        if pending.cancel_timer:
+            pending.cancel_timer.cancel()
         try:
             self._queue.advance()
-            waiter.tell(pending.progress)
+            waiter.on_progress(pending.progress)
             return await asyncio.shield(pending.task)
         finally:
             pending.waiters.remove(waiter)
             if not pending.waiters:
-                self._left_by_all(key, pending)
+                self._abandon(key, pending)
 
     def withdraw(self, snapshot: Snapshot, reason: Withdrawal) -> None:
         """Nobody gets it again, and `trim` deletes it once its holders have let go."""
@@ -114,7 +114,7 @@ class SnapshotCache:
     async def trim(self, budget: int | None = None) -> None:
         """Deletes what is withdrawn or outdated, and then unused snapshots until the rest fit."""
         budget = self._settings.snapshots.disk_mb * 2**20 if budget is None else budget
-        while snapshot := self._dispensable(budget):
+        while snapshot := self._next_to_delete(budget):
             await self._delete(snapshot)
 
     async def close(self) -> None:
@@ -136,26 +136,26 @@ class SnapshotCache:
         self._builds.add(pending.task)
         return pending
 
-    def _left_by_all(self, key: str, pending: PendingBuild) -> None:
+    def _abandon(self, key: str, pending: PendingBuild) -> None:
         def give_up() -> None:
             if pending.task.cancel():
                 del self.pending[key]  # Whoever wants it next starts afresh.
 
         pending.hold.close()
         if pending.admitted.is_set():
-            pending.giving_up = asyncio.get_running_loop().call_later(LINGER_SECONDS, give_up)
+            pending.cancel_timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, give_up)
         else:
             give_up()
 
     async def _build(self, tree: Tree, lineage: str, pending: PendingBuild) -> Snapshot:
-        async with self._queue.turn(pending):
+        async with self._queue.slot(pending):
             base = await self._base_for(tree, lineage)
             build = Build(pending.source, tree, lineage, self._scratch(), base)
             try:
                 with self.holding(base) if base else nullcontext():
                     summary = await self._builder.run(build, pending.report)
                 key = _key(lineage, summary.commit)
-                snapshot = self._intact(key) or self._publish(key, build.folder, summary)
+                snapshot = self._ready_on_disk(key) or self._publish(key, build.folder, summary)
                 pending.hold.enter_context(self.holding(snapshot))
             except (OSError, RefusedError) as error:
                 raise await self._failed(build, error) from None
@@ -165,14 +165,14 @@ class SnapshotCache:
         return snapshot
 
     async def _base_for(self, tree: Tree, lineage: str) -> Snapshot | None:
-        kin = [(key, each) for key, each in self._ready.items() if key.startswith(lineage)]
-        for key, snapshot in sorted(kin, key=lambda pair: pair[1].last_used, reverse=True):
+        related = [(key, each) for key, each in self._ready.items() if key.startswith(lineage)]
+        for key, snapshot in sorted(related, key=lambda pair: pair[1].last_used, reverse=True):
             is_fit = self._any_base or await tree.can_build_on(snapshot)
-            if is_fit and self._intact(key) is snapshot:
+            if is_fit and self._ready_on_disk(key) is snapshot:
                 return snapshot
         return None
 
-    def _publish(self, key: str, built: Path, summary: Summary) -> Snapshot:
+    def _publish(self, key: str, built: Path, summary: SnapshotSummary) -> Snapshot:
         # A withdrawn snapshot with this key may still be on disk.
         folder = built.rename(self._folder / f"{key}-{secrets.token_hex(4)}")
         self._ready[key] = Snapshot(folder, summary, time.time())
@@ -186,7 +186,7 @@ class SnapshotCache:
             await self._delete(build.base)
         return UnavailableError("snapshot_failed", f"The snapshot could not be built: {cause}")
 
-    def _dispensable(self, budget: int) -> Snapshot | None:
+    def _next_to_delete(self, budget: int) -> Snapshot | None:
         """The last used of each lineage goes last, so a busy repo makes room out of its own."""
         by_use = sorted(self._ready.values(), key=lambda each: each.last_used)
         latest = set({each.summary.lineage: each for each in by_use}.values())
@@ -208,7 +208,7 @@ class SnapshotCache:
         disk = shutil.disk_usage(self._folder if self._folder.exists() else self._folder.parent)
         return disk.free < min(RESERVED_BYTES, disk.total // 10)
 
-    def _intact(self, key: str) -> Snapshot | None:
+    def _ready_on_disk(self, key: str) -> Snapshot | None:
         """Operators may empty a cache at any time."""
         if key in self._ready and not self._ready[key].folder.exists():
             del self._ready[key]

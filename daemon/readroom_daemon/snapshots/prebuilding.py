@@ -11,7 +11,7 @@ from readroom_daemon.repos.sources import Sources
 from readroom_daemon.snapshots.build_queue import BuildWaiter
 from readroom_daemon.snapshots.cache import SnapshotCache
 
-AHEAD = BuildWaiter(user=None, tell=lambda _: None)
+DAEMON_WAITER = BuildWaiter(user=None, on_progress=lambda _: None)
 
 
 class Prebuilder:
@@ -30,5 +30,5 @@ class Prebuilder:
             if status and self._built.get(name) != status.updated:
                 self._built[name] = status.updated
                 with suppress(ReadroomError), explaining_sandbox_faults():
-                    for version in await self._sources.wanted(repo):
-                        await self._snapshots.obtain(repo.source, version, AHEAD)
+                    for version in await self._sources.recently_opened(repo):
+                        await self._snapshots.obtain(repo.source, version, DAEMON_WAITER)

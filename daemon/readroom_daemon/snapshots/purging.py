@@ -60,7 +60,8 @@ class SnapshotPurger:
         await asyncio.sleep(min(max(pause, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))
 
     async def _check_commits(self, source: GitSource, snapshots: list[Snapshot]) -> None:
-        gone = await source.gone({commit for each in snapshots for commit in each.commits})
+        held = {commit for each in snapshots for commit in each.commits}
+        gone = await source.lost_commits(held)
         self._withdraw([each for each in snapshots if each.commits & gone], "commit_gone")
 
     async def _check_folder(self, source: FolderSource, snapshots: list[Snapshot]) -> None:

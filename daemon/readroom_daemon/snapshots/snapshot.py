@@ -13,7 +13,7 @@ from readroom_daemon.audit.reasons import Withdrawal
 from readroom_policies.paths import PathRules
 
 
-class Summary(Struct, frozen=True, kw_only=True):
+class SnapshotSummary(Struct, frozen=True, kw_only=True):
     source: str
     rules: PathRules
     lineage: str
@@ -38,7 +38,7 @@ class Progress(Struct, frozen=True):
 @dataclass(eq=False)
 class Snapshot:
     folder: Path
-    summary: Summary
+    summary: SnapshotSummary
     last_used: float
     holders: int = 0
     withdrawn: Withdrawal | None = None
@@ -48,7 +48,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        summary = msgspec.json.decode((folder / "summary.json").read_bytes(), type=Summary)
+        summary = msgspec.json.decode((folder / "summary.json").read_bytes(), type=SnapshotSummary)
         return cls(folder, summary, folder.stat().st_mtime)
 
     @property
@@ -79,6 +79,6 @@ def disk_use(snapshots: Collection[Snapshot]) -> int:
     return size
 
 
-def describe(folder: Path, summary: Summary, digests: dict[str, str]) -> None:
+def write_metadata(folder: Path, summary: SnapshotSummary, digests: dict[str, str]) -> None:
     (folder / "digests").write_bytes(msgspec.msgpack.encode(digests))
     (folder / "summary.json").write_bytes(msgspec.json.encode(summary))

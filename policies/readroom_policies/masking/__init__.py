@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 import re2
 
 from readroom_policies.masking import assignments, blocks, idioms, notebooks, urls, vendors
-from readroom_policies.masking.source import CharRange, Rule, SourceText, re2_options
+from readroom_policies.masking.rules import CharRange, Rule, ScannedText, re2_options
 
 __all__ = ["MASKER_VERSION", "REDACTED", "mask"]
 
@@ -25,16 +25,16 @@ _LINE_END = re.compile(r"\r\n?|\n")
 def mask(path: str, text: str) -> str:
     """`path` tells the syntax. It is "" for text into which any syntax may have been pasted."""
     if "\r" not in text:
-        return _masked(SourceText(path, text))
-    lines = _masked(SourceText(path, _LINE_END.sub("\n", text))).split("\n")
+        return _masked(ScannedText(path, text))
+    lines = _masked(ScannedText(path, _LINE_END.sub("\n", text))).split("\n")
     ends = [*_LINE_END.findall(text), ""]
     return "".join(line + end for line, end in zip(lines, ends, strict=True))
 
 
-def _masked(source: SourceText) -> str:
-    text, spans = source.text, _secrets(source)
-    if source.path.lower().endswith(".ipynb"):
-        spans += notebooks.find(source, _secrets)
+def _masked(scanned: ScannedText) -> str:
+    text, spans = scanned.text, _secrets(scanned)
+    if scanned.path.lower().endswith(".ipynb"):
+        spans += notebooks.find(scanned, _secrets)
     pieces, shown_from = [], 0
     for start, end in _merge(sorted(spans)):
         pieces += [text[shown_from:start], re.sub(r"\S.*", REDACTED, text[start:end])]
@@ -42,12 +42,12 @@ def _masked(source: SourceText) -> str:
     return "".join([*pieces, text[shown_from:]])
 
 
-def _secrets(source: SourceText) -> list[CharRange]:
-    spans = [span for rule in _rules() for span in rule.find(source)]
-    if spans and not source.path:
+def _secrets(scanned: ScannedText) -> list[CharRange]:
+    spans = [span for rule in _rules() for span in rule.find(scanned)]
+    if spans and not scanned.path:
         # One reading can hide another: in `password: Final = "..."`, YAML's value is "Final".
         for path in ("pasted.py", "pasted.yml"):
-            spans += assignments.RULE.find(SourceText(path, source.text))
+            spans += assignments.RULE.find(ScannedText(path, scanned.text))
     return spans
 
 
@@ -61,9 +61,9 @@ class _Prefiltered:
             self._patterns.Add(rule.pattern)
         self._patterns.Compile()
 
-    def find(self, source: SourceText) -> Iterator[CharRange]:
-        for index in self._patterns.Match(source.ascii) or ():
-            yield from self._rules[index].find(source)
+    def find(self, scanned: ScannedText) -> Iterator[CharRange]:
+        for index in self._patterns.Match(scanned.ascii) or ():
+            yield from self._rules[index].find(scanned)
 
 
 @functools.cache

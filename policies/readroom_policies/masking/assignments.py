@@ -5,7 +5,14 @@ import re
 
 from readroom_policies.masking.keys import NAME_ENDING, needed_grade
 from readroom_policies.masking.literals import bare, block_scalar, here_document, quoted
-from readroom_policies.masking.source import REACH, CharRange, Lead, SourceText, Syntax, matched
+from readroom_policies.masking.rules import (
+    REACH,
+    CharRange,
+    ContextRule,
+    ScannedText,
+    Syntax,
+    matched,
+)
 from readroom_policies.masking.values import Grade, grade, is_noise
 
 _CLOSE = r"""(?:\\?["'`])?[\])}]?(?:\*\*|__)?"""
@@ -100,28 +107,28 @@ _NAME_START = re.compile(r"[\w.-]*")
 _NOT_A_PASSWORD = r"[pP]ass +|PASS:? +"  # The verb, or the result of a test.
 
 
-def _value_of(source: SourceText, ending: CharRange) -> list[CharRange]:
+def _value_of(scanned: ScannedText, ending: CharRange) -> list[CharRange]:
     _, end = ending
-    before = source.line_before(end)
+    before = scanned.line_before(end)
     name = matched(_NAME_START, before[::-1])[::-1]
     needed = needed_grade(name)
     if needed is None:
         return []
-    if needed is Grade.RANDOM and not _may_be_random(source.text, end):
+    if needed is Grade.RANDOM and not _may_be_random(scanned.text, end):
         return []  # A short cut past the many keys and tokens of ordinary code and data.
-    if source.is_translation:
+    if scanned.is_translation:
         needed = max(needed, Grade.MIXED)
     for link, least in _links():
-        found = link.match(source.text, end, end + REACH)
+        found = link.match(scanned.text, end, end + REACH)
         if found is None or re.fullmatch(_NOT_A_PASSWORD, name + found[0]):
             continue
         # Most mentions lead to no value at all, so the place is looked at only after one is found.
-        spans = _literal(source, found.end(), needed)
-        if spans and least > needed and not _is_sure(source, end, found[0]):
-            spans = _literal(source, found.end(), least)
+        spans = _literal(scanned, found.end(), needed)
+        if spans and least > needed and not _is_sure(scanned, end, found[0]):
+            spans = _literal(scanned, found.end(), least)
         if spans:
             return spans
-        if source.syntax is Syntax.UNKNOWN and (spans := _told(source, found, needed)):
+        if scanned.syntax is Syntax.UNKNOWN and (spans := _stated_password(scanned, found, needed)):
             return spans
     return []
 
@@ -133,23 +140,23 @@ def _may_be_random(text: str, start: int) -> bool:
     return value is not None and is_noise(value[1])
 
 
-def _is_sure(source: SourceText, name_end: int, link: str) -> bool:
-    before = source.text[max(0, name_end - REACH) : name_end]
+def _is_sure(scanned: ScannedText, name_end: int, link: str) -> bool:
+    before = scanned.text[max(0, name_end - REACH) : name_end]
     return any(
         re.fullmatch(after, link, re.DOTALL) and re.search(rf"(?m:{lead})\Z", before)
         for lead, after in _SURE_PLACES
     )
 
 
-def _told(source: SourceText, link: re.Match[str], needed: Grade) -> list[CharRange]:
+def _stated_password(scanned: ScannedText, link: re.Match[str], needed: Grade) -> list[CharRange]:
     """A plain word that a person gives as their password, in a question or a message."""
     start = link.end()
-    is_told = re.search(r" (?:is|was)\b|\w:", link[0])
-    if not (is_told and _LAST_WORD.match(source.text, start, start + REACH)):
+    is_stated = re.search(r" (?:is|was)\b|\w:", link[0])
+    if not (is_stated and _LAST_WORD.match(scanned.text, start, start + REACH)):
         return []
-    if (spans := quoted(source, start, needed)) is not None:
+    if (spans := quoted(scanned, start, needed)) is not None:
         return spans
-    word = matched(_NAME_START, source.text, start, start + REACH).rstrip(".")
+    word = matched(_NAME_START, scanned.text, start, start + REACH).rstrip(".")
     return [(start, start + len(word))] if grade(word) >= needed else []
 
 
@@ -159,9 +166,9 @@ def _links() -> list[tuple[re.Pattern[str], Grade]]:
     return [(re.compile(link), least) for links, least in graded for link in links]
 
 
-def _literal(source: SourceText, start: int, least: Grade) -> list[CharRange]:
+def _literal(scanned: ScannedText, start: int, least: Grade) -> list[CharRange]:
     for read in (quoted, block_scalar, here_document, bare):
-        if (spans := read(source, start, least)) is not None:
+        if (spans := read(scanned, start, least)) is not None:
             return spans
     return []
 
@@ -174,4 +181,4 @@ _FOLLOWS = (
     r"|(?:is|was|for|of|to|on|in|or|set|as|string|text|constant|n?varchar2?)\b)"
 )
 
-RULE = Lead(rf"(?i)({NAME_ENDING})(?:{_FOLLOWS})", _value_of)
+RULE = ContextRule(rf"(?i)({NAME_ENDING})(?:{_FOLLOWS})", _value_of)

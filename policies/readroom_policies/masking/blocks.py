@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from readroom_policies.masking.source import CharRange, Lead, Rule, SourceText, compiled, matched
+from readroom_policies.masking.rules import (
+    CharRange,
+    ContextRule,
+    Rule,
+    ScannedText,
+    compiled,
+    matched,
+)
 from readroom_policies.masking.values import Grade, grade, oddness
 
 _LONGEST_GAP = 300  # Room for headers, or for the quotes and calls between the lines of a key.
@@ -16,9 +23,9 @@ _JSON_VALUE = re.compile(r'": *"((?:[^"\\]|\\.)*)"')
 _ENTRY = re.compile(r"""(?m)^ *[\w."'/-]+: +(?:[|>][+-]?\n)?["']?""")
 
 
-def _key_body(source: SourceText, header: CharRange) -> list[CharRange]:
+def _key_body(scanned: ScannedText, header: CharRange) -> list[CharRange]:
     """From the first encoded line after the header to the last, even if the footer is missing."""
-    text, start, end = source.text, None, header[1]
+    text, start, end = scanned.text, None, header[1]
     while True:
         footer = _KEY_END.search(text, end, end + _LONGEST_GAP)
         run = _BASE64_RUN.search(text, end, footer.start() if footer else end + _LONGEST_GAP)
@@ -37,10 +44,10 @@ def _key_body(source: SourceText, header: CharRange) -> list[CharRange]:
     return [(start, end + len(matched(_SHORT_LINE, text, end)))]
 
 
-def indented_block(source: SourceText, start: int, indent: int) -> CharRange:
+def indented_block(scanned: ScannedText, start: int, indent: int) -> CharRange:
     """The lines from `start` on that are indented by more than `indent`."""
     lines = re.compile(rf"(?:\n*+[ \t]{{{indent + 1}}}.*)*+")
-    return start, start + len(matched(lines, source.text, start))
+    return start, start + len(matched(lines, scanned.text, start))
 
 
 class _KubernetesSecret:
@@ -48,30 +55,32 @@ class _KubernetesSecret:
 
     pattern = r"""(?m)^[ -]*kind: *["']?Secret["']? *(?:#.*)?$"""
 
-    def find(self, source: SourceText) -> Iterator[CharRange]:
+    def find(self, scanned: ScannedText) -> Iterator[CharRange]:
         start = 0
-        for divider in re.finditer(r"(?m)^---|\Z", source.text):
-            if compiled(self.pattern).search(source.ascii, start, divider.start()):
-                yield from _data_values(source, start, divider.start())
+        for divider in re.finditer(r"(?m)^---|\Z", scanned.text):
+            if compiled(self.pattern).search(scanned.ascii, start, divider.start()):
+                yield from _data_values(scanned, start, divider.start())
             start = divider.end()
 
 
 class _KubernetesSecretInJson:
     pattern = r'"kind": *"Secret"'
 
-    def find(self, source: SourceText) -> Iterator[CharRange]:
-        for data in compiled(_JSON_DATA).finditer(source.ascii):
-            yield from (value.span(1) for value in _JSON_VALUE.finditer(source.text, *data.span(1)))
+    def find(self, scanned: ScannedText) -> Iterator[CharRange]:
+        for data in compiled(_JSON_DATA).finditer(scanned.ascii):
+            yield from (
+                value.span(1) for value in _JSON_VALUE.finditer(scanned.text, *data.span(1))
+            )
 
 
-def _data_values(source: SourceText, start: int, end: int) -> Iterator[CharRange]:
-    while data := compiled(_DATA).search(source.ascii, start, end):
-        start, block_end = indented_block(source, data.end(), len(data.group(1)))
-        while entry := _ENTRY.search(source.text, start, block_end):
+def _data_values(scanned: ScannedText, start: int, end: int) -> Iterator[CharRange]:
+    while data := compiled(_DATA).search(scanned.ascii, start, end):
+        start, block_end = indented_block(scanned, data.end(), len(data.group(1)))
+        while entry := _ENTRY.search(scanned.text, start, block_end):
             indent = len(entry[0]) - len(entry[0].lstrip())
-            line_end = source.text.find("\n", entry.end(), block_end)
-            _, start = indented_block(source, block_end if line_end < 0 else line_end, indent)
-            value = source.text[entry.end() : start].rstrip("\"' ")
+            line_end = scanned.text.find("\n", entry.end(), block_end)
+            _, start = indented_block(scanned, block_end if line_end < 0 else line_end, indent)
+            value = scanned.text[entry.end() : start].rstrip("\"' ")
             first_line = value.partition("\n")[0].partition(" #")[0].rstrip("\"' ")
             if "\n" in entry[0] or grade(first_line) > Grade.NONE:
                 yield entry.end(), entry.end() + len(value)
@@ -79,7 +88,9 @@ def _data_values(source: SourceText, start: int, end: int) -> Iterator[CharRange
 
 
 RULES: tuple[Rule, ...] = (
-    Lead(r"(BEGIN [A-Z0-9 ]*(?:PRIVATE KEY|SECRET KEY|Static key)|Private-Lines: \d+)", _key_body),
+    ContextRule(
+        r"(BEGIN [A-Z0-9 ]*(?:PRIVATE KEY|SECRET KEY|Static key)|Private-Lines: \d+)", _key_body
+    ),
     _KubernetesSecret(),
     _KubernetesSecretInJson(),
 )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from readroom_policies.masking.blocks import indented_block
-from readroom_policies.masking.source import REACH, CharRange, SourceText, Syntax, matched
+from readroom_policies.masking.rules import REACH, CharRange, ScannedText, Syntax, matched
 from readroom_policies.masking.values import SAMPLE, Grade, grade, is_jumble, is_noise, oddness
 
 _LONGEST_BLOCK = 20_000
@@ -37,61 +37,63 @@ _MEMBER = r"\$?[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\W*|[*&]\w+"
 _CALLEE = r"[A-Za-z_$][\w.:>$-]{2,}(?=[(\[])"
 
 
-def quoted(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
-    span = _string(source.text, start)
+def quoted(scanned: ScannedText, start: int, least: Grade) -> list[CharRange] | None:
+    span = _string(scanned.text, start)
     if span is None:
         return None
-    value = source.text[span[0] : span[1]]
-    before = source.line_before(start)
+    value = scanned.text[span[0] : span[1]]
+    before = scanned.line_before(start)
     if is_noise(value):
-        return [span, *_continuations(source.text, start, span)]
-    if before.count(source.text[span[0] - 1]) % 2 and re.match(r"[\s+,.;%)\]}]", value):
+        return [span, *_continuations(scanned.text, start, span)]
+    if before.count(scanned.text[span[0] - 1]) % 2 and re.match(r"[\s+,.;%)\]}]", value):
         return []  # That quote ended a string, as in print("password: " + word + "!").
-    if source.text[start] in "f`" and re.search(r"\{[\w.\[\]()]+\}", value[:SAMPLE]):
+    if scanned.text[start] in "f`" and re.search(r"\{[\w.\[\]()]+\}", value[:SAMPLE]):
         return []
-    return [span, *_continuations(source.text, start, span)] if _grade_lines(value) >= least else []
+    return (
+        [span, *_continuations(scanned.text, start, span)] if _grade_lines(value) >= least else []
+    )
 
 
-def block_scalar(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
+def block_scalar(scanned: ScannedText, start: int, least: Grade) -> list[CharRange] | None:
     """YAML's lines of text, or its list of values, under a key."""
-    opening = _BLOCK_SCALAR.match(source.text, start)
+    opening = _BLOCK_SCALAR.match(scanned.text, start)
     if opening is None:
         return None
-    line = source.line_before(start)
-    sample = source.text[opening.end() : opening.end() + SAMPLE]
+    line = scanned.line_before(start)
+    sample = scanned.text[opening.end() : opening.end() + SAMPLE]
     if _grade_lines(sample.lstrip("\n\t -")) < least:
         return []
-    return [indented_block(source, opening.end(), len(line) - len(line.lstrip(" -")))]
+    return [indented_block(scanned, opening.end(), len(line) - len(line.lstrip(" -")))]
 
 
-def here_document(source: SourceText, start: int, least: Grade) -> list[CharRange] | None:
-    opening = _HEREDOC.match(source.text, start, start + SAMPLE)
+def here_document(scanned: ScannedText, start: int, least: Grade) -> list[CharRange] | None:
+    opening = _HEREDOC.match(scanned.text, start, start + SAMPLE)
     if opening is None:
         return None
-    text, start = source.text, opening.end()
+    text, start = scanned.text, opening.end()
     closing = re.compile(rf"\n[ \t]*{opening[1]}\b").search(text, start, start + _LONGEST_BLOCK)
     if closing is None or _grade_lines(text[start : closing.start()].lstrip()) < least:
         return []
     return [(start, closing.start())]
 
 
-def bare(source: SourceText, start: int, least: Grade) -> list[CharRange]:
+def bare(scanned: ScannedText, start: int, least: Grade) -> list[CharRange]:
     """A value without quotes: the rest of a setting's line, or else one word."""
-    before = source.line_before(start)
-    if source.syntax in _HOLDS_SETTINGS and re.fullmatch(_SETTING, before):
-        value = matched(_REST_OF_LINE, source.text, start, start + SAMPLE).rstrip()
+    before = scanned.line_before(start)
+    if scanned.syntax in _HOLDS_SETTINGS and re.fullmatch(_SETTING, before):
+        value = matched(_REST_OF_LINE, scanned.text, start, start + SAMPLE).rstrip()
         if grade(value) >= least and (is_noise(value) or not _is_expression(value)):
-            return [(start, _end_of(source, start, value))]
-    if before.endswith(">") and source.syntax in _HOLDS_SETTINGS:
-        phrase = matched(_ELEMENT_TEXT, source.text, start, start + SAMPLE)
+            return [(start, _end_of(scanned, start, value))]
+    if before.endswith(">") and scanned.syntax in _HOLDS_SETTINGS:
+        phrase = matched(_ELEMENT_TEXT, scanned.text, start, start + SAMPLE)
         if grade(phrase) >= least:
             return [(start, start + len(phrase))]
-    value = _trim(matched(_WORD, source.text, start, start + SAMPLE), before)
+    value = _trim(matched(_WORD, scanned.text, start, start + SAMPLE), before)
     if grade(value) < least:
         return []
-    if grade(value) is Grade.WORD and not _may_be_plain(source, before, start):
+    if grade(value) is Grade.WORD and not _may_be_plain(scanned, before, start):
         return []
-    return [(start, _end_of(source, start, value))] if _is_literal(source, before, value) else []
+    return [(start, _end_of(scanned, start, value))] if _is_literal(scanned, before, value) else []
 
 
 def _continuations(text: str, start: int, span: CharRange) -> Iterator[CharRange]:
@@ -108,30 +110,30 @@ def _continuations(text: str, start: int, span: CharRange) -> Iterator[CharRange
         yield span
 
 
-def _is_literal(source: SourceText, before: str, word: str) -> bool:
+def _is_literal(scanned: ScannedText, before: str, word: str) -> bool:
     if _is_expression(word):
         return False
-    if source.syntax is Syntax.CODE and not re.search(_STRING_OR_COMMENT, before):
+    if scanned.syntax is Syntax.CODE and not re.search(_STRING_OR_COMMENT, before):
         # Only a string of several lines could hold a literal here.
         unlike_a_name = grade(word) is Grade.RANDOM or not word.isalnum()
         return unlike_a_name and re.fullmatch(_NO_IDENTIFIER, word) is not None
-    return not re.search(_CODE_MARKS, word) or is_jumble(word) or source.syntax is Syntax.UNKNOWN
+    return not re.search(_CODE_MARKS, word) or is_jumble(word) or scanned.syntax is Syntax.UNKNOWN
 
 
-def _may_be_plain(source: SourceText, before: str, start: int) -> bool:
+def _may_be_plain(scanned: ScannedText, before: str, start: int) -> bool:
     """A plain word counts only where it cannot be a variable or part of a sentence."""
     assigned = before.startswith("ENV ") or re.search(r"(?:\w=|>|\$\{[\w.-]+:-?)$", before)
-    rest = source.text[start : start + SAMPLE]
-    if source.syntax is Syntax.UNKNOWN:
+    rest = scanned.text[start : start + SAMPLE]
+    if scanned.syntax is Syntax.UNKNOWN:
         return bool(assigned or re.search(r"""[\w"'`*] *(?::|=>?|\uff1a)\**\s*$""", before))
     if re.search(r"\\n[ -]*[\w.-]+(?:: |=)$", before) and re.match(r"\w+\\[nr]", rest):
         return True  # A file's text, inside a string.
     if re.search(r"""["'][A-Z_\d]+=$""", before) and re.match(r"""\w+["']""", rest):
         return True  # An environment variable, inside a string.
-    if source.syntax is Syntax.PROSE:  # A line of a sample file, inside a document.
+    if scanned.syntax is Syntax.PROSE:  # A line of a sample file, inside a document.
         is_setting = re.fullmatch(r"[\s-]*(?:(?:export )?[A-Z_\d]+=|[\w.-]+: +)", before)
         return bool(is_setting and re.match(r"[a-z]+(?:\n|\Z)", rest))
-    return source.syntax is Syntax.CONFIG and bool(assigned)
+    return scanned.syntax is Syntax.CONFIG and bool(assigned)
 
 
 def _string(text: str, start: int) -> CharRange | None:
@@ -166,7 +168,7 @@ def _is_expression(value: str) -> bool:
     return bool(is_member) and oddness(value) < 0.35
 
 
-def _end_of(source: SourceText, start: int, value: str) -> int:
+def _end_of(scanned: ScannedText, start: int, value: str) -> int:
     """Where a value ends that was judged by a sample of its start."""
-    whole = matched(_WORD, source.text, start) if len(value) > SAMPLE - 8 else ""
+    whole = matched(_WORD, scanned.text, start) if len(value) > SAMPLE - 8 else ""
     return start + max(len(value), len(whole))

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from readroom_policies.masking.source import CharRange, SourceText, compiled
+from readroom_policies.masking.rules import CharRange, ScannedText, compiled
 
-Finder = Callable[[SourceText], list[CharRange]]
+Finder = Callable[[ScannedText], list[CharRange]]
 
 _STRING = r'"(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _GAP = r"[ \t\n]*"
@@ -60,7 +60,7 @@ class _Text:
             yield from [(end, end)] * len(self.joint)
 
 
-def find(notebook: SourceText, find_in: Finder) -> Iterator[CharRange]:
+def find(notebook: ScannedText, find_in: Finder) -> Iterator[CharRange]:
     printed: list[_Text] = []
     secrets: dict[str, None] = {}
     for text, is_code in _texts(notebook):
@@ -75,7 +75,7 @@ def find(notebook: SourceText, find_in: Finder) -> Iterator[CharRange]:
             yield from text.in_notebook([each.span() for each in echo.finditer(text.decoded)])
 
 
-def _texts(notebook: SourceText) -> Iterator[tuple[_Text, bool]]:
+def _texts(notebook: ScannedText) -> Iterator[tuple[_Text, bool]]:
     """Each text, and whether it is code. This takes broken JSON too, as a merge leaves it."""
     cell_type = "code"
     for part in compiled(_PART).finditer(notebook.ascii):
@@ -88,7 +88,7 @@ def _texts(notebook: SourceText) -> Iterator[tuple[_Text, bool]]:
 
 
 def _in(text: str, find_in: Finder) -> list[CharRange]:
-    return find_in(SourceText("", text.replace("\r", "\n")))
+    return find_in(ScannedText("", text.replace("\r", "\n")))
 
 
 def _in_code(text: str, find_in: Finder) -> Iterator[CharRange]:
@@ -96,6 +96,6 @@ def _in_code(text: str, find_in: Finder) -> Iterator[CharRange]:
     if text.lstrip().startswith("%%"):
         yield from _in(text, find_in)
         return
-    yield from find_in(SourceText("cell.py", text))
+    yield from find_in(ScannedText("cell.py", text))
     for line in _SHELL_LINE.finditer(text):
         yield from ((line.start() + a, line.start() + b) for a, b in _in(line[0], find_in))

@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_policies.masking.source import CharRange, Lead, SourceText, matched
+from readroom_policies.masking.rules import CharRange, ContextRule, ScannedText, matched
 from readroom_policies.masking.values import Grade, grade
 
 # A URL ends at white space, at its closing quote, or at the next URL.
@@ -16,15 +16,15 @@ _PORT = (
 _DOTTED_HOST = re.compile(r"@(?:[\w-]+[.:]\w|localhost|\$\{?\w|[{<\[]|%[s(])")
 
 
-def _password(source: SourceText, user: CharRange) -> list[CharRange]:
+def _password(scanned: ScannedText, user: CharRange) -> list[CharRange]:
     start = user[1] + 1
-    before = source.line_before(user[0])
+    before = scanned.line_before(user[0])
     quote = next(iter(re.findall(r"""["`]|(?<!\w\w)'""", before)[-1:]), "")
-    rest = matched(re.compile(_REST.format(quote=quote)), source.text, start)
+    rest = matched(re.compile(_REST.format(quote=quote)), scanned.text, start)
     is_web = re.search(r"(?i)(?:http|ws|ftp|git|ssh)s?://$", before) is not None
     is_drive = user[1] - user[0] == 1 and before.endswith("file://")
     ends = [at.start() for at in _AT_HOST.finditer(rest)]
-    is_address = "@" in source.text[slice(*user)]  # Or git@host:path, with no password.
+    is_address = "@" in scanned.text[slice(*user)]  # Or git@host:path, with no password.
     may_be_path = is_drive or is_address or _starts_with_port(rest, is_web=is_web)
     end = _end(rest, ends, is_web=is_web, may_be_path=may_be_path)
     return [(start, start + end)] if end and grade(rest[:end]) > Grade.NONE else []
@@ -52,4 +52,6 @@ def _end(rest: str, ends: list[int], *, is_web: bool, may_be_path: bool) -> int:
 
 
 # Most URLs with a port have no "@", and so never leave RE2.
-RULE = Lead(r"""\w://([^\s"'`<>/:\[\]]*):(?:[^\s:@]|:+[^\s/:@]|:+/[^\s/:@])*:*/?@""", _password)
+RULE = ContextRule(
+    r"""\w://([^\s"'`<>/:\[\]]*):(?:[^\s:@]|:+[^\s/:@]|:+/[^\s/:@])*:*/?@""", _password
+)

@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_policies.masking.source import CharRange, Lead, Shape, SourceText, matched
+from readroom_policies.masking.rules import CharRange, ContextRule, RegexRule, ScannedText, matched
 from readroom_policies.masking.values import Grade, is_placeholder, oddness
 
 # RE2 expressions. At least 16 more characters must follow.
@@ -51,10 +51,10 @@ _REST = re.compile(r"[\w-]*")
 _NOT_VENDORS = r"(?i)sha\d*|md5|h1|id|pk|pub|pi|price|cs|evt|req|call|toolu|chatcmpl|msg|org|file"
 
 
-def _prefixed(source: SourceText, hit: CharRange) -> list[CharRange]:
+def _prefixed_token(scanned: ScannedText, hit: CharRange) -> list[CharRange]:
     start, end = hit
-    token = source.text[start:end].rstrip(".")
-    inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", source.line_before(start))
+    token = scanned.text[start:end].rstrip(".")
+    inside_a_blob = re.search(r"[A-Za-z0-9+/]{12}[+/-]$", scanned.line_before(start))
     longest_run = max(re.findall(r"[A-Za-z0-9]+", token[2:]), key=len, default="")
     random = re.fullmatch(r"[0-9a-f]{20,}", longest_run) or oddness(token[-40:]) > 0.22
     is_identifier = token in (token.lower(), token.upper()) and len(longest_run) < 16
@@ -63,28 +63,28 @@ def _prefixed(source: SourceText, hit: CharRange) -> list[CharRange]:
     return [(start, start + len(token))] if random and len(set(token)) > 10 else []
 
 
-def _fashioned(source: SourceText, hit: CharRange) -> list[CharRange]:
+def _generic_token(scanned: ScannedText, hit: CharRange) -> list[CharRange]:
     start, end = hit
-    body = source.text[start:end]
+    body = scanned.text[start:end]
     mixed = body not in (body.lower(), body.upper())
     if not mixed or oddness(body) < 0.45 or is_placeholder(body):
         return []
-    name = re.search(_NAME_BEFORE, source.line_before(start)[-40:])
-    goes_on = re.match(r"[+/(]|\.[a-z]", source.text[end : end + 2])
+    name = re.search(_NAME_BEFORE, scanned.line_before(start)[-40:])
+    goes_on = re.match(r"[+/(]|\.[a-z]", scanned.text[end : end + 2])
     if not name or goes_on or re.fullmatch(_NOT_VENDORS, name[1]):
         return []
-    return [(start - len(name[0]), end + len(matched(_REST, source.text, end)))]
+    return [(start - len(name[0]), end + len(matched(_REST, scanned.text, end)))]
 
 
 RULES = (
-    Lead(rf"\b((?:{'|'.join(_PREFIXES.split())})[\w.$+/-]{{16,}}=*)", _prefixed),
-    Shape(rf"(?:\b|bot)({'|'.join(_EXACT)})(?:\b|-)"),
-    Lead(r"[_-]([A-Za-z0-9]{28,})", _fashioned),
-    Shape(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/)+(\w{16,})"),
-    Shape(r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})"),
-    Shape(r"office\.com/webhook\w*/[\w@-]+/IncomingWebhook/([\w/-]{20,})"),
-    Shape(r"hooks\.zapier\.com/hooks/catch/\d+/(\w+)"),
-    Shape(r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=-]{20,})", Grade.RANDOM),
-    Shape(r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2(?:id|i|d)|scrypt)\$([\w$=,./+]{24,})"),
-    Shape(r"\bpbkdf2_sha\d+\$\d+\$([\w$=./+]{24,})"),
+    ContextRule(rf"\b((?:{'|'.join(_PREFIXES.split())})[\w.$+/-]{{16,}}=*)", _prefixed_token),
+    RegexRule(rf"(?:\b|bot)({'|'.join(_EXACT)})(?:\b|-)"),
+    ContextRule(r"[_-]([A-Za-z0-9]{28,})", _generic_token),
+    RegexRule(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/)+(\w{16,})"),
+    RegexRule(r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})"),
+    RegexRule(r"office\.com/webhook\w*/[\w@-]+/IncomingWebhook/([\w/-]{20,})"),
+    RegexRule(r"hooks\.zapier\.com/hooks/catch/\d+/(\w+)"),
+    RegexRule(r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=-]{20,})", Grade.RANDOM),
+    RegexRule(r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2(?:id|i|d)|scrypt)\$([\w$=,./+]{24,})"),
+    RegexRule(r"\bpbkdf2_sha\d+\$\d+\$([\w$=./+]{24,})"),
 )

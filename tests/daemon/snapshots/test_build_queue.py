@@ -9,7 +9,7 @@ from readroom_daemon.core.settings import Settings, SnapshotSettings
 from readroom_daemon.repos.sources import Version
 from readroom_daemon.snapshots import cache
 from readroom_daemon.snapshots.build_queue import BuildWaiter
-from readroom_daemon.snapshots.snapshot import Summary
+from readroom_daemon.snapshots.snapshot import SnapshotSummary
 from readroom_policies.paths import PathRules
 
 RULES = PathRules.everything()
@@ -31,7 +31,7 @@ class Rig:
             del self.running[commit]
         build.folder.mkdir()
         known = {"source": build.source, "lineage": build.lineage, "commit": commit}
-        return Summary(**known, rules=RULES, files=0, left_out={}, bytes=0)
+        return SnapshotSummary(**known, rules=RULES, files=0, left_out={}, bytes=0)
 
     async def want(self, user, *commits):
         versions = [Version(SimpleNamespace(commit=each), None, RULES) for each in commits]

@@ -93,13 +93,13 @@ class _Walk:
                     return
 
     async def _steps(self, start: str, blob: Blob) -> list[_Step]:
-        lineage = await self.reader.commits.lineage(start, blob.path)
-        revisions = await self.reader.commits.revisions(list(lineage), blob.path)
+        graph = await self.reader.commits.parents_along(start, blob.path)
+        revisions = await self.reader.commits.revisions(list(graph), blob.path)
         changes = {r.id: c for r in revisions for c in r.changes if c.path == blob.path}
         files = {commit: change.new for commit, change in changes.items() if change.new}
-        steps = [_Step(_place(start, blob), None, {_place(next(iter(lineage)), blob): blob})]
+        steps = [_Step(_place(start, blob), None, {_place(next(iter(graph)), blob): blob})]
         for revision in (each for each in revisions if each.id in files):
-            parents = {parent: files[parent] for parent in lineage[revision.id] if parent in files}
+            parents = {parent: files[parent] for parent in graph[revision.id] if parent in files}
             former = await self.reader.former_names(revision, changes[revision.id])
             self.trails += former.items()
             self.paths[revision.id] = blob.path

@@ -37,7 +37,7 @@ class Blob:
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: str
     old: list[Blob | None]
     """One for each parent."""
@@ -50,10 +50,10 @@ class Revision:
 
     id: str
     parents: list[str]
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     has_denied: bool = False
 
-    def within(self, path: str) -> list[Change]:
+    def within(self, path: str) -> list[FileChange]:
         return [c for c in self.changes if path in ("", c.path) or c.path.startswith(f"{path}/")]
 
 
@@ -68,7 +68,7 @@ class Commits:
     def allows(self, path: str) -> bool:
         return all(rules.permits(path) for rules in self.rules)
 
-    def permits(self, path: str) -> bool:
+    def can_show(self, path: str) -> bool:
         """Whether it is allowed, and a snapshot could hold it."""
         return self.allows(path) and not flaw_in(path)
 
@@ -84,7 +84,7 @@ class Commits:
 
     async def file(self, commit: str, path: str) -> Blob | None:
         listing = await self.git.output("ls-tree", "-z", commit, "--", path)
-        if not (listing and self.permits(path)):
+        if not (listing and self.can_show(path)):
             return None
         mode, _, blob = listing.partition(b"\t")[0].split()
         return _blob(path, mode, blob)
@@ -107,7 +107,7 @@ class Commits:
         for revision in await self.revisions(ids):
             yield revision
 
-    async def lineage(self, start: str, path: str) -> dict[str, list[str]]:
+    async def parents_along(self, start: str, path: str) -> dict[str, list[str]]:
         """Each commit that changed a path, before the ones that it builds on, and with them."""
         listing = await self.git.output("rev-list", "--topo-order", "--parents", start, "--", path)
         return {ids[0]: ids[1:] for ids in map(str.split, listing.decode().splitlines())}
@@ -141,19 +141,19 @@ class Commits:
             if not entry.startswith(b":"):
                 commit, *parents = entry.decode().split()
                 revisions.append(Revision(commit, parents))
-            elif self.permits(path := decode_path(next(fields))):
+            elif self.can_show(path := decode_path(next(fields))):
                 revisions[-1].changes.append(_change(path, entry))
             elif not (revisions[-1].has_denied or self.allows(path)):
                 revisions[-1] = replace(revisions[-1], has_denied=True)
         return revisions
 
 
-def _change(path: str, entry: bytes) -> Change:
+def _change(path: str, entry: bytes) -> FileChange:
     """An entry is the mode on each side, then the object on each side, then a status."""
     *words, _ = entry.lstrip(b":").split()
     sides = len(words) // 2
     *old, new = (_blob(path, *side) for side in zip(words[:sides], words[sides:], strict=True))
-    return Change(path, old, new)
+    return FileChange(path, old, new)
 
 
 def _blob(path: str, mode: bytes, blob: bytes) -> Blob | None:

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from readroom_daemon.repos.history.commits import Blob, Change, Commits, Revision
+from readroom_daemon.repos.history.commits import Blob, Commits, FileChange, Revision
 from readroom_daemon.repos.history.denied_words import CharRange, denied_spans
 from readroom_sandbox.host.sandbox import Sandbox
 from readroom_sandbox.protocol.history import (
@@ -111,7 +111,9 @@ class HistoryReader:
                     break
         return versions
 
-    async def renames(self, added: Sequence[Blob], changes: Iterable[Change]) -> dict[str, Blob]:
+    async def renames(
+        self, added: Sequence[Blob], changes: Iterable[FileChange]
+    ) -> dict[str, Blob]:
         """Which permitted file, of those that `changes` delete, each added one was."""
         deleted = {c.path: gone for c in changes if c.new is None and (gone := c.old[0])}
         names = {posixpath.basename(blob.path) for blob in added}
@@ -126,7 +128,7 @@ class HistoryReader:
             found |= {path: deleted[former] for path, former in pairs if former in deleted}
         return found
 
-    async def former_names(self, revision: Revision, change: Change) -> dict[str, Blob]:
+    async def former_names(self, revision: Revision, change: FileChange) -> dict[str, Blob]:
         """For each parent that lacks the file: the file that it was renamed from, if any."""
         found = {}
         for parent, old in zip(revision.parents, change.old, strict=False):

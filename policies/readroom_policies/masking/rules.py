@@ -34,7 +34,7 @@ class Syntax(enum.Enum):
     UNKNOWN = enum.auto()  # A question, a message or a program's output: any of them, mixed.
 
 
-class SourceText:
+class ScannedText:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
@@ -57,7 +57,7 @@ class SourceText:
         return self.text[max(0, position - REACH) : position].rpartition("\n")[2]
 
     def hits(
-        self, pattern: str, look: Callable[["SourceText", CharRange], list[CharRange]]
+        self, pattern: str, look: Callable[["ScannedText", CharRange], list[CharRange]]
     ) -> Iterator[CharRange]:
         """What `look` finds from each match's first group. Nothing it found is searched again."""
         regex, position = compiled(pattern), 0
@@ -72,32 +72,32 @@ class Rule(Protocol):
     def pattern(self) -> str:
         """An RE2 expression that matches wherever the rule could find something."""
 
-    def find(self, source: SourceText) -> Iterable[CharRange]: ...
+    def find(self, scanned: ScannedText) -> Iterable[CharRange]: ...
 
 
-class Shape(NamedTuple):
+class RegexRule(NamedTuple):
     """A rule whose pattern's one group is the secret, if that is at least of the given grade."""
 
     pattern: str
     least: Grade = Grade.WORD
 
-    def find(self, source: SourceText) -> Iterator[CharRange]:
-        for found in compiled(self.pattern).finditer(source.ascii):
+    def find(self, scanned: ScannedText) -> Iterator[CharRange]:
+        for found in compiled(self.pattern).finditer(scanned.ascii):
             start, end = found.span(1)
-            value = source.text[start:end]
+            value = scanned.text[start:end]
             quotes = int(len(value) > 1 and value[0] == value[-1] and value[0] in "'\"")
             if grade(value[quotes : len(value) - quotes]) >= self.least:
                 yield start + quotes, end - quotes
 
 
-class Lead(NamedTuple):
+class ContextRule(NamedTuple):
     """A rule whose pattern's one group is a place to look more closely."""
 
     pattern: str
-    look: Callable[[SourceText, CharRange], list[CharRange]]
+    look: Callable[[ScannedText, CharRange], list[CharRange]]
 
-    def find(self, source: SourceText) -> Iterator[CharRange]:
-        return source.hits(self.pattern, self.look)
+    def find(self, scanned: ScannedText) -> Iterator[CharRange]:
+        return scanned.hits(self.pattern, self.look)
 
 
 def matched(regex: re.Pattern[str], text: str, start: int = 0, end: int = sys.maxsize) -> str:
