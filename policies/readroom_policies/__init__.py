@@ -1,1 +1,4 @@
-"""Decisions about who may read what, and which text is a secret. Nothing here does I/O."""
+"""Decides who may read what, and which text is a secret.
+
+Both the daemon and the sandboxes use this package. It imports neither, and does no I/O.
+"""

@@ -1,6 +1,7 @@
-"""Whether cleaned patterns name all that another one does, however each is spelled.
+"""Decides whether some path patterns match every path that another one does.
 
-Every answer errs on one side only: a pattern is within others only if that holds for every path.
+Patterns must have been through `globs.clean`. The answers are conservative: a pattern is reported
+as within others only if that holds for every path, but a true case may be missed.
 """
 
 import functools
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from readroom_policies import denylist, globs
 
-# A shape is a run of items: the names of a path, or the pieces of a name.
+# A pattern split up: a path into its names, or a name into its characters and wildcards.
 Parts = tuple[str, ...]
 _ANY_NAMES, _ONE_NAME = "**", "*"
 _ANY_LETTERS, _ONE_LETTER = "*", "?"
@@ -19,7 +20,7 @@ _ANY_LETTERS, _ONE_LETTER = "*", "?"
 def paths_beyond(
     paths: Iterable[str], others: Sequence[str], exclude: Sequence[str] = ()
 ) -> Iterator[str]:
-    """Those of `paths` that may grant something which `others` do not, and `exclude` leaves."""
+    """Those of `paths` that may grant a file which `others` do not and `exclude` does not deny."""
     for pattern in _not_plainly_within(paths, others):
         if not _is_within(_granted(pattern), (*map(_granted, others), *_denied(exclude))):
             yield pattern
@@ -39,15 +40,16 @@ def common_paths(first: Sequence[str], second: Sequence[str]) -> set[str]:
 
 
 def _not_plainly_within(patterns: Iterable[str], others: Iterable[str]) -> Iterator[str]:
-    """A short cut, which settles most patterns by their text."""
+    """Drops the patterns whose text alone shows them to be within `others`, as most do."""
     wide = set(others)
     return (each for each in patterns if wide.isdisjoint({each, *globs.wider_than(each)}))
 
 
 def _needed_readings(pattern: str) -> set[str]:
-    """Each path is also tried in lower case, so a reading with capitals seldom denies more.
+    """The readings of an exclude that have to be compared.
 
-    It can if it counts letters, or has a sigma, whose lower case depends on its neighbours.
+    Each path is also tried in lower case, so a reading with capitals seldom denies more. It can if
+    it counts letters, or has a sigma, whose lower case depends on its neighbours.
     """
     readings = globs.readings(pattern)
     return readings if re.search(r"[?\[Σ]", pattern) else {each.lower() for each in readings}
@@ -80,7 +82,7 @@ def _names(pattern: str) -> list[str]:
 
 
 def _normalized(items: Iterable[str], many: str, one: str) -> Parts:
-    """Gives one shape to runs of wildcards that differ only in order, such as `*?` and `?*`."""
+    """Rewrites runs of wildcards that differ only in order, such as `*?` and `?*`, alike."""
     parts: list[str] = []
     for _, group in itertools.groupby(items, lambda item: item in (many, one)):
         run = list(group)
@@ -107,7 +109,7 @@ def _piece_contains(outer: str, inner: str) -> bool:
 
 
 def _contains(outer: Parts, inner: Parts, many: str, contains: Callable[[str, str], bool]) -> bool:
-    """Matches `outer` against `inner` as if that were text, in which only `many` fits `many`."""
+    """Matches `outer` against `inner` as if it were text. Only `many` can match `many`."""
     ends = {0}  # How much of `inner` the items so far can stand for.
     for item in outer:
         if item == many:

@@ -17,7 +17,7 @@ GainsAndLosses = tuple[tuple[str, ...], tuple[str, ...]]  # What is gained, and 
 
 
 class Person(NamedTuple):
-    """A user, or someone who has yet to sign in."""
+    """Someone whose access is compared: a user, or a stand-in for one yet to sign in."""
 
     label: str
     principal: Principal
@@ -39,7 +39,7 @@ class Effect(msgspec.Struct, frozen=True):
 
 
 def everyone(policy: Policy, users: Iterable[Person]) -> list[Person]:
-    """The users, those whom only the policy names, and a stranger in each provider group."""
+    """The users, those whom only the policy names, and a future member of each provider group."""
     people = list(users)
     known = {person.principal.name.lower() for person in people}
     people += [Person(name, Principal(name)) for name in sorted(policy.named_users() - known)]
@@ -47,7 +47,10 @@ def everyone(policy: Policy, users: Iterable[Person]) -> list[Person]:
 
 
 def effects(before: Policy, after: Policy, repo: str, users: Iterable[Person]) -> list[Effect]:
-    """On everyone, since the provider may put people who never signed in into any groups."""
+    """How each person's access to the repo changes.
+
+    People who have never signed in count too, since the provider may put them in any groups.
+    """
 
     def change(principal: Principal) -> GainsAndLosses:
         old, new = before.access(principal, repo), after.access(principal, repo)
@@ -65,7 +68,7 @@ def effects(before: Policy, after: Policy, repo: str, users: Iterable[Person]) -
 
 
 def after_next_sign_in(principal: Principal, policy: Policy) -> list[Principal]:
-    """What a user whose groups have lapsed, or are unknown, may turn out to be."""
+    """The principals that a user with lapsed or unknown groups may become on signing in."""
     if principal.groups_unknown:
         return [Principal(principal.name, frozenset({g})) for g in sorted(policy.provider_groups)]
     return [principal.renewed()] if principal.lapsed_groups else []
@@ -108,7 +111,10 @@ def _future_member(*groups: str) -> Person:
 
 
 def _members_of_two_groups(before: Policy, after: Policy, repo: str) -> Iterator[Person]:
-    """Where one group sheds an exclude and another gives. A third could only deny more."""
+    """People who gain access because one group loses an exclude and another grants the path.
+
+    Pairs are enough, since a third group could only deny more.
+    """
     groups = sorted(before.provider_groups) if repo in after.repos else []
     for freed in groups:
         if _excludes(before, freed, repo) - _excludes(after, freed, repo):

@@ -11,7 +11,7 @@ _NAMES_LISTED = 20
 
 
 class PolicyError(ValueError):
-    """A mistake that whoever wrote the policy, or asked for an edit, has to mend."""
+    """A mistake that the policy's author, or whoever asked for an edit, has to correct."""
 
     def __init__(self, message: str, location: Location = ()) -> None:
         super().__init__(message)

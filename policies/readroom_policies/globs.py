@@ -19,7 +19,7 @@ _PIECE = r"\\.|\[[!^]?+.[^\]]*\]|."
 
 @functools.lru_cache(maxsize=2**16)
 def clean(pattern: str) -> str:
-    """The pattern's one spelling. Refuses a pattern that would not match what it seems to."""
+    """The pattern in canonical form. Refuses one that would not match what it seems to."""
     if misspelling := misspellings.in_pattern(pattern):
         raise PolicyError(str(misspelling))
     names = [name for name in compose(pattern).split("/") if name not in ("", ".")]
@@ -62,11 +62,12 @@ def spellings(path: str) -> tuple[str, ...]:
 
 
 def pieces(name: str) -> list[str]:
-    """A name's wildcards, classes and characters."""
+    """Splits a name into its wildcards, character classes and characters."""
     return re.findall(_PIECE, name)
 
 
 def translate(pattern: str) -> str:
+    """A cleaned pattern as a regex, in which each name starts with a slash."""
     *folders, last = pattern.removesuffix("/").split("/")
     runs = [""]
     for name in folders:
@@ -100,7 +101,7 @@ def _translate_name(name: str) -> str:
 def _join_runs(runs: list[str], star: str, ending: str = "") -> str:
     if len(runs) == 1:
         return runs[0]
-    # Taking the first fit of each inner run for good keeps many stars from backtracking.
+    # Atomic groups commit to the first match of each inner run, so many stars cannot backtrack.
     inner = "".join(f"(?>{star}?{run}{ending})" for run in runs[1:-1] if run)
     return f"{runs[0]}{inner}{star}{runs[-1]}"
 

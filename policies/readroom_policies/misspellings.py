@@ -1,7 +1,7 @@
-"""Spellings of a path pattern that can only be mistakes, and what each may have been meant as.
+"""Detects path patterns that are certainly misspelt, and works out what each may have meant.
 
-A spelling that could be right, such as `a,b` or `shop/billing/`, is not here. Only the repo's
-files can tell, and `unmatched` asks them.
+A spelling that could be right, such as `a,b` or `shop/billing/`, is accepted here. Only the repo's
+files can show it to be wrong, and `unmatched` checks those.
 """
 
 import functools
@@ -14,7 +14,7 @@ MAX_STEPS = 200
 
 
 class SpellingCheck(NamedTuple):
-    """A kind of misspelling. `mend` gives patterns that deny at least what was meant."""
+    """Detects one kind of misspelling. `correct` gives patterns that deny all that was meant."""
 
     regex: str
     advice: str
@@ -22,10 +22,12 @@ class SpellingCheck(NamedTuple):
 
 
 class Misspelling(NamedTuple):
+    """A misspelt pattern, with advice for its author."""
+
     pattern: str
     advice: str
     meant: tuple[str, ...]
-    """Everything, if there is no telling."""
+    """Patterns that cover what may have been meant: `**` if that cannot be worked out."""
 
     def __str__(self) -> str:
         return f"the pattern {self.pattern!r} {self.advice}"
@@ -123,7 +125,7 @@ def in_exclude(pattern: str, sources: Iterable[tuple[str, str]]) -> Misspelling 
 
 
 def _path_on_the_host(sources: Iterable[tuple[str, str]]) -> SpellingCheck:
-    """A leading slash alone is no mistake: `/docs/old` is a path from the repo's root."""
+    """Detects a checkout's absolute path. `/docs/old` is fine: it starts at the repo's root."""
     checkouts, places = [], []
     for name, source in sources:
         source = source.rstrip("/")
@@ -152,7 +154,7 @@ def _first(
 
 
 def _meant(pattern: str, checks: tuple[SpellingCheck, ...]) -> tuple[str, ...]:
-    """Mends one mistake after another, since a pattern may hold several."""
+    """Corrects one mistake after another, since a pattern may hold several."""
     pending, corrected = [pattern], set[str]()
     for _ in range(MAX_STEPS):
         if not pending:

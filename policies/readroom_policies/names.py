@@ -23,7 +23,7 @@ def check_name(kind: Literal["user", "group", "repo"], name: str) -> None:
 
 
 def identity(entry: str) -> str:
-    """What a `to` entry or a group's member is compared by."""
+    """The key by which a `to` entry or a group's member is compared."""
     return entry if entry.startswith((GROUP, OIDC)) else user_identity(entry)
 
 

@@ -16,6 +16,8 @@ _NOT_PLAIN = r"//|/\.\.?(?:/|\Z)|\A/\Z|\x00"
 
 
 class Decision(msgspec.Struct, frozen=True):
+    """Whether access is allowed, with the reason in words."""
+
     allowed: bool
     reason: str
 
@@ -27,7 +29,7 @@ class PathRules(msgspec.Struct, frozen=True, cache_hash=True):
     exclude: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        # One spelling for equal grants, so that they compare equal and share a snapshot.
+        # Canonical form, so that equal grants compare equal and share a snapshot.
         msgspec.structs.force_setattr(self, "paths", _outermost(self.paths))
         msgspec.structs.force_setattr(self, "exclude", _outermost(self.exclude))
 

@@ -14,12 +14,15 @@ from readroom_policies.suspension import GrantMistake, mistakes_in, suspended
 
 
 class Principal(msgspec.Struct, frozen=True):
+    """A user as the policy sees them: a name, and their groups at the identity provider."""
+
     name: str
     provider_groups: frozenset[str] = frozenset()
     lapsed_groups: frozenset[str] = frozenset()
-    """These give nothing, but their excludes hold, or a user could shed one by waiting."""
+    """Expired memberships. They grant nothing, but their excludes still apply, or a user could
+    escape an exclude by waiting."""
     groups_unknown: bool = False
-    """They could be in any of the provider's groups, so the excludes of all of those hold."""
+    """The user could be in any of the provider's groups, so the excludes of all of them apply."""
 
     def renewed(self) -> "Principal":
         """The user after a sign-in that finds them still in their lapsed groups."""
@@ -42,13 +45,18 @@ class Access(msgspec.Struct, frozen=True):
 
 
 class UserLimits(msgspec.Struct, frozen=True):
+    """The quotas in force for one user. The defaults apply where the policy sets none."""
+
     sessions: int = 32
     queued_questions: int = 32
     daily_tokens: int | None = None
 
 
 class Policy:
-    """Its indexes are no larger than the file, and a question reads only the user's own grants."""
+    """A policy file, indexed to answer what a user may read and why.
+
+    The indexes are no larger than the file, and a lookup reads only the user's own grants.
+    """
 
     def __init__(self, file: PolicyFile) -> None:
         self.file = file
@@ -59,7 +67,7 @@ class Policy:
                 self._groups_of.setdefault(identity(member), set()).add(GROUP + group)
         self._grants = dict(enumerate(file.grants, start=1))
         self.mistakes: dict[int, list[GrantMistake]] = {}
-        """By the number of the grant, which gives nothing until they are mended."""
+        """Misspelt patterns by grant number. Such a grant gives nothing until it is corrected."""
         for number, grant in enumerate(file.grants, start=1):
             if found := mistakes_in(number, grant, file.repos):
                 self.mistakes[number], self._grants[number] = found, suspended(grant, found)
@@ -101,12 +109,12 @@ class Policy:
         return {repo: access for repo, access in combined if access}
 
     def grants_for(self, principal: Principal, repo: str) -> dict[int, Grant]:
-        """By number, each grant whose excludes apply to the user, whether or not it gives."""
+        """By number, each grant whose excludes apply to the user, even if it gives them nothing."""
         numbers = self._grant_numbers(principal, repo) | self._lapsed_numbers(principal, repo)
         return {number: self._grants[number] for number in sorted(numbers)}
 
     def grants_to(self, group: str, repo: str) -> dict[int, Grant]:
-        """By number, each grant that reaches all of `group:NAME` or `oidc:NAME`."""
+        """By number, each grant that applies to every member of `group:NAME` or `oidc:NAME`."""
         identities = {group, *self._groups_of.get(group, ())}
         numbers = {number for each in identities for number in self._grants_to.get(each, ())}
         return {number: self._grants[number] for number in sorted(numbers & self._grants_on[repo])}
@@ -168,7 +176,7 @@ class Policy:
         return own.union(*(self._groups_of.get(each, ()) for each in own))
 
     def _mentions(self, principal: Principal, repo: str) -> list[tuple[int, int]]:
-        """Each grant on the repo that reaches the user, and the place in its `to` that does."""
+        """The number of each of the user's grants on the repo, and their position in its `to`."""
         on_repo = self._grants_on.get(repo, set())
         return [
             (number, places[number])
@@ -200,7 +208,7 @@ def load_policy(file: PolicyFile) -> Policy:
     policy = Policy(file)
     for index, test in enumerate(policy.file.tests):
         principal = Principal(test.user, test.provider_groups)
-        # A misspelt grant fails these, and the file has to load for its excludes to apply.
+        # Skip `allow` tests under a misspelt grant: the file must load for its excludes to apply.
         is_suspended = policy.mistakes.keys() & policy.grants_for(principal, test.repo)
         for key, paths in (("allow", () if is_suspended else test.allow), ("deny", test.deny)):
             for position, path in enumerate(paths):

@@ -14,10 +14,12 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A table in which a misspelt key is an error, or it would quietly switch a rule off."""
+    """The base of all tables. It refuses unknown keys: a misspelt one would switch a rule off."""
 
 
 class Repo(Table, frozen=True, omit_defaults=True):
+    """A `[repos.NAME]` table: the repo's source, its usual ref, and how to sign in to fetch it."""
+
     source: str
     ref: str | None = None
     token_file: str | None = None
@@ -27,6 +29,8 @@ class Repo(Table, frozen=True, omit_defaults=True):
 
 
 class Grant(Table, frozen=True):
+    """A `[[grants]]` table: lets users or groups read some paths of some repos."""
+
     to: tuple[str, ...]
     repos: tuple[str, ...]
     paths: tuple[str, ...] = (globs.EVERYTHING,)
@@ -36,6 +40,8 @@ class Grant(Table, frozen=True):
 
 
 class Limit(Table, frozen=True):
+    """A `[[limits]]` table: quotas for some users or groups, or for everyone."""
+
     to: tuple[str, ...] | None = None  # Everyone, when left out.
     sessions: Count | None = None
     queued_questions: Count | None = None
@@ -43,6 +49,8 @@ class Limit(Table, frozen=True):
 
 
 class PolicyTest(Table, frozen=True):
+    """A `[[tests]]` table: paths that a user must be allowed or denied for the policy to load."""
+
     user: str
     repo: str
     allow: tuple[str, ...] = ()
@@ -51,6 +59,8 @@ class PolicyTest(Table, frozen=True):
 
 
 class PolicyFile(Table, frozen=True):
+    """The whole of policy.toml as written. `load_policy` checks it and makes a `Policy` of it."""
+
     repos: dict[str, Repo] = msgspec.field(default_factory=dict)
     groups: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     grants: tuple[Grant, ...] = ()
@@ -80,7 +90,7 @@ def check_repo_known(file: PolicyFile, name: str) -> None:
 def check_source(source: str) -> None:
     if not source.strip():
         raise PolicyError("the source is empty; give a git repository, a git URL or a folder")
-    # A lone token can stand where the user's name does, so web URLs may have neither.
+    # A token can be given as the user name, so a web URL may hold no user name either.
     if re.match(r"(?i)\s*(?:https?://[^/]*@|[a-z][\w+.-]*://[^/:@\[]*:(?!\d*/)[^@]*@)", source):
         raise PolicyError(
             "the source URL holds a password or a user name; take it out, "
@@ -111,7 +121,7 @@ def _check_groups(file: PolicyFile) -> None:
 
 
 def _check_grant(file: PolicyFile, grant: Grant, location: Location) -> None:
-    """A misspelt pattern is no reason to refuse the file: the policy before it may give more."""
+    """Lets misspelt patterns pass: refusing the file would keep an older, maybe wider, policy."""
     for key, position, value in _entries(grant, "to", "repos"):
         with at(*location, key, position):
             if key == "to":

@@ -12,8 +12,10 @@ from readroom_policies.schema import Grant, Repo
 
 
 class GrantMistake(NamedTuple):
+    """A misspelt pattern in a grant, and where it is in the policy file."""
+
     number: int
-    """The grant's place in the file, from 1."""
+    """The grant's number in the file, from 1."""
     key: str
     position: int
     misspelling: Misspelling
@@ -43,7 +45,10 @@ def mistakes_in(number: int, grant: Grant, repos: Mapping[str, Repo]) -> list[Gr
 
 
 def suspended(grant: Grant, mistakes: list[GrantMistake]) -> Grant:
-    """Its users may have the repo through another grant, so what was meant is denied as well."""
+    """The grant with nothing to give, and with its misspelt excludes corrected.
+
+    Its users may have the repo through another grant, so what it meant to exclude must be denied.
+    """
     meant = {m.misspelling.pattern: m.misspelling.meant for m in mistakes if m.key == "exclude"}
     exclude = tuple(each for pattern in grant.exclude for each in meant.get(pattern, [pattern]))
     return replace(grant, paths=(), exclude=exclude, history=False, history_paths=())

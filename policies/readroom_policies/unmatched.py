@@ -1,4 +1,4 @@
-"""Whether a pattern names any of a repo's files, and what one that does not may have meant."""
+"""Checks whether an exclude matches any of a repo's files, and suggests one that does."""
 
 import difflib
 import re
@@ -8,6 +8,8 @@ from readroom_policies import globs, misspellings
 
 
 class FileNames:
+    """A repo's file paths, prepared for trying many excludes against them."""
+
     def __init__(self, paths: Iterable[str]) -> None:
         self._spellings = {path: globs.spellings(path) for path in paths}
 
@@ -34,7 +36,7 @@ class FileNames:
         return bool(is_sound) and self.has_excluded(pattern)
 
     def _nearest(self, pattern: str) -> list[str]:
-        """Compares it with every run of as many names, up to its first wildcard."""
+        """Finds the path most like the pattern's names before its first wildcard, at any depth."""
         names = globs.clean(pattern).removeprefix("**/").rstrip("/").split("/")
         plain = next((n for n, name in enumerate(names) if "*" in name), len(names))
         if not plain:

@@ -1,3 +1,5 @@
+"""Masking hides credentials, and leaves other text and every line's position alone."""
+
 import random
 
 import pytest

@@ -1,3 +1,5 @@
+"""Which paths the granted patterns, the excludes and the built-in deny list permit."""
+
 import fnmatch
 import itertools
 import unicodedata

@@ -1,3 +1,5 @@
+"""Loading a policy file, and the access and limits that it gives each user."""
+
 import re
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The repos that a caller may read."""
+"""The use case that lists the repos and branches that a caller may read."""
 
 from dataclasses import dataclass
 

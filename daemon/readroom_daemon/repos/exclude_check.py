@@ -17,14 +17,17 @@ from readroom_policies.unmatched import FileNames
 
 
 class UnmatchedExclude(Struct):
+    """A warning about an exclude that matches no file, or could not be checked."""
+
     grant: int
-    """Its place in the file, from 1."""
+    """The grant's number in the policy file, from 1."""
     to: tuple[str, ...]
     repos: tuple[str, ...]
     pattern: str
     unchecked: list[str]
     """The repos whose files could not be listed, where it may yet match."""
     guess: list[str]
+    """Patterns that do match, and may be what was meant."""
 
     def __str__(self) -> str:
         checked = [repo for repo in self.repos if repo not in self.unchecked]
@@ -38,6 +41,7 @@ class UnmatchedExclude(Struct):
 
 
 def misspellings(policy: Policy) -> list[str]:
+    """A sentence for each misspelt pattern in the policy."""
     mistakes = (str(each) for found in policy.mistakes.values() for each in found)
     return [f"{each[0].upper()}{each[1:]}." for each in mistakes]
 
@@ -45,9 +49,10 @@ def misspellings(policy: Policy) -> list[str]:
 async def unmatched_excludes(
     policy: Policy, sources: Sources, *, guessing: bool = True
 ) -> list[UnmatchedExclude]:
-    """Those that match in none of their grant's repos. It fetches nothing.
+    """The excludes that match in none of their grant's repos. No mirror is fetched.
 
-    A guess names a file, so it is only for someone who can read the sources anyway.
+    A guess reveals a file's name, so `guessing` is only for someone who can read the sources
+    anyway.
     """
     pending, guesses = _excludes(policy), dict[str, list[str]]()
     for names in _by_version(policy):
@@ -94,7 +99,7 @@ async def require_matches(
 
 
 def _excludes(policy: Policy) -> list[UnmatchedExclude]:
-    """All but the misspelt ones, which the policy reports by itself."""
+    """Every exclude but the misspelt ones, which the policy itself reports."""
     misspelt = {each.location for found in policy.mistakes.values() for each in found}
     return [
         UnmatchedExclude(index + 1, grant.to, grant.repos, pattern, unchecked=[], guess=[])
@@ -105,7 +110,7 @@ def _excludes(policy: Policy) -> list[UnmatchedExclude]:
 
 
 def _by_version(policy: Policy) -> Iterable[set[str]]:
-    """The repos' names, with those together that have the same files."""
+    """Groups the repos' names by source and ref, so that equal file lists are read once."""
     groups: dict[tuple[str, str | None], set[str]] = {}
     for name, repo in policy.repos.items():
         groups.setdefault((repo.source, repo.ref), set()).add(name)

@@ -1,4 +1,8 @@
-"""Brings a bare repository level with its remote. Readers see no change until all has arrived."""
+"""Updates a mirror from its remote. Readers see no change until the whole fetch has arrived.
+
+`Mirrors` calls this while it holds the mirror's lock. Refs are fetched into `refs/incoming/`, and
+only then copied to the branches and tags.
+"""
 
 import asyncio
 from dataclasses import dataclass
@@ -32,12 +36,14 @@ Refs = dict[bytes, bytes]
 
 @dataclass(frozen=True)
 class RefListing:
+    """A repository's branches and tags, and the branch that its HEAD names, if it says."""
+
     refs: Refs
     head: bytes | None
 
 
 async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
-    """Says whether anything changed. A first clone is made in `scratch`, and moved when whole."""
+    """Returns whether anything changed. A first clone is built in `scratch`, then moved."""
     is_new = not await asyncio.to_thread(repository.exists)
     target = scratch / "clone" if is_new else repository
     git = Git(target, remote.environment(scratch), scratch)
@@ -51,7 +57,7 @@ async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
         return await _point_head(git, advertised.head)
     await _fetch(git, remote.url)
     await _publish(git, before, await _refs(git, INCOMING), advertised.head)
-    await _run(git, "pack-refs", "--all")  # Each session's opening reads the branches.
+    await _run(git, "pack-refs", "--all")  # Every new session reads the branches.
     after = await _refs(git, "refs/")
     await _drop_unreachable(git, after, is_new=is_new)
     if is_new:
@@ -60,7 +66,10 @@ async def update(repository: Path, remote: Remote, scratch: Path) -> bool:
 
 
 async def _drop_unreachable(git: Git, refs: Refs, *, is_new: bool = False) -> None:
-    """Deletes what was force-pushed away. The tips are on file, so a sync that died misses none."""
+    """Deletes the commits that were force-pushed away.
+
+    The tips of the last clean-up are kept in a file, so none is missed if a sync dies halfway.
+    """
     record, tips = git.directory / "clean-tips", b"".join(sorted(t + b"\n" for t in refs.values()))
     earlier = record.read_bytes() if record.exists() else None
     if earlier == tips:
@@ -88,7 +97,7 @@ async def _fetch(git: Git, url: str) -> None:
 
 
 async def _publish(git: Git, before: Refs, after: Refs, head: bytes | None) -> None:
-    """The default branch is there at every moment, even when it is renamed."""
+    """Moves the refs in an order that keeps a default branch, even while it is renamed."""
     moves = b"".join(b"update %b %b\n" % ref for ref in after.items() - before.items())
     removals = b"".join(b"delete %b\n" % name for name in before.keys() - after.keys())
     if await git.attempt("update-ref", "--stdin", feed=moves) is None:

@@ -18,7 +18,7 @@ from readroom_daemon.repos.tree import BuiltTree, Inventory, unreadable
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
 
-# File times tick coarsely, so a file this fresh could change again and keep its time.
+# File times are coarse: a file newer than this could change again and keep its time.
 SETTLE_NANOSECONDS = 10**9
 
 Stamp = tuple[int, int, int, int]
@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 
 class FolderTree:
+    """A folder's permitted files at the time of listing. It implements `Tree`."""
+
     def __init__(self, root: Path, inventory: Inventory) -> None:
         self._root = root
         self._inventory = inventory
@@ -45,7 +47,7 @@ class FolderTree:
         return await self.loss_since(base) != "files"
 
     async def loss_since(self, snapshot: BuiltTree) -> Literal["files", "text"] | None:
-        """What the snapshot holds that the folder does not: whole files, or only edited text."""
+        """What the snapshot has that the folder has lost: whole files, edited text or nothing."""
         if snapshot.commit == self.commit:
             return None
         try:
@@ -74,6 +76,8 @@ class FolderTree:
 
 
 class FolderSource:
+    """Lists a folder's files, and remembers their digests so as not to reread unchanged ones."""
+
     def __init__(self, root: Path, limits: LimitSettings, private: Path) -> None:
         self._root = root
         self._limits = limits
@@ -90,7 +94,7 @@ class FolderSource:
         return await _walk_in_thread(lambda: [path for path, _ in folder_walk.walk(self._root)])
 
     async def fingerprint(self) -> bytes:
-        """Changes whenever any tree may. It reads no file, and serves for all rules at once."""
+        """Changes whenever a file may have. It reads only metadata, and holds for any rules."""
 
         def stamps() -> bytes:
             digest = hashlib.sha256()

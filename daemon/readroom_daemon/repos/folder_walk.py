@@ -1,4 +1,4 @@
-"""Reads a folder that someone else may be changing, never by way of a link."""
+"""Lists and reads a folder that someone else may be changing. It never follows a link."""
 
 import os
 import stat
@@ -56,13 +56,13 @@ def is_ignored_folder(folder: Path) -> bool:
 
 
 def _inherited_ignores(root: Path) -> tuple[Path, str, Ignores]:
-    """The top of the checkout that holds `root`, the way down, and the rules met on that way."""
+    """The top of the checkout that holds `root`, the path from there, and the ignores above it."""
     top = checkout_top(root) or root
     prefix, ignores = "", _with_rules((), top, "", ".git/info/exclude")
     for name in prefix_of(root, top).split("/")[:-1]:
         ignores = _with_rules(ignores, top, prefix, f"{prefix}.gitignore")
         prefix += f"{name}/"
-        if is_ignored(ignores, prefix):  # Then it is no part of that checkout.
+        if is_ignored(ignores, prefix):  # An ignored folder is not part of the checkout.
             return root, "", ()
     return top, prefix, ignores
 

@@ -35,18 +35,21 @@ def _words_in(file: Path) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git commands on one git directory, without hooks or the host's git configuration."""
+
     directory: Path
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     working_folder: Path | None = None
 
     @classmethod
     def at(cls, path: Path) -> "Git | None":
-        """A work tree or a bare repository. A folder further inside one is neither."""
+        """For the top of a work tree or a bare repository. None for any other folder."""
         if (path / ".git").exists():
             return cls(path / ".git")
         return cls(path) if (path / "HEAD").is_file() and (path / "objects").is_dir() else None
 
     async def output(self, *arguments: str, feed: bytes = b"") -> bytes:
+        """The command's output. Raises `UnavailableError` if it fails."""
         finished = await self.run(*arguments, feed=feed)
         if not finished.returncode:
             return finished.stdout
@@ -59,11 +62,12 @@ class Git:
         raise unreadable()
 
     async def attempt(self, *arguments: str, feed: bytes = b"") -> bytes | None:
+        """The command's output, or None if it fails."""
         finished = await self.run(*arguments, feed=feed)
         return None if finished.returncode else finished.stdout
 
     async def run(self, *arguments: str, feed: bytes = b"") -> CompletedProcess[bytes]:
-        """What git writes to stderr may quote anything, so it is for no log or message."""
+        """Git's stderr may quote anything, so never put it in a log or a message."""
         async with self._running(arguments, stderr=PIPE) as process:
             output, errors = await process.communicate(feed)
             return CompletedProcess(arguments, await process.wait(), output, errors)
@@ -81,7 +85,7 @@ class Git:
 
     async def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks."""
-        if (self.directory / "objects").is_dir():  # Only git knows where a worktree's are.
+        if (self.directory / "objects").is_dir():  # A linked worktree has none: ask git.
             return _words_in(self.directory / "shallow")
         location = await self.output("rev-parse", "--git-path", "shallow")
         return _words_in(Path(os.fsdecode(location.removesuffix(b"\n"))))

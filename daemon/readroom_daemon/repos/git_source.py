@@ -20,12 +20,16 @@ COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 @dataclass(frozen=True)
 class Branches:
+    """The commit of each branch by name, and the name of the default branch."""
+
     tips: dict[str, str]
     default: str | None
 
 
 @dataclass(frozen=True)
 class GitTree:
+    """The permitted files of one commit. It implements `Tree`."""
+
     source: "GitSource"
     commit: str
     rules: PathRules
@@ -48,7 +52,10 @@ class GitTree:
                 yield [SourceFile(path, await anext(contents)) for path in batch]
 
     async def can_build_on(self, base: BuiltTree) -> bool:
-        """Only on an ancestor or the usual branch: others are rebased away every day."""
+        """True if the base is an ancestor of this commit or of the repo's usual branch.
+
+        Commits on other branches are often rebased away, and their snapshots are then purged.
+        """
         lasting = [self.commit]
         with suppress(ConflictError):
             lasting += [tip[1]] if (tip := await self.source.tip(self.source.usual_ref)) else []
@@ -70,6 +77,8 @@ def _add_entries(inventory: Inventory, entries: list[bytes]) -> None:
 
 @dataclass(frozen=True)
 class GitSource:
+    """Looks up branches, tags and commits in a local repository or a mirror."""
+
     git: Git
     limits: LimitSettings
     usual_ref: str | None = None
@@ -108,7 +117,7 @@ class GitSource:
         )
 
     async def tag_or_commit(self, ref: str) -> str | None:
-        """The commit of a tag or an id, if a branch or tag still leads to it."""
+        """The commit that a tag or an id names, if a branch or tag still leads to it."""
         tag = f"refs/tags/{ref.removeprefix('refs/tags/')}"
         is_name = tag.isprintable() and await self.git.attempt("check-ref-format", tag) is not None
         if is_name and (commit := await self._commit(tag)):
@@ -119,7 +128,7 @@ class GitSource:
         return None if await self._unreachable({commit}) else commit
 
     async def lost_commits(self, commits: set[str]) -> set[str]:
-        """Those that no branch or tag leads to, nor a detached HEAD."""
+        """The commits that cannot be reached from any branch, tag or detached HEAD."""
         return await self._unreachable(commits, "--ignore-missing", "HEAD") if commits else set()
 
     async def leads_to(self, commit: str) -> bool:
@@ -139,7 +148,7 @@ class GitSource:
         return GitTree(self, commit, rules)
 
     async def _unreachable(self, commits: set[str], *also_from: str) -> set[str]:
-        """One walk, which stops at the last of them. `--contains` would walk once for each ref."""
+        """Walks history once, until all are found. `--contains` would walk once for each ref."""
         unmet = {commit.encode() for commit in commits}
         walk = self.git.records("rev-list", "--branches", "--tags", *also_from, "--", end=b"\n")
         async with aclosing(walk):

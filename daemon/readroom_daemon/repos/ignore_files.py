@@ -1,6 +1,7 @@
-"""Which paths `.gitignore` files name, for a walk that enters no ignored folder.
+"""Matches paths against `.gitignore` files, for a walk that enters no ignored folder.
 
-pathspec only translates the rules. Its matchers also judge a path by its folders, unlike git's.
+pathspec is used only to translate rules to regexes. Its own matchers also judge a path by its
+parent folders, which git's do not.
 """
 
 import re
@@ -39,6 +40,8 @@ class _Matcher:
 
 
 class IgnoreFile:
+    """The compiled rules of one `.gitignore` or `.git/info/exclude` file."""
+
     def __init__(self, folder: str, content: bytes) -> None:
         """`folder` is where it applies. Raises `re2.error` if its rules are too many to hold."""
         rules = list(_rules(content))
@@ -47,7 +50,7 @@ class IgnoreFile:
         self._paths = _Matcher([rule for rule in rules if not rule.is_for_names])
 
     def verdict(self, path: str) -> bool | None:
-        """That of the last rule to name the path. A folder's path ends in a slash."""
+        """Whether the last matching rule ignores the path, or None. Folders end in a slash."""
         path = encode_path(path.removeprefix(self._folder)).decode(errors="replace")
         name = path[path.rfind("/", 0, -1) + 1 :]
         rules = self._names.matching(name) + self._paths.matching(path)

@@ -11,7 +11,7 @@ from pathlib import Path
 from readroom_daemon.core.home import Home
 from readroom_daemon.core.locks import locked
 
-# A slip in a hand-edited policy should not cost a fetch of everything.
+# A repo dropped from the policy by mistake should not have to be cloned again.
 KEEP_UNLISTED_SECONDS = 7 * 86_400
 
 

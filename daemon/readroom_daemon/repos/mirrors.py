@@ -31,10 +31,12 @@ LOCK_POLL_SECONDS = 0.1
 AGE_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 SyncObserver = Callable[[Repo, SyncOutcome], Awaitable[None]]
-"""Is told the outcome of a sync that is news: `updated`, `recovered` or a new cause."""
+"""Called when a sync changes the mirror, recovers from a fault, or fails for a new cause."""
 
 
 class SyncStatus(Struct, frozen=True):
+    """How fresh a mirror is, and why its last sync failed, if it did."""
+
     synced: datetime | None = None
     """When the mirror last matched its remote."""
     problem: str | None = None
@@ -54,6 +56,8 @@ class SyncStatus(Struct, frozen=True):
 
 
 class Mirrors:
+    """Opens, syncs and prunes mirrors. Each has one sync at a time, across all processes."""
+
     def __init__(
         self, home: Home, settings: MirrorSettings, observer: SyncObserver | None = None
     ) -> None:
@@ -61,7 +65,7 @@ class Mirrors:
         self._settings = settings
         self._observer = observer
         self.sync_slots = asyncio.Semaphore(settings.parallel)
-        """For syncs in bulk, of which only so many run at once."""
+        """Limits how many scheduled or bulk syncs run at once. A single `sync` takes no slot."""
         self._running: dict[str, asyncio.Task[SyncStatus]] = {}
 
     def status(self, repo: Repo) -> SyncStatus:
@@ -89,13 +93,13 @@ class Mirrors:
         return await asyncio.shield(self._running.get(repo.source) or self._begin(repo))
 
     async def sync_each(self, repos: Iterable[Repo]) -> dict[str, SyncStatus]:
-        """The statuses by source."""
+        """Syncs each source once, a few at a time, and returns the statuses by source."""
         by_source = {repo.source: repo for repo in reversed(list(repos))}
         statuses = await asyncio.gather(*map(self._sync_in_slot, by_source.values()))
         return dict(zip(by_source, statuses, strict=True))
 
     async def prune(self, repos: Iterable[Repo]) -> None:
-        """Removes every other mirror whose time has come."""
+        """Deletes the mirrors that none of `repos` uses, once their grace period is over."""
         await asyncio.to_thread(mirror_folders.expire, self._home, [each.source for each in repos])
 
     async def close(self) -> None:
@@ -145,7 +149,7 @@ class Mirrors:
 async def record_sync(
     audit: AuditLog, repos: Mapping[str, Repo], repo: Repo, outcome: SyncOutcome
 ) -> None:
-    """A sync releases nothing, so it stands even when the log cannot be written."""
+    """Audits a sync. It shows nobody any content, so it stands even if the log is unwritable."""
     for name in (name for name, each in repos.items() if each.source == repo.source):
         with suppress(UnavailableError):
             await audit.record(RepoSynced(user=None, repo=name, outcome=outcome))

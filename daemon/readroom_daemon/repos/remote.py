@@ -32,7 +32,7 @@ _SCP_LIKE = re.compile(r"(?:\w[\w.+-]*@)?(?:\w[\w.-]*|\[[\da-fA-F:]+\]):(?!//)[^
 
 
 def is_url(source: str) -> bool:
-    """As git reads it: a colon that comes before any slash."""
+    """Uses git's own rule: a URL has a colon before any slash."""
     return ":" in source.partition("/")[0]
 
 
@@ -57,9 +57,11 @@ def transport_of(url: str) -> Transport:
 
 @dataclass(frozen=True)
 class Remote:
+    """A repo's URL, and the environment with which git connects and signs in to it."""
+
     repo: Repo
     base: Path
-    """What relative file names start from."""
+    """The folder against which relative credential and CA file names are resolved."""
     ca_file: str | None
 
     @property

@@ -1,4 +1,8 @@
-"""Finds the version of a repo that a request means, and the rules that apply to it."""
+"""Finds the version of a repo that a request means, and the path rules that apply to it.
+
+The rest of the daemon reaches every kind of source through `Sources`. It authorizes nothing:
+callers pass in the access that the user was found to have.
+"""
 
 import os
 import time
@@ -25,12 +29,16 @@ RECENT_SECONDS = 86_400
 
 @dataclass(frozen=True)
 class Version:
+    """A resolved request: the tree to read, the ref that named it, and the rules that apply."""
+
     tree: Tree
     ref: str | None
     rules: PathRules
 
 
 class Sources:
+    """Opens a repo's source, be it a mirror, a git repository, a sub-folder or a plain folder."""
+
     def __init__(
         self,
         home: Home,
@@ -59,11 +67,12 @@ class Sources:
         return await self.mirrors.sync(repo)
 
     def note_opened(self, repo: Repo, ref: str | None, rules: PathRules) -> None:
+        """Remembers that a session opened a mirror's branch, for `recently_opened`."""
         if is_url(repo.source):
             self._opened[repo.source, ref or repo.ref, rules] = time.monotonic()
 
     async def recently_opened(self, repo: Repo) -> list[Version]:
-        """The present tips of the branches that were lately opened, under the same rules."""
+        """The current tip of each branch opened in the last day, with the rules used then."""
         cutoff = time.monotonic() - RECENT_SECONDS
         self._opened = {key: when for key, when in self._opened.items() if when > cutoff}
         versions = []
@@ -83,7 +92,7 @@ class Sources:
         if tip := await source.tip(wanted):
             name = None if source.prefix else tip[0]
             return Version(source.tree(tip[1], access.rules), name, access.rules)
-        # The ref that the policy names is the repo's present, even if it is a tag.
+        # The ref that the policy names needs no history grant, even if it is a tag.
         rules = access.rules if wanted == repo.ref else access.history
         if wanted and rules is not None and (commit := await source.tag_or_commit(wanted)):
             return Version(source.tree(commit, rules), wanted, rules)
@@ -142,5 +151,5 @@ class Sources:
 
 
 def has_refs(source: GitSource | FolderSource) -> TypeGuard[GitSource]:
-    """A sub-folder has none: its checkout's branches and history were never offered."""
+    """False for a folder, and for a sub-folder: its checkout's refs and history are not served."""
     return isinstance(source, GitSource) and not source.prefix

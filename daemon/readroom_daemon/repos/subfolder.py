@@ -1,4 +1,4 @@
-"""Tells a sub-folder of a checkout, which is served as committed, from a plain folder."""
+"""Distinguishes a checkout's sub-folder, which is served as committed, from a plain folder."""
 
 from pathlib import Path
 
@@ -8,11 +8,13 @@ from readroom_daemon.repos.tree import missing
 
 
 class Subfolders:
+    """Finds the checkout that tracks a folder, and remembers the folders that none ever did."""
+
     def __init__(self) -> None:
-        self._never_tracked: set[Path] = set()  # To learn this takes a walk of the whole history.
+        self._never_tracked: set[Path] = set()  # Cached: it takes a walk of the whole history.
 
     async def locate(self, folder: Path, ref: str | None) -> tuple[Git, str] | None:
-        """The checkout that tracks the folder, and the way down to it."""
+        """The checkout that tracks the folder, and the folder's path prefix within it."""
         if (top := folder_walk.checkout_top(folder)) is None:
             return None
         if (top / ".git").is_dir() and not (top / ".git/HEAD").exists():  # A stray, empty one.
@@ -23,7 +25,7 @@ class Subfolders:
             return git, prefix
         if folder in self._never_tracked or folder_walk.is_ignored_folder(folder):
             return None
-        # On a branch that lacks the folder, all that is left in it is untracked.
+        # Tracked once, but not on this branch: only untracked files are left, so serve none.
         if await git.output("rev-list", "--max-count=1", "--all", "--", prefix):
             raise missing()
         self._never_tracked.add(folder)

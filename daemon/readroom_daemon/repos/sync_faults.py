@@ -1,4 +1,4 @@
-"""Why a sync failed, in our own words. Git's may quote a URL, a server or a credential."""
+"""Turns git's errors into fixed causes and advice, since they may quote a URL or credential."""
 
 import re
 
@@ -41,13 +41,15 @@ _SYMPTOMS: dict[SyncFault, str] = {
 
 
 class SyncError(Exception):
+    """A sync failed. It carries only the cause, never git's own message."""
+
     def __init__(self, cause: SyncFault) -> None:
         super().__init__(cause)
         self.cause = cause
 
 
 def classify(stderr: bytes) -> SyncFault:
-    # What is quoted is a URL or a path, whose words are no symptom.
+    # Drop quoted URLs and paths, or a word in one could match a symptom.
     text = re.sub(r"(?<=\s)'[^'\n]*'", "", stderr.decode(errors="replace"))
     matches = (cause for cause, symptom in _SYMPTOMS.items() if re.search(symptom, text))
     return next(matches, "failed")

@@ -15,7 +15,7 @@ log = structlog.get_logger()
 
 
 class MirrorSync:
-    """Fetches each mirror when it is due."""
+    """The background job that syncs each mirror when it is due, and prunes unused ones."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class MirrorSync:
         self._tried: dict[str, datetime] = {}
 
     async def start_due(self) -> None:
-        """Waits for no sync, so a slow server delays only its own repo."""
+        """Starts the syncs without waiting for them, so a slow server delays only its own repo."""
         repos = (await self._policy.current()).repos
         await self._sources.mirrors.prune(repos.values())
         async for name, repo in paced(repos.items()):
@@ -45,7 +45,7 @@ class MirrorSync:
         status = self._sources.status(repo)
         if status is None or status.syncing:
             return False
-        # On a full disk the status on file cannot tell of the last try.
+        # On a full disk the stored status misses the last try, so that is kept in memory too.
         tried = max(filter(None, (status.tried, self._tried.get(repo.source))), default=None)
         return (
             not tried or (datetime.now(UTC) - tried).total_seconds() >= self._settings.sync_seconds
@@ -54,7 +54,7 @@ class MirrorSync:
     async def _sync(self, name: str, repo: Repo) -> None:
         try:
             async with self._sources.mirrors.sync_slots:
-                # Removed while it waited, the repo would get its mirror back.
+                # If the repo was removed during the wait, a sync would recreate its mirror.
                 if (await self._policy.current()).repos.get(name) != repo:
                     return
                 if cause := (await self._sources.mirrors.sync(repo)).cause:

@@ -72,6 +72,8 @@ class BuiltTree(Protocol):
 
 
 class Tree(Protocol):
+    """The files of one version of a repo, as the snapshot builder lists and reads them."""
+
     @property
     def commit(self) -> str:
         """May change during `read`, if a folder turns out to have changed since it was listed."""
@@ -84,7 +86,10 @@ class Tree(Protocol):
         """Yields the files in batches, in the order given."""
 
     async def can_build_on(self, base: BuiltTree) -> bool:
-        """A new index keeps its base's text, so the base must not be one that is purged sooner."""
+        """Whether `base` may be the starting point of an incremental build of this tree.
+
+        The new index keeps the base's text, so the base must not be likely to be purged sooner.
+        """
 
 
 def decode_path(name: bytes) -> str:

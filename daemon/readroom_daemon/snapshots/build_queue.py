@@ -14,6 +14,8 @@ ProgressListener = Callable[[Progress], None]
 
 
 class BuildWaiter(NamedTuple):
+    """Someone who is waiting for a build, and the callback that shows them its progress."""
+
     user: str | None
     """None for the daemon, when it builds ahead."""
     on_progress: ProgressListener
@@ -39,7 +41,10 @@ class PendingBuild:
 
 
 class BuildQueue:
-    """The next turn goes to the user with the fewest builds running, then the longest unserved."""
+    """Gives a free builder to the user with the fewest builds running.
+
+    A tie goes to the user whose last build started longest ago.
+    """
 
     def __init__(self, builders: int) -> None:
         self._builders = builders
@@ -63,7 +68,7 @@ class BuildQueue:
             self.advance()
 
     def advance(self) -> None:
-        """Starts what can start. A build that several users want takes the first of their turns."""
+        """Starts builds while builders are free. A shared build runs for whoever is due first."""
         while len(self._running) < self._builders and (chosen := self._next()):
             user, build = chosen
             self._queued.remove(build)

@@ -1,4 +1,4 @@
-"""Streams a tree's permitted bytes to a throwaway builder, and completes its work."""
+"""Builds a snapshot: streams the permitted files to a builder sandbox, then checks its output."""
 
 import asyncio
 import os
@@ -21,6 +21,8 @@ STEP_SECONDS = 900
 
 @dataclass(frozen=True)
 class Build:
+    """What to build, the folder to build it in, and any earlier snapshot to reuse files from."""
+
     source: str
     tree: Tree
     lineage: str
@@ -29,6 +31,8 @@ class Build:
 
 
 class Builder:
+    """Runs each build in a new sandbox. `SnapshotCache` decides what to build, and when."""
+
     def __init__(self, runtime: Runtime, memory_mb: int) -> None:
         self._runtime = runtime
         self._memory_mb = memory_mb
@@ -66,7 +70,7 @@ class Builder:
 
 
 def _changes(inventory: Inventory, base: Snapshot | None) -> tuple[list[str], list[str] | None]:
-    """The paths to send, and the base's paths that no longer hold."""
+    """The paths to send, and the base's paths that were changed or deleted since."""
     before, now = base.digests() if base else {}, inventory.digests
     fresh = sorted(path for path in now if now[path] != before.get(path))
     stale = sorted(path for path in before if before[path] != now.get(path))

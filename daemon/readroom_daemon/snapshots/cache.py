@@ -37,6 +37,8 @@ LINGER_SECONDS = 5
 
 
 class SnapshotCache:
+    """Finds or builds the snapshot of a version, and deletes snapshots that are not needed."""
+
     def __init__(
         self, folder: Path, builder: Builder, settings: Settings, *, any_base: bool = False
     ) -> None:
@@ -71,11 +73,14 @@ class SnapshotCache:
         return groups
 
     async def obtain(self, source: str, version: Version, waiter: BuildWaiter) -> Snapshot:
-        """The snapshot is there until the caller next awaits. `holding` keeps it for longer."""
+        """Returns the snapshot, building it if need be.
+
+        It may be deleted as soon as the caller next awaits, unless the caller enters `holding`.
+        """
         lineage = self._lineage(source, version.rules)
         key = _key(lineage, version.tree.commit)
         if snapshot := self._ready_on_disk(key):
-            snapshot.outdated = False  # An edit can be undone.
+            snapshot.outdated = False  # The folder matches it again: an edit was undone.
             return snapshot
         pending = self.pending.get(key) or self._begin(
             key, PendingBuild(source), version.tree, lineage
@@ -93,7 +98,7 @@ class SnapshotCache:
                 self._abandon(key, pending)
 
     def withdraw(self, snapshot: Snapshot, reason: Withdrawal) -> None:
-        """Nobody gets it again, and `trim` deletes it once its holders have let go."""
+        """Stops handing the snapshot out. `trim` deletes it once nothing holds it."""
         key = _key(snapshot.summary.lineage, snapshot.summary.commit)
         if self._ready.get(key) is snapshot:
             snapshot.withdrawn = reason
@@ -187,7 +192,7 @@ class SnapshotCache:
         return UnavailableError("snapshot_failed", f"The snapshot could not be built: {cause}")
 
     def _next_to_delete(self, budget: int) -> Snapshot | None:
-        """The last used of each lineage goes last, so a busy repo makes room out of its own."""
+        """A lineage's most recently used snapshot goes last, so a busy repo evicts its own."""
         by_use = sorted(self._ready.values(), key=lambda each: each.last_used)
         latest = set({each.summary.lineage: each for each in by_use}.values())
         if disk_use(by_use) > budget or self._is_disk_short():
@@ -209,7 +214,7 @@ class SnapshotCache:
         return disk.free < min(RESERVED_BYTES, disk.total // 10)
 
     def _ready_on_disk(self, key: str) -> Snapshot | None:
-        """Operators may empty a cache at any time."""
+        """Checks that its folder exists, since an operator may empty the cache at any time."""
         if key in self._ready and not self._ready[key].folder.exists():
             del self._ready[key]
         return self._ready.get(key)

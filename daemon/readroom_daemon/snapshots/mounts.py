@@ -1,4 +1,4 @@
-"""What a worker sees of a snapshot."""
+"""The folders of a snapshot that are mounted in a worker sandbox."""
 
 from pathlib import Path
 

@@ -17,13 +17,15 @@ REFILL_SECONDS = 60
 
 
 class PageCache:
+    """Reads large indexes from the daemon, so that their pages are not charged to a sandbox."""
+
     def __init__(self, sandbox_memory_mb: int) -> None:
         machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         self._worthwhile = range(sandbox_memory_mb * 2**20, machine_bytes // 2)
         self._filling: dict[Path, asyncio.Task[None]] = {}
 
     def fill(self, snapshot: Snapshot) -> None:
-        """Returns at once, and does nothing if it was filled lately."""
+        """Starts reading the index in the background, unless that was done recently."""
         if snapshot.summary.bytes in self._worthwhile and snapshot.folder not in self._filling:
             self._filling[snapshot.folder] = asyncio.create_task(self._fill(snapshot.folder))
 

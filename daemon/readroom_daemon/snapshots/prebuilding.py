@@ -24,7 +24,7 @@ class Prebuilder:
         self._built: dict[str, datetime | None] = {}
 
     async def build_ahead(self) -> None:
-        """One build at a time, which leaves the other builders to those who are waiting."""
+        """Builds one at a time, to leave the other builders to users who are waiting."""
         async for name, repo in paced((await self._policy.current()).repos.items()):
             status = self._sources.status(repo)
             if status and self._built.get(name) != status.updated:

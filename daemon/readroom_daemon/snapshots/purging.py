@@ -1,4 +1,4 @@
-"""Withdraws the snapshots that hold what their source no longer has. Their sessions then end."""
+"""Withdraws snapshots with content that their source has lost, which ends their sessions."""
 
 import asyncio
 import time
@@ -22,6 +22,8 @@ PAUSE_FOR_EACH_SECOND = 50
 
 
 class SnapshotPurger:
+    """The background job that checks each source's snapshots against what it now holds."""
+
     def __init__(self, policy: PolicySource, sources: Sources, snapshots: SnapshotCache) -> None:
         self._policy = policy
         self._sources = sources
@@ -30,7 +32,7 @@ class SnapshotPurger:
         self._checked_at: WeakKeyDictionary[Snapshot, bytes] = WeakKeyDictionary()
 
     async def start_due(self) -> None:
-        """Waits for no check, so a slow source delays no other."""
+        """Starts the checks without waiting for them, so a slow source delays no other."""
         repos = {repo.source: repo for repo in (await self._policy.current()).repos.values()}
         self._checks = {source: task for source, task in self._checks.items() if not task.done()}
         for source, snapshots in self._snapshots.by_source().items():

@@ -12,7 +12,7 @@ from readroom_daemon.snapshots.snapshot import Snapshot
 
 
 def remove_copies(home: Home, source: str) -> None:
-    """For a source that no repo has any longer. The source itself is left alone."""
+    """Deletes the mirror and snapshots of a source that no repo uses, but not the source."""
     mirror_folders.remove(home, source)
     for folder in list(home.snapshots.glob("*")):
         with suppress(OSError, msgspec.DecodeError):  # The daemon clears away what is half-built.

@@ -14,6 +14,8 @@ from readroom_policies.paths import PathRules
 
 
 class SnapshotSummary(Struct, frozen=True, kw_only=True):
+    """What a snapshot was built from and how large it is. It is stored as `summary.json`."""
+
     source: str
     rules: PathRules
     lineage: str
@@ -23,7 +25,7 @@ class SnapshotSummary(Struct, frozen=True, kw_only=True):
     left_out: dict[str, int]
     bytes: int
     base: str | None = None
-    """The folder of the snapshot that this one amended."""
+    """The folder name of the snapshot that this one was built on, if any."""
     shared_bytes: int = 0
     """The part of `bytes` that is hard-linked from the base."""
     inherited: dict[str, str] = {}
@@ -31,12 +33,16 @@ class SnapshotSummary(Struct, frozen=True, kw_only=True):
 
 
 class Progress(Struct, frozen=True):
+    """How many of its files a snapshot's build has processed so far."""
+
     files_done: int
     files_total: int
 
 
 @dataclass(eq=False)
 class Snapshot:
+    """A built snapshot's folder and summary, and the cache's record of its use."""
+
     folder: Path
     summary: SnapshotSummary
     last_used: float
@@ -44,7 +50,7 @@ class Snapshot:
     withdrawn: Withdrawal | None = None
     """Why nobody may use it any longer, if so."""
     outdated: bool = False
-    """Its folder has been edited since, so it serves only as the next build's base."""
+    """The source folder has been edited since, so this serves only as the next build's base."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -57,7 +63,7 @@ class Snapshot:
 
     @property
     def commits(self) -> set[str]:
-        """Every commit of which it holds some text, though it serves only its own."""
+        """Its own commit, and the earlier ones whose text remains in inherited index files."""
         return {self.summary.commit, *self.summary.inherited.values()}
 
     def holds(self, path: str) -> bool:
@@ -70,7 +76,10 @@ class Snapshot:
 
 
 def disk_use(snapshots: Collection[Snapshot]) -> int:
-    """Counts once what is hard-linked. Of those whose base has gone, the first stands in for it."""
+    """Total bytes, with hard-linked files counted once.
+
+    If a base has been deleted, its shared bytes are counted for the first snapshot built on it.
+    """
     counted: set[str | None] = {each.folder.name for each in snapshots}
     size = 0
     for summary in (each.summary for each in snapshots):

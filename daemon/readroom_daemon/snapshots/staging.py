@@ -1,4 +1,4 @@
-"""Checks and completes what a builder left behind. Everything here blocks."""
+"""Checks and completes the folder that a builder sandbox wrote. Every function here blocks."""
 
 import ctypes
 import os
@@ -35,7 +35,7 @@ def inspect(staging: Path, sent: set[str]) -> int:
 
 
 def link(base: Path, staging: Path, wanted: Iterable[str]) -> tuple[int, int]:
-    """Hard-links those of the wanted files that `base` has. Gives their size and their folders'."""
+    """Hard-links the wanted files that `base` has. Returns the bytes of files and of folders."""
     wanted = set(wanted)
     folders = {""}
     size = 0

@@ -45,14 +45,15 @@ def _masked(scanned: ScannedText) -> str:
 def _secrets(scanned: ScannedText) -> list[CharRange]:
     spans = [span for rule in _rules() for span in rule.find(scanned)]
     if spans and not scanned.path:
-        # One reading can hide another: in `password: Final = "..."`, YAML's value is "Final".
+        # Try each syntax too, as one can hide another:
+        # in `password: Final = "..."`, YAML's value is "Final".
         for path in ("pasted.py", "pasted.yml"):
             spans += assignments.RULE.find(ScannedText(path, scanned.text))
     return spans
 
 
 class _Prefiltered:
-    """Many rules behind one pass, which tells the few that a text could concern."""
+    """A set of rules with one RE2 pass in front, so that only those that may match are run."""
 
     def __init__(self, *rules: Rule) -> None:
         self._rules = rules

@@ -1,4 +1,7 @@
-"""A literal given to a name that promises a secret, in the syntax of any common language."""
+"""Finds a literal assigned to a name that suggests a secret, in any common language.
+
+A "link" here is the text between the name and its value, such as ` = ` or `": "`.
+"""
 
 import functools
 import re
@@ -93,7 +96,7 @@ _SURE_PLACES = (
     # setPassword("<S>"), and a builder's .password("<S>")
     (r"(?:\b(?:[sS]et|[wW]ith)\w+|(?:\)|^\s*)\.password)", r"\(\s*"),
 )
-# In "the password is <S>", only what follows a plain word tells it from a description.
+# In "the password is <S>", a plain word counts only if it ends the clause and is no description.
 _LAST_WORD = re.compile(
     r"""["'`\u201c\u2018]|(?!\w+(?:ed|ing|ble|ly|en|ive|ent|al)\b|(?:in)?(?:correct|valid|secure)"""
     r"|(?:wrong|right|weak|strong|short|long|blank|set|reset|kept|lost|fine|okay|safe|bad|good|null"
@@ -149,7 +152,7 @@ def _is_sure(scanned: ScannedText, name_end: int, link: str) -> bool:
 
 
 def _stated_password(scanned: ScannedText, link: re.Match[str], needed: Grade) -> list[CharRange]:
-    """A plain word that a person gives as their password, in a question or a message."""
+    """Finds a plain word that a person gives as their password, in a question or a message."""
     start = link.end()
     is_stated = re.search(r" (?:is|was)\b|\w:", link[0])
     if not (is_stated and _LAST_WORD.match(scanned.text, start, start + REACH)):

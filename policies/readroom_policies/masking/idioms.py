@@ -1,4 +1,4 @@
-"""Passwords known by their place in a connection string, a header, a command or a call."""
+"""Finds passwords by their position in a connection string, a header, a command or a call."""
 
 from readroom_policies.masking.rules import RegexRule
 from readroom_policies.masking.values import Grade

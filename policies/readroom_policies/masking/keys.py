@@ -30,13 +30,13 @@ _DESCRIBES = (
     r"_(?:id|ids|name|names|url|uri|path|file|dir|field|label|type|header|prefix|pattern|regex|re"
     r"|length|len|size|arn|ref|format|chars|alphabet|algorithm|fingerprint|version|endpoint|sha)$"
 )
-# Such a name takes the name of a secret that is kept elsewhere, as Kubernetes' are.
+# The value of such a setting is the name of a secret kept elsewhere, as in Kubernetes.
 _POINTS = (
     r"(?:^|_)existing_\w*secret"
     r"|(?:^|_)(?:external|pull|tls|ssl|certs?|certificate|ca|credentials?|creds|password|config"
     r"|env|from|k_s|kube|kubernetes|name|ref)_secret$"
 )
-# Such a name takes a way of treating a password: hash_password, use_secret.
+# The value of such a setting says how a password is treated: hash_password, use_secret.
 _SWITCHES = (
     r"(?:^|_)(?:hash|encrypt|encode|validate|verify|check|use|has|is|show|hide|mask|allow|enable"
     r"|disable|generate|ask|prompt|remember|skip)_(?:password|secret)$"
@@ -59,7 +59,7 @@ NAME_ENDING = (
 
 @functools.lru_cache(maxsize=4096)
 def needed_grade(name: str) -> Grade | None:
-    """The grade from which this name's value is masked, or None if the name promises no secret."""
+    """The lowest grade at which this name's value is masked. None if it suggests no secret."""
     words = "_".join(re.findall(_WORD, name)).lower()
     subject = re.sub(f"(?:_(?:{_QUALIFIERS}))+$", "", words)
     if re.search(_NOT_SECRET, subject) or re.search(_DESCRIBES, subject):

@@ -169,6 +169,6 @@ def _is_expression(value: str) -> bool:
 
 
 def _end_of(scanned: ScannedText, start: int, value: str) -> int:
-    """Where a value ends that was judged by a sample of its start."""
+    """Where the value really ends, since `value` may be only a sample of its start."""
     whole = matched(_WORD, scanned.text, start) if len(value) > SAMPLE - 8 else ""
     return start + max(len(value), len(whole))

@@ -37,7 +37,7 @@ class _Text:
 
     @cached_property
     def decoded(self) -> str:
-        """One character for each escape, even for the halves of a surrogate pair."""
+        """The text with one character for each JSON escape, even half of a surrogate pair."""
         strings = self.notebook[slice(*self.span)].removesuffix("]")
         if "\\u" in strings:
             strings = _NO_CHARACTER.sub(
@@ -46,7 +46,7 @@ class _Text:
         return self.joint.join(_DECODER.decode(f"[{strings}]"))
 
     def in_notebook(self, spans: list[CharRange]) -> Iterator[CharRange]:
-        """Each character's place. Line ends stay, so that the JSON keeps its form."""
+        """Maps spans of the decoded text to the JSON. Line ends are left out, to keep its form."""
         places = list(self._places()) if spans else []
         for start, end in spans:
             for line in re.compile(r"\S[^\r\n]*").finditer(self.decoded, start, end):
@@ -92,7 +92,7 @@ def _in(text: str, find_in: Finder) -> list[CharRange]:
 
 
 def _in_code(text: str, find_in: Finder) -> Iterator[CharRange]:
-    """A cell or a line that starts with a magic's mark is in some other language."""
+    """Scans a code cell as Python, but `%%` cells and `%` or `!` lines as unknown syntax."""
     if text.lstrip().startswith("%%"):
         yield from _in(text, find_in)
         return

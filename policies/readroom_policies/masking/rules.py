@@ -1,4 +1,4 @@
-"""The text being masked, and what a masking rule is."""
+"""The text being scanned for secrets, and the kinds of rule that scan it."""
 
 import enum
 import functools
@@ -28,6 +28,8 @@ _TRANSLATIONS = (
 
 
 class Syntax(enum.Enum):
+    """The kind of file, which decides how a value without quotes is read."""
+
     CODE = enum.auto()  # A value without quotes is an expression.
     CONFIG = enum.auto()  # A value without quotes is a literal.
     PROSE = enum.auto()  # It could be either, or part of a sentence.
@@ -35,6 +37,8 @@ class Syntax(enum.Enum):
 
 
 class ScannedText:
+    """A text to find secrets in, and what its path says about its syntax."""
+
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
@@ -59,7 +63,7 @@ class ScannedText:
     def hits(
         self, pattern: str, look: Callable[["ScannedText", CharRange], list[CharRange]]
     ) -> Iterator[CharRange]:
-        """What `look` finds from each match's first group. Nothing it found is searched again."""
+        """Calls `look` on each match's first group and yields its spans, then resumes past them."""
         regex, position = compiled(pattern), 0
         while found := regex.search(self.ascii, position):
             spans = look(self, found.span(1))
@@ -68,6 +72,8 @@ class ScannedText:
 
 
 class Rule(Protocol):
+    """Finds the character ranges of one kind of secret."""
+
     @property
     def pattern(self) -> str:
         """An RE2 expression that matches wherever the rule could find something."""
@@ -76,7 +82,7 @@ class Rule(Protocol):
 
 
 class RegexRule(NamedTuple):
-    """A rule whose pattern's one group is the secret, if that is at least of the given grade."""
+    """A rule whose pattern's one group is the secret, if its grade is at least `least`."""
 
     pattern: str
     least: Grade = Grade.WORD
@@ -91,7 +97,7 @@ class RegexRule(NamedTuple):
 
 
 class ContextRule(NamedTuple):
-    """A rule whose pattern's one group is a place to look more closely."""
+    """A rule whose pattern only finds candidates. `look` reads around each to find the secret."""
 
     pattern: str
     look: Callable[[ScannedText, CharRange], list[CharRange]]

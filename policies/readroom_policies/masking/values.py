@@ -12,12 +12,12 @@ SAMPLE = 256  # A value is judged by its start.
 
 
 class Grade(enum.IntEnum):
-    """The less that the surroundings say, the higher the grade that a value needs."""
+    """How much a value looks like a secret. The weaker the context, the higher the grade needed."""
 
     NONE = 0  # A placeholder, reference, label or sentence
     WORD = 1  # swordfish
     MIXED = 2  # Letters with digits or symbols, as people choose passwords
-    RANDOM = 3  # As machines make them
+    RANDOM = 3  # Random characters, as in a generated key
 
 
 # Each letter, then those that often follow it in the words of identifiers.

@@ -1,4 +1,4 @@
-"""Tokens that give themselves away by their shape, whatever they are called."""
+"""Finds vendors' tokens by their format, whatever name they are assigned to."""
 
 import re
 
@@ -45,7 +45,7 @@ _EXACT = (
     r"LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRFIEtFWS|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZ)[\w+/]+",
 )
 
-# Most other vendors follow one fashion: a short name, a mark, and a long random run.
+# Most other vendors follow one format: a short name, "_" or "-", and a long random run.
 _NAME_BEFORE = r"(?<![\w+/.-])([A-Za-z][a-z0-9]{1,11}|[A-Z]{2,8})(?:[_-][a-z0-9]{1,10}){0,2}[_-]$"
 _REST = re.compile(r"[\w-]*")
 _NOT_VENDORS = r"(?i)sha\d*|md5|h1|id|pk|pub|pi|price|cs|evt|req|call|toolu|chatcmpl|msg|org|file"

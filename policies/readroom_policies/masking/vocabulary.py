@@ -1,4 +1,4 @@
-"""Values that stand where a secret could, and are none: they describe it, or say where it is."""
+"""Recognizes values that are in a secret's place but only describe it or say where it is."""
 
 import re
 

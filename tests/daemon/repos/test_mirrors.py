@@ -1,3 +1,5 @@
+"""Cloning, syncing and pruning mirrors, against a local git server."""
+
 import asyncio
 import os
 import time

@@ -1,3 +1,5 @@
+"""Mirrored repos as users and operators meet them, through the daemon and the command line."""
+
 import json
 import os
 from contextlib import aclosing

@@ -1,3 +1,5 @@
+"""Which version and which files are read from git repositories, sub-folders and plain folders."""
+
 import itertools
 import os
 import random

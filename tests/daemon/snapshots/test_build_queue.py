@@ -16,6 +16,8 @@ RULES = PathRules.everything()
 
 
 class Rig:
+    """A snapshot cache with a fake builder, whose builds end when the test calls `finish`."""
+
     def __init__(self, folder, builders):
         settings = Settings(snapshots=SnapshotSettings(builders=builders))
         self.snapshots = cache.SnapshotCache(folder, self, settings, any_base=True)

@@ -1,3 +1,5 @@
+"""What a built snapshot holds, and when the cache reuses, refuses or deletes one."""
+
 import asyncio
 import os
 import secrets

@@ -1,3 +1,5 @@
+"""When the daemon reads a snapshot's index into the kernel's page cache."""
+
 import asyncio
 import os
 import shutil

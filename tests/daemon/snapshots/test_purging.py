@@ -1,4 +1,4 @@
-"""What a source has lost ends its sessions and leaves the disk."""
+"""When a source loses content, the sessions that had it end and its snapshots are deleted."""
 
 import shutil
 

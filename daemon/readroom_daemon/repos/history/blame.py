@@ -1,4 +1,4 @@
-"""The commit that wrote each line. The daemon walks the commits; the sandbox moves the lines."""
+"""Finds the commit that wrote each line. The daemon walks commits; the sandbox diffs them."""
 
 from collections import deque
 from contextlib import aclosing
@@ -33,7 +33,7 @@ async def blame(
     await reader.ask(StartBlame(_place(start, blob), version, first, stop))
     paths = await _Walk(reader).run(start, blob)
     blamed = await reader.ask(FinishBlame())
-    # The sandbox's word never reaches git: only commits of the walk can be named.
+    # The sandbox is untrusted, so only commit ids from the daemon's own walk are given to git.
     named = {line.commit for line in blamed.lines}
     revisions = await reader.commits.revisions([commit for commit in paths if commit in named])
     is_cut = stop < min(last or blamed.total_lines, blamed.total_lines)
@@ -59,7 +59,7 @@ class _Step:
 
 @dataclass
 class _Walk:
-    """Follows one trail for each name that the file has had."""
+    """Walks a file's history, with one trail of commits for each name that the file has had."""
 
     reader: HistoryReader
     trails: deque[tuple[str, Blob]] = field(default_factory=deque)
@@ -113,4 +113,5 @@ class _Walk:
 
 
 def _place(commit: str, blob: Blob) -> str:
+    """The key by which the daemon and the sandbox refer to a file at a commit."""
     return f"{commit}:{blob.path}"

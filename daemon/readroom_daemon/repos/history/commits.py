@@ -31,6 +31,8 @@ NO_FILE = (b"000000", b"040000")
 
 @dataclass(frozen=True)
 class Blob:
+    """One version of a file in git. `flaw` says why it cannot be read, such as being a link."""
+
     path: str
     id: str
     flaw: str | None
@@ -38,6 +40,8 @@ class Blob:
 
 @dataclass(frozen=True)
 class FileChange:
+    """What a commit did to one path. A side is None where the file does not exist."""
+
     path: str
     old: list[Blob | None]
     """One for each parent."""
@@ -46,7 +50,10 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Revision:
-    """For a merge, the changes are the files that differ from every parent."""
+    """A commit's id, its parents and its permitted changes, without its message or content.
+
+    For a merge, the changes are the files that differ from every parent.
+    """
 
     id: str
     parents: list[str]
@@ -59,6 +66,8 @@ class Revision:
 
 @dataclass(frozen=True)
 class Commits:
+    """The history that leads to `head`, filtered by one user's path rules."""
+
     git: Git
     head: str
     rules: list[PathRules]
@@ -69,11 +78,11 @@ class Commits:
         return all(rules.permits(path) for rules in self.rules)
 
     def can_show(self, path: str) -> bool:
-        """Whether it is allowed, and a snapshot could hold it."""
+        """Whether the rules allow the path, and a snapshot could hold a file of that name."""
         return self.allows(path) and not flaw_in(path)
 
     async def ancestor(self, name: str) -> str | None:
-        """The full id of a commit that leads to the head."""
+        """The full id of the named commit, if it is the head or one of its ancestors."""
         if name.upper() in ("", "HEAD"):
             return self.head
         if not COMMIT_ID.fullmatch(name := name.lower()):
@@ -108,7 +117,7 @@ class Commits:
             yield revision
 
     async def parents_along(self, start: str, path: str) -> dict[str, list[str]]:
-        """Each commit that changed a path, before the ones that it builds on, and with them."""
+        """Each commit that changed the path, children first, with its parents among those."""
         listing = await self.git.output("rev-list", "--topo-order", "--parents", start, "--", path)
         return {ids[0]: ids[1:] for ids in map(str.split, listing.decode().splitlines())}
 
@@ -121,7 +130,7 @@ class Commits:
         return await asyncio.to_thread(self._parse, await self.git.output(*arguments, feed=feed))
 
     async def changing_denied(self, revisions: Sequence[Revision]) -> set[str]:
-        """Those that change a denied file. A merge changes what it brings to its first parent."""
+        """The ids of those that change a denied file. A merge is compared with its first parent."""
         merges = [f"{each.id} {each.parents[0]}" for each in revisions if len(each.parents) > 1]
         return {each.id for each in (*revisions, *await self.revisions(merges)) if each.has_denied}
 

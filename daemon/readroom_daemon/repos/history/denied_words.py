@@ -1,4 +1,7 @@
-"""Tells which words of commit messages name a denied path, so that `and/or` and URLs can stay."""
+"""Finds the words in commit messages that name a denied path, so that they can be hidden.
+
+Hiding every word with a slash would be simpler, but would also hide `and/or` and URLs.
+"""
 
 import asyncio
 import re
@@ -22,9 +25,10 @@ CharRange = tuple[int, int]
 
 
 async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list[CharRange]]:
-    """Takes each message in pieces, of which every second is a word, and says what to hide.
+    """The character ranges to hide in each message.
 
-    A word is denied by a rule that names it, or because the repo has such a denied path.
+    A message comes in pieces, of which every second is a word. A word is hidden if a rule names it,
+    or if the repo has such a denied path.
     """
     words = {word for pieces in messages for word in pieces[1::2]}
     suspects = {word for word in words if _may_be_denied(commits, word)}
@@ -55,7 +59,7 @@ def _may_be_denied(commits: Commits, word: str) -> bool:
 
 
 def _readings(word: str) -> Iterator[str]:
-    """Where words have no spaces between them, a path can start at any letter."""
+    """The word and its endings: in a script without spaces, a path can start at any letter."""
     yield word
     lead = re.match(rf"[{UNSPACED}]+", word)
     end = lead.end() if lead else 0
@@ -78,7 +82,7 @@ class _KnownPaths:
         self._split_names = {name.lower() for name in names if _SPLITS_WORDS.search(name)}
 
     def split_names_in(self, text: str) -> Iterator[CharRange]:
-        """The denied names that no one word holds, such as `Pay Plan.xlsx` or `[acme]`."""
+        """Finds denied names that span several words, such as `Pay Plan.xlsx` or `[acme]`."""
         lowered = text.lower()
         for name in self._split_names:
             if name in lowered and self._only_denied(name):
@@ -108,7 +112,7 @@ class _KnownPaths:
         return not all(each.permits(path) for each in self._excludes)
 
     def _ends_in_denied(self, names: list[str], shortest: int) -> bool:
-        """The longest ending that the repo has decides. One name counts if it is a file's."""
+        """Judges by the longest suffix that the repo has. A single name must be a file's."""
         for start in range(len(names) - shortest + 1):
             is_telling = start < len(names) - 1 or _FILE_NAME.fullmatch(names[-1])
             if is_telling and (verdict := self._only_denied("/".join(names[start:]))) is not None:

@@ -21,7 +21,7 @@ Sides = tuple[Blob | None, Blob | None]
 
 
 async def diff(reader: HistoryReader, commit: str | None, path: str, offset: int) -> HistoryResult:
-    """Without a commit, it is the last one that changed the path."""
+    """Without `commit`, shows the last commit that changed the path."""
     revision = await _against_first_parent(reader, commit or await _latest(reader, path))
     if not revision.within(path) and commit and path:
         path = await _name_at(reader, commit, path)
@@ -51,7 +51,7 @@ async def _latest(reader: HistoryReader, path: str) -> str:
 
 
 async def _name_at(reader: HistoryReader, commit: str, path: str) -> str:
-    """A file's log lists commits from before it was renamed."""
+    """What the file was called at `commit`, since its log goes back past renames."""
     async with aclosing(changing(reader, reader.commits.head, path, PAGE_COMMITS)) as revisions:
         async for revision, name in revisions:
             if revision.id == commit:
@@ -76,7 +76,7 @@ async def _sides(reader: HistoryReader, revision: Revision, path: str) -> list[S
 
 async def _page(reader: HistoryReader, sides: list[Sides], offset: int) -> tuple[list[Patch], int]:
     patches, rows, stop = [], 0, offset + PAGE_ROWS
-    # Each file takes a row at least, so no more than these can matter.
+    # Each file takes at least one row, so later files cannot be on this page.
     groups = [[blob for blob in each if blob] for each in sides[: stop + 1]]
     async with aclosing(reader.batches(groups)) as batches:
         async for batch in batches:

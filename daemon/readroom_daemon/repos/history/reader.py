@@ -1,4 +1,4 @@
-"""Passes permitted versions and commits to a history sandbox. The daemon never parses them."""
+"""Sends permitted file versions and commits to a history sandbox, which alone parses them."""
 
 import posixpath
 from collections.abc import AsyncGenerator, Iterable, Sequence
@@ -29,13 +29,15 @@ SHALLOW = "This repo's source is a shallow clone, so its older history is missin
 
 
 def no_history() -> RefusedError:
-    """One answer for what is denied and for what never was."""
+    """The same refusal for denied history as for history that does not exist."""
     advice = "Check the path, and give a commit id from this session's log."
     return RefusedError(Refusal("not_found", f"There is no such history. {advice}"))
 
 
 @dataclass(frozen=True)
 class HistoryReader:
+    """What log, blame and diff share: describing commits, reading files and finding renames."""
+
     commits: Commits
     shallow: frozenset[str]
     """Where a shallow clone stops. Such a commit seems to add every file, so it is never shown."""
@@ -46,10 +48,10 @@ class HistoryReader:
         return await self.sandbox.call(call, self.seconds)
 
     async def describe(self, revisions: Sequence[tuple[Revision, str]], chars: int) -> list[Commit]:
-        """Takes each commit with the path in question, and cuts messages to `chars`."""
+        """Describes each commit, given with the path asked about. Messages are cut to `chars`."""
         withheld = await self.commits.changing_denied([revision for revision, _ in revisions])
         ids = [revision.id for revision, _ in revisions]
-        # With room to spare, since hiding a long path shortens a message.
+        # Ask for twice as much, since hiding a long path shortens a message.
         descriptions = await self._descriptions(ids, withheld, 2 * chars)
         spans = await denied_spans(self.commits, [each.pieces for each in descriptions])
         return [
@@ -102,7 +104,7 @@ class HistoryReader:
                     batch, size = {}, 0
 
     async def versions(self, blobs: Sequence[Blob]) -> list[FileVersion]:
-        """The first of them, up to a bound on their number and size."""
+        """Reads blobs from the start of the list, up to a limit on their number and size."""
         versions: list[FileVersion] = []
         async with aclosing(self.batches([[blob] for blob in blobs[:RENAME_FILES]])) as batches:
             async for batch in batches:
@@ -114,7 +116,7 @@ class HistoryReader:
     async def renames(
         self, added: Sequence[Blob], changes: Iterable[FileChange]
     ) -> dict[str, Blob]:
-        """Which permitted file, of those that `changes` delete, each added one was."""
+        """Maps each added path to the permitted file it was renamed from, among the deleted."""
         deleted = {c.path: gone for c in changes if c.new is None and (gone := c.old[0])}
         names = {posixpath.basename(blob.path) for blob in added}
         likeliest = sorted(deleted.values(), key=lambda b: posixpath.basename(b.path) not in names)
@@ -140,7 +142,7 @@ class HistoryReader:
 
 
 def _up_to_author(commit: bytes) -> bytes:
-    """A withheld message does not reach the sandbox, nor does a merged tag's, among the headers."""
+    """Keeps a withheld message from the sandbox, and a merged tag's message in the headers too."""
     return commit.partition(b"\n\n")[0].partition(b"\ncommitter ")[0]
 
 
