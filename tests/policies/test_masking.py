@@ -11,8 +11,23 @@ from tests.policies.spellings import block, password, spellings, survives, token
 
 SECRET = password(random.Random(0))
 FRAGMENTS = [
-    *("password", "token", "api_key", " is ", "curl -u ", "x://a:", "@h", "kind: Secret", "data:"),
-    *("BEGIN PRIV" + "ATE KEY", "-----END", "<<E", "E", "Bearer ", "value", SECRET, '"""'),
+    "password",
+    "token",
+    "api_key",
+    " is ",
+    "curl -u ",
+    "x://a:",
+    "@h",
+    "kind: Secret",
+    "data:",
+    "BEGIN PRIV" + "ATE KEY",
+    "-----END",
+    "<<E",
+    "E",
+    "Bearer ",
+    "value",
+    SECRET,
+    '"""',
     *"=:|\"'`\\()[]{}<>,;$# \t\n\n\0\f\u2028é😀\ud800",
 ]
 PATHS = st.sampled_from(["", "a.py", "a.yml", "a.md"])

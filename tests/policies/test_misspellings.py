@@ -79,9 +79,24 @@ def test_where_there_is_no_telling_what_was_meant_everything_is_denied(pattern):
 @pytest.mark.parametrize(
     "pattern",
     [
-        *("/docs/old", "/var/cache/", "/src/shop/billing", "shop/billing/", "a,b.csv", "*,v"),
-        *("Smith, John/", "my docs/", "a/[,]b", "**.py", "secret**", "a/**/b", "a/**", "$id/"),
-        *("~$*.docx", "{{name}}/", "app/\\[id\\]/", "it's/"),
+        "/docs/old",
+        "/var/cache/",
+        "/src/shop/billing",
+        "shop/billing/",
+        "a,b.csv",
+        "*,v",
+        "Smith, John/",
+        "my docs/",
+        "a/[,]b",
+        "**.py",
+        "secret**",
+        "a/**/b",
+        "a/**",
+        "$id/",
+        "~$*.docx",
+        "{{name}}/",
+        "app/\\[id\\]/",
+        "it's/",
     ],
 )
 def test_a_spelling_that_could_be_right_is_left_alone(pattern):

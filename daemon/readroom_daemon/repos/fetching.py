@@ -18,17 +18,22 @@ PUBLISHED = (b"refs/heads/", b"refs/tags/")
 INCOMING = "refs/incoming/"
 SHA256_DIGITS = 64
 FETCH = (
-    *("-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"),
-    *("-c", "fetch.writeCommitGraph=true", "-c", "core.fsync=committed"),
-    *("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow"),
-    *("--no-write-fetch-head", "--no-recurse-submodules"),
-)
+    "-c", "gc.autoDetach=false",
+    "-c", "maintenance.autoDetach=false",
+    "-c", "fetch.writeCommitGraph=true",
+    "-c", "core.fsync=committed",
+    "fetch", "--quiet", "--prune", "--no-tags", "--update-shallow",
+    "--no-write-fetch-head", "--no-recurse-submodules",
+)  # fmt: skip
 LOST_COMMIT = ("rev-list", "--max-count=1", "--stdin", "--not", "--all")
 COLLECT_GARBAGE = ("-c", "repack.writeBitmaps=false", "gc", "--quiet", "--force", "--prune=now")
 # A git that was killed leaves these, and they would block every later one.
 LEFTOVERS = (
-    *("*.lock", "packed-refs.new", "refs/**/*.lock"),
-    *("objects/info/**/*.lock", "objects/pack/tmp_*"),
+    "*.lock",
+    "packed-refs.new",
+    "refs/**/*.lock",
+    "objects/info/**/*.lock",
+    "objects/pack/tmp_*",
 )
 
 Refs = dict[bytes, bytes]

@@ -124,7 +124,9 @@ class Git:
     ) -> AsyncIterator[asyncio.subprocess.Process]:
         try:
             process = await asyncio.create_subprocess_exec(
-                *("git", f"--git-dir={self.directory}", *SEALED_CONFIG),
+                "git",
+                f"--git-dir={self.directory}",
+                *SEALED_CONFIG,
                 *map(encode_path, arguments),
                 env={
                     "PATH": os.environ.get("PATH", os.defpath),
