@@ -4,14 +4,14 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess
 
 from readroom_daemon.core.errors import UnavailableError
-from readroom_daemon.repos.tree import encode_path, unreadable
+from readroom_daemon.repos.tree import decode_path, encode_path, unreadable
 
 SEALED_ENVIRONMENT = {
     "LC_ALL": "C",
@@ -27,6 +27,16 @@ SEALED_ENVIRONMENT = {
 }
 SEALED_CONFIG = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 CHUNK_BYTES = 2**18
+
+
+def as_lines(items: Iterable[str]) -> bytes:
+    """The input for a git command that reads one item a line."""
+    return "".join(f"{each}\n" for each in items).encode()
+
+
+def split_paths(listing: bytes) -> list[str]:
+    """The paths in the output of a git command that ran with `-z --name-only`."""
+    return decode_path(listing).split("\0")[:-1]
 
 
 def _words_in(file: Path) -> frozenset[str]:
@@ -90,10 +100,13 @@ class Git:
         location = await self.output("rev-parse", "--git-path", "shallow")
         return _words_in(Path(os.fsdecode(location.removesuffix(b"\n"))))
 
+    async def paths(self, tree: str) -> list[str]:
+        """Every file in a commit or tree, whether or not anyone may read it."""
+        return split_paths(await self.output("ls-tree", "-r", "-z", "--name-only", tree))
+
     async def sizes(self, ids: Sequence[str]) -> list[int]:
-        feed = "".join(f"{each}\n" for each in ids).encode()
         listing = await self.output(
-            "cat-file", "--batch-check=%(objectsize)", "--buffer", feed=feed
+            "cat-file", "--batch-check=%(objectsize)", "--buffer", feed=as_lines(ids)
         )
         try:
             return [int(line) for line in listing.splitlines()]
@@ -107,7 +120,7 @@ class Git:
         async with self._running(("cat-file", "--batch", "--buffer")) as process:
             assert process.stdin
             assert process.stdout
-            process.stdin.write("".join(f"{each}\n" for each in ids).encode())
+            process.stdin.write(as_lines(ids))
             process.stdin.close()
             try:
                 for _ in ids:

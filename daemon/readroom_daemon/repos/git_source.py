@@ -140,9 +140,7 @@ class GitSource:
         return hashlib.sha256(listing.stdout).digest()
 
     async def paths(self, commit: str) -> list[str]:
-        tree = f"{commit}:{self.prefix}"
-        listing = await self.git.output("ls-tree", "-r", "-z", "--name-only", tree)
-        return decode_path(listing).split("\0")[:-1]
+        return await self.git.paths(f"{commit}:{self.prefix}")
 
     def tree(self, commit: str, rules: PathRules) -> GitTree:
         return GitTree(self, commit, rules)

@@ -77,7 +77,7 @@ class Sources:
         self._opened = {key: when for key, when in self._opened.items() if when > cutoff}
         versions = []
         for _, ref, rules in [key for key in self._opened if key[0] == repo.source]:
-            source = GitSource(await self.mirrors.open(repo), self._limits, repo.ref)
+            source = await self._mirror(repo)
             if tip := await source.tip(ref):
                 versions.append(Version(source.tree(tip[1], rules), tip[0], rules))
         return versions
@@ -125,7 +125,7 @@ class Sources:
     async def open(self, repo: Repo, *, fetch: bool = True) -> GitSource | FolderSource:
         """Without `fetch`, a mirror's first use fails and does not wait for the network."""
         if is_url(repo.source):
-            return GitSource(await self.mirrors.open(repo, fetch=fetch), self._limits, repo.ref)
+            return await self._mirror(repo, fetch=fetch)
         try:
             return await self._local(repo, (self._home.root / repo.source).resolve())
         except (OSError, ValueError, RuntimeError):  # The last is for a loop of links.
@@ -133,6 +133,9 @@ class Sources:
 
     def is_missing(self, source: str) -> bool:
         return not is_url(source) and not os.path.lexists(self._home.root / source)
+
+    async def _mirror(self, repo: Repo, *, fetch: bool = True) -> GitSource:
+        return GitSource(await self.mirrors.open(repo, fetch=fetch), self._limits, repo.ref)
 
     async def _local(self, repo: Repo, path: Path) -> GitSource | FolderSource:
         if not self._working_trees:

@@ -30,7 +30,7 @@ def inspect(staging: Path, sent: set[str]) -> int:
         mode = 0o644 if is_file else 0o755
         if stat.S_IMODE(status.st_mode) != mode:
             os.chmod(_below(staging, path), mode)
-        size += status.st_blocks * 512
+        size += _disk_bytes(status)
     return size
 
 
@@ -43,8 +43,8 @@ def link(base: Path, staging: Path, wanted: Iterable[str]) -> tuple[int, int]:
         if path in wanted and stat.S_ISREG(status.st_mode):
             _make_folders(staging, os.path.dirname(path), folders)
             os.link(_below(base, path), _below(staging, path))
-            size += status.st_blocks * 512
-    return size, sum(os.stat(_below(staging, each)).st_blocks * 512 for each in folders)
+            size += _disk_bytes(status)
+    return size, sum(_disk_bytes(os.stat(_below(staging, each))) for each in folders)
 
 
 def flush(staging: Path) -> None:
@@ -63,6 +63,10 @@ def _make_folders(root: Path, folder: str, made: set[str]) -> None:
         os.makedirs(_below(root, folder), exist_ok=True)
         os.chmod(_below(root, folder), 0o755)
         made.add(folder)
+
+
+def _disk_bytes(status: os.stat_result) -> int:
+    return status.st_blocks * 512
 
 
 def _below(root: Path, path: str) -> bytes:

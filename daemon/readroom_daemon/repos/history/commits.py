@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from readroom_daemon.core.settings import LimitSettings
-from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.git import Git, as_lines, split_paths
 from readroom_daemon.repos.git_source import COMMIT_ID, FLAWS_BY_MODE
 from readroom_daemon.repos.tree import decode_path
 from readroom_policies.paths import PathRules
@@ -125,7 +125,7 @@ class Commits:
         """A request is a commit's id, or that and the one parent to compare it with."""
         if not requests:
             return []
-        feed = "".join(f"{request}\n" for request in requests).encode()
+        feed = as_lines(requests)
         arguments = *DIFF_TREE, *DIFF_TREE_OPTIONS, "--", *_pathspec(path)
         return await asyncio.to_thread(self._parse, await self.git.output(*arguments, feed=feed))
 
@@ -137,11 +137,11 @@ class Commits:
     async def known_paths(self) -> list[str]:
         """The head's files and those lately deleted, denied or not."""
         present, recent = await asyncio.gather(
-            self.git.output("ls-tree", "-r", "-z", "--name-only", self.head),
+            self.git.paths(self.head),
             self.git.output("rev-list", f"--max-count={RECENT_COMMITS}", self.head),
         )
         deleted = await self.git.output(*LIST_DELETED, "--no-renames", feed=recent)
-        return decode_path(present + deleted).split("\0")[:-1]
+        return present + split_paths(deleted)
 
     def _parse(self, listing: bytes) -> list[Revision]:
         revisions: list[Revision] = []
