@@ -1,4 +1,5 @@
-# Readroom and its Ollama. docs/deploying.md explains the variables and the overrides in deploy/.
+# Readroom and its Ollama. docs/deploying.md explains it and the overrides in deploy/, and
+# docs/reference/settings.md lists the variables.
 #
 # Each entrypoint starts with `setpriv --no-new-privs`, because the snap's Docker starts no
 # container that asks the engine for the same thing.
