@@ -51,7 +51,7 @@ deny = ["api/tax.py"]
 POLICY = parse_policy(TEXT.encode())
 ALICE, CAROL = Principal("alice"), Principal("carol")
 PLATFORM = Principal("pat", frozenset({"Platform Team"}))
-MANUAL = (Path(__file__).parents[2] / "docs/policy.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/policy.md").read_text(encoding="utf-8")
 
 
 def test_an_empty_policy_grants_nothing():

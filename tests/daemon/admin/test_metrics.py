@@ -67,7 +67,7 @@ async def test_the_queue_its_waits_and_the_models_tokens_are_measured(shop, olla
 
 
 async def test_every_metric_is_documented(shop):
-    manual = (Path(__file__).parents[3] / "docs" / "metrics.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/metrics.md").read_text("utf-8")
     declared = [
         line.split()[2] for line in (await scrape(shop.bob)).splitlines() if "# TYPE" in line
     ]

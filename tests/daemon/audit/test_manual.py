@@ -10,7 +10,8 @@ from readroom_daemon.audit.records import event_types
 from readroom_daemon.core.settings import AuditSettings
 from readroom_sandbox.protocol.wire import Span
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "audit.md").read_text("utf-8")
+REFERENCE = Path(__file__).parents[3] / "docs/reference"
+MANUAL = (REFERENCE / "audit-events.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"^### `([^`]+)`\n(.*?)(?=^#)", MANUAL, re.MULTILINE | re.DOTALL))
 ADDED_BY_THE_LOG = {"time", "event", "seq", "prev", "mac"}
 
@@ -36,4 +37,7 @@ def test_the_manual_names_the_common_fields_settings_and_problems():
         *(f"audit.{name}" for name in AuditSettings.__struct_fields__),
         *get_args(Kind),
     ]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    pages = MANUAL + "".join(
+        (REFERENCE / page).read_text("utf-8") for page in ("audit-log.md", "settings.md")
+    )
+    assert [name for name in names if f"`{name}`" not in pages] == []

@@ -72,5 +72,5 @@ def test_a_mistake_is_located(tmp_path, text, environment, words):
 
 
 def test_every_setting_is_documented():
-    page = "".join(path.read_text() for path in (Path(__file__).parents[3] / "docs").glob("*.md"))
+    page = (Path(__file__).parents[3] / "docs/reference/settings.md").read_text("utf-8")
     assert [f"{s}.{name}" for s, name in setting_types() if f"`{s}.{name}`" not in page] == []
