@@ -3,8 +3,8 @@
     python -m benchmarks.ranking CORPORA QUESTIONS.jsonl... [--write]
 
 The committed weights come from `short.jsonl`, `long.jsonl` and `issues.jsonl`, which are other
-people's (see docs/ranking.md), and `benchmarks/project.jsonl`. That one was written and labelled by
-a model, and mostly asks for docs, settings, tests and headers. CORPORA holds the releases that
+people's (see docs/benchmarks.md), and `benchmarks/project.jsonl`. That one was written and labelled
+by a model, and mostly asks for docs, settings, tests and headers. CORPORA holds the releases that
 `benchmarks/corpora.txt` lists.
 """
 

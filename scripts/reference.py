@@ -236,15 +236,11 @@ def audit_events() -> str:
 
 
 def event_section(name: str, kind: type[events.Event]) -> str:
-    own = own_fields(kind)
-    if kind.__module__ == events.__name__:
-        texts = {each.name: field_docstring(kind, each.name) for each in own}
-        summary = class_docstring(kind)
-    else:
-        texts = matched(["event", *(each.name for each in own)], meanings()["upkeep"].get(name, {}))
-        summary = texts["event"]
-    rows = [(f"`{each.name}`", event_field(each, texts[each.name])) for each in own]
-    return paragraphs(f"### `{name}`", summary, table(("Field", "Meaning"), rows))
+    rows = [
+        (f"`{each.name}`", event_field(each, field_docstring(kind, each.name)))
+        for each in own_fields(kind)
+    ]
+    return paragraphs(f"### `{name}`", class_docstring(kind), table(("Field", "Meaning"), rows))
 
 
 def event_field(field: FieldInfo, meaning: str) -> str:

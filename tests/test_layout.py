@@ -1,6 +1,7 @@
 """What keeps the code easy to find one's way in, beyond the contracts that import-linter holds."""
 
 import re
+import tomllib
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from readroom_daemon import lazy
 
 ROOT = Path(__file__).parents[1]
 DAEMON = ROOT / "daemon/readroom_daemon"
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text("utf-8")
 SOURCES = [path for top in ("daemon", "sandbox", "policies") for path in (ROOT / top).rglob("*.py")]
 
 
@@ -35,3 +37,24 @@ def test_a_lazy_import_is_used_and_never_reaches_up_the_layers(name):
     assert packages
     if module.startswith("readroom_daemon."):
         assert packages <= {"cli", module.split(".")[1]}
+
+
+def test_the_walk_through_names_what_its_six_files_define():
+    steps = re.findall(r"(?ms)^\d\. \[\S+\]\(\.\./(\S+)\):(.*?)(?=^\d\.|^$)", ARCHITECTURE)
+    assert len(steps) == 6
+    for path, text in steps:
+        defined = set(re.findall(r"(?:class|def) (\w+)", (ROOT / path).read_text()))
+        named = re.findall(r"`(_?[A-Z]\w+)\.(\w+)`", text)
+        assert {word for name in named for word in name} <= defined, path
+
+
+def test_the_table_of_packages_is_the_layers_contract():
+    tools = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]
+    (contract,) = (
+        each
+        for each in tools["importlinter"]["contracts"]
+        if each.get("containers") == ["readroom_daemon"]
+    )
+    table = ARCHITECTURE.partition("| Package | Job |")[2].partition("\n\n")[0]
+    rows = [re.findall(r"\w+", row) for row in re.findall(r"(?m)^\| (`.*?) \|", table)]
+    assert [["__main__"], *rows] == [layer.split(" | ") for layer in contract["layers"]]

@@ -41,7 +41,7 @@ from readroom_daemon.llm.queue import FairQueue
 from readroom_daemon.repos.catalog import RepoCatalog
 from readroom_daemon.repos.mirrors import Mirrors, record_sync
 from readroom_daemon.repos.sources import Sources
-from readroom_daemon.repos.syncing import MirrorSync
+from readroom_daemon.repos.syncing import MirrorScheduler
 from readroom_daemon.sessions.implicit import ImplicitSessions
 from readroom_daemon.sessions.notices import Notices
 from readroom_daemon.sessions.pool import SandboxPool
@@ -90,7 +90,7 @@ class App:
             home, settings.limits, mirrors, working_trees=working_trees
         )
         self.catalog = RepoCatalog(authorizer, sources)
-        self._mirror_sync = MirrorSync(policy, sources, settings.mirrors)
+        self._mirror_scheduler = MirrorScheduler(policy, sources, settings.mirrors)
 
         instance = home.instance.read_text().strip()
         self.runtime = create_runtime(instance, settings.sandbox, home.copy_id())
@@ -190,7 +190,7 @@ class App:
         yield self._implicit.refresh, REVIEW_SECONDS
         yield self._tend_pool, REVIEW_SECONDS
         yield self.snapshots.trim, PURGE_SECONDS
-        yield self._mirror_sync.start_due, sync_seconds
+        yield self._mirror_scheduler.start_due, sync_seconds
         yield self._prebuilder.build_ahead, sync_seconds
         yield self.runtime.sweep, SWEEP_SECONDS
         yield self.conversations.expire, SWEEP_SECONDS
@@ -201,7 +201,7 @@ class App:
         await asyncio.gather(
             self.sessions.end_all(),
             self.snapshots.close(),
-            self._mirror_sync.close(),
+            self._mirror_scheduler.close(),
             self._purger.close(),
         )
         await asyncio.gather(self.pool.close(), self.tools.page_cache.close())

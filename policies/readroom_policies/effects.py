@@ -16,7 +16,7 @@ _NOTHING = PathRules(())
 GainsAndLosses = tuple[tuple[str, ...], tuple[str, ...]]  # What is gained, and what is lost.
 
 
-class Person(NamedTuple):
+class LabelledPrincipal(NamedTuple):
     """Someone whose access is compared: a user, or a stand-in for one yet to sign in."""
 
     label: str
@@ -38,15 +38,19 @@ class Effect(msgspec.Struct, frozen=True):
                 yield f"{names} {verb}{ending} in {self.repo}: {'; '.join(things)}"
 
 
-def everyone(policy: Policy, users: Iterable[Person]) -> list[Person]:
+def everyone(policy: Policy, users: Iterable[LabelledPrincipal]) -> list[LabelledPrincipal]:
     """The users, those whom only the policy names, and a future member of each provider group."""
     people = list(users)
     known = {person.principal.name.lower() for person in people}
-    people += [Person(name, Principal(name)) for name in sorted(policy.named_users() - known)]
+    people += [
+        LabelledPrincipal(name, Principal(name)) for name in sorted(policy.named_users() - known)
+    ]
     return people + [_future_member(group) for group in sorted(policy.provider_groups)]
 
 
-def effects(before: Policy, after: Policy, repo: str, users: Iterable[Person]) -> list[Effect]:
+def effects(
+    before: Policy, after: Policy, repo: str, users: Iterable[LabelledPrincipal]
+) -> list[Effect]:
     """How each person's access to the repo changes.
 
     People who have never signed in count too, since the provider may put them in any groups.
@@ -54,7 +58,7 @@ def effects(before: Policy, after: Policy, repo: str, users: Iterable[Person]) -
 
     def change(principal: Principal) -> GainsAndLosses:
         old, new = before.access(principal, repo), after.access(principal, repo)
-        return beyond(new, old), beyond(old, new)
+        return extra_access(new, old), extra_access(old, new)
 
     users = list(users)
     people = dict.fromkeys(everyone(before, users) + everyone(after, users))
@@ -75,7 +79,7 @@ def after_next_sign_in(principal: Principal, policy: Policy) -> list[Principal]:
 
 
 @functools.lru_cache(maxsize=1024)
-def beyond(access: Access | None, other: Access | None) -> tuple[str, ...]:
+def extra_access(access: Access | None, other: Access | None) -> tuple[str, ...]:
     """In words, what `access` allows and `other` may not."""
     if access is None:
         return ()
@@ -103,14 +107,14 @@ def _listed(patterns: Sequence[str]) -> str:
     return "everything" if globs.EVERYTHING in patterns else ", ".join(patterns)
 
 
-def _future_member(*groups: str) -> Person:
+def _future_member(*groups: str) -> LabelledPrincipal:
     label = " and ".join(OIDC + group for group in groups)
-    return Person(
+    return LabelledPrincipal(
         f"anyone in {'both ' * (len(groups) > 1)}{label}", Principal("", frozenset(groups))
     )
 
 
-def _members_of_two_groups(before: Policy, after: Policy, repo: str) -> Iterator[Person]:
+def _members_of_two_groups(before: Policy, after: Policy, repo: str) -> Iterator[LabelledPrincipal]:
     """People who gain access because one group loses an exclude and another grants the path.
 
     Pairs are enough, since a third group could only deny more.
@@ -121,7 +125,7 @@ def _members_of_two_groups(before: Policy, after: Policy, repo: str) -> Iterator
             for giving in groups:
                 pair = _future_member(freed, giving)
                 old, new = (policy.access(pair.principal, repo) for policy in (before, after))
-                if giving != freed and beyond(new, old):
+                if giving != freed and extra_access(new, old):
                     yield pair
 
 

@@ -148,7 +148,7 @@ class Policy:
         reason = f"{decision.reason}: see {_describe(deciding or grants)}"
         return Decision(decision.allowed, reason if decision.allowed else reason + mistakes)
 
-    def routes(self, principal: Principal, repo: str) -> list[str]:
+    def granted_through(self, principal: Principal, repo: str) -> list[str]:
         """The `to` entries, as written, through which the user has access to the repo."""
         mentions = ((self._grants[n], at) for n, at in sorted(self._mentions(principal, repo)))
         return list(dict.fromkeys(grant.to[place] for grant, place in mentions if grant.paths))

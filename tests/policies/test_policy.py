@@ -118,9 +118,9 @@ def test_explain_names_the_rule(path, allowed, words):
     assert words in decision.reason
 
 
-def test_routes_name_each_way_in():
-    assert POLICY.routes(ALICE, "shop") == ["group:backend", "alice"]
-    assert POLICY.routes(ALICE, "wiki") == []
+def test_a_user_is_told_each_grantee_that_gives_them_a_repo():
+    assert POLICY.granted_through(ALICE, "shop") == ["group:backend", "alice"]
+    assert POLICY.granted_through(ALICE, "wiki") == []
 
 
 @pytest.mark.parametrize(

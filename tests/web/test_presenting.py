@@ -2,22 +2,20 @@ import pytest
 from pygments.lexer import RegexLexer
 from pygments.token import Keyword
 
-from readroom_sandbox.guest import presenting
-from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.presenting import budget, colours
 from readroom_sandbox.protocol.presentation import Element, Highlight, RenderMarkdown
 from readroom_sandbox.protocol.wire import RefusedError, Span
 from tests.support.repos import write_files
+from tests.support.snapshots import open_snapshot
 
 
 @pytest.fixture
 def call(tmp_path):
-    handlers = presenting.handlers(Files(tmp_path))
-    return lambda wanted: handlers[type(wanted)](wanted)
+    return open_snapshot(tmp_path)
 
 
 def test_colours_keep_line_numbers_and_count_as_browsers_do(tmp_path, call):
-    write_files(tmp_path, {"a.py": '\n\n"""\rone\ntwo"""\nx = "\U0001f600" # \f'})
+    write_files(tmp_path / "repo", {"a.py": '\n\n"""\rone\ntwo"""\nx = "\U0001f600" # \f'})
 
     found = call(Highlight("a.py", start_line=4))
 
@@ -26,7 +24,7 @@ def test_colours_keep_line_numbers_and_count_as_browsers_do(tmp_path, call):
 
 
 def test_an_unknown_language_has_no_colours_and_a_missing_file_is_refused(tmp_path, call):
-    write_files(tmp_path, {"notes.unheard-of": "if x\n"})
+    write_files(tmp_path / "repo", {"notes.unheard-of": "if x\n"})
 
     assert call(Highlight("notes.unheard-of")).spans() == []
     with pytest.raises(RefusedError, match="not_found"):
@@ -37,7 +35,7 @@ def test_a_lexer_that_runs_away_costs_only_the_rest_of_its_file(tmp_path, call, 
     class Backtracking(RegexLexer):
         tokens = {"root": [(r"if\n", Keyword), (r"(a+)+b", Keyword)]}  # noqa: RUF012 - as Pygments has it
 
-    write_files(tmp_path, {"slow.py": f"if\n{'a' * 100}\nif\n", "quick.py": "pass\n"})
+    write_files(tmp_path / "repo", {"slow.py": f"if\n{'a' * 100}\nif\n", "quick.py": "pass\n"})
     with monkeypatch.context() as patch:
         patch.setattr(budget, "CPU_SECONDS", 0.2)
         patch.setattr(colours, "get_lexer_for_filename", lambda _: Backtracking())

@@ -143,7 +143,7 @@ def remove_grants(
         provider_groups = frozenset({user.removeprefix(OIDC)})
     principal = Principal(user, provider_groups)
     if groups := [
-        route for route in policy.routes(principal, repo) if ":" in route and route != user
+        route for route in policy.granted_through(principal, repo) if ":" in route and route != user
     ]:
         raise PolicyError(
             f"{user} would keep access to {repo} through {' and '.join(groups)}; "

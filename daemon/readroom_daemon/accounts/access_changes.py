@@ -3,7 +3,14 @@
 from readroom_daemon.access.policy_file import PolicyChange
 from readroom_daemon.core.errors import ConflictError
 from readroom_daemon.store.users import User
-from readroom_policies.effects import Effect, Person, after_next_sign_in, beyond, effects, everyone
+from readroom_policies.effects import (
+    Effect,
+    LabelledPrincipal,
+    after_next_sign_in,
+    effects,
+    everyone,
+    extra_access,
+)
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Policy, Principal
 from readroom_policies.schema import Grant
@@ -28,13 +35,16 @@ def of_removing(
     """A provider's user can sign in again, no longer disabled and rid of their own excludes."""
     principal = user.principal if user else Principal(name)
     found = [
-        Effect([name], repo, gains=(), loses=beyond(access, None))
+        Effect([name], repo, gains=(), loses=extra_access(access, None))
         for repo, access in change.before.readable(principal).items()
     ]
     if user and user.account:
         returning = after_next_sign_in(principal, change.before) or [principal]
         gains = {
-            (repo, beyond(access, None if user.disabled else change.before.access(each, repo)))
+            (
+                repo,
+                extra_access(access, None if user.disabled else change.before.access(each, repo)),
+            )
             for each in returning
             for repo, access in change.after.readable(each).items()
         }
@@ -71,5 +81,8 @@ def _give_only_part(grants: dict[int, Grant]) -> bool:
     return bool(grants) and not paths.covers(PathRules.everything())
 
 
-def _people(users: list[User]) -> list[Person]:
-    return [Person(user.name + " (disabled)" * user.disabled, user.principal) for user in users]
+def _people(users: list[User]) -> list[LabelledPrincipal]:
+    return [
+        LabelledPrincipal(user.name + " (disabled)" * user.disabled, user.principal)
+        for user in users
+    ]

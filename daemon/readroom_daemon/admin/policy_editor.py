@@ -80,7 +80,7 @@ class PolicyEditor:
                 "revoke", name, repo, **{k: v for k, v in options.items() if v}
             )
         # Only the provider knows whether these still hold, so they cannot stop a revocation.
-        if routes := change.after.routes(Principal(name, principal.lapsed_groups), repo):
+        if routes := change.after.granted_through(Principal(name, principal.lapsed_groups), repo):
             self._recorder.warn(
                 f"{name} gets {repo} back at their next sign-in if they are still in "
                 f"{' or '.join(routes)}. Check that at the identity provider."

@@ -11,11 +11,11 @@ from readroom_daemon.audit.events import AdminActed
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import NotFoundError
-from readroom_daemon.repos.exclude_check import misspellings, unmatched_excludes
+from readroom_daemon.repos.exclude_check import misspelling_warnings, unmatched_excludes
 from readroom_daemon.repos.mirrors import SyncStatus
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.snapshots.cache import SnapshotCache
-from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.snapshots.snapshot import BuildProgress
 
 
 class RepoState(Struct, frozen=True):
@@ -26,7 +26,7 @@ class RepoState(Struct, frozen=True):
     ref: str | None
     sync: SyncStatus | None
     """None for a source that is read in place."""
-    builds: list[Progress]
+    builds: list[BuildProgress]
 
 
 class RepoStates(Struct, frozen=True):
@@ -72,7 +72,7 @@ class RepoAdmin:
         await self.authorizer.require_role(caller, *READERS)
         policy = await self.policy.current()
         unmatched = await unmatched_excludes(policy, self.sources, guessing=False)
-        return ExcludeWarnings([*misspellings(policy), *map(str, unmatched)])
+        return ExcludeWarnings([*misspelling_warnings(policy), *map(str, unmatched)])
 
     async def sync(self, caller: Caller, name: str) -> SyncStatus:
         await self.authorizer.require_role(caller, "admin")

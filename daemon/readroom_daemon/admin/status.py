@@ -11,7 +11,7 @@ from readroom_daemon.admin.roles import READERS
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.llm.models import Models
 from readroom_daemon.llm.queue import FairQueue, QueueStatus
-from readroom_daemon.repos.exclude_check import misspellings
+from readroom_daemon.repos.exclude_check import misspelling_warnings
 from readroom_daemon.sessions.sessions import Sessions
 from readroom_sandbox.host.runtime import Runtime, SandboxError
 
@@ -89,7 +89,7 @@ class Status:
         return Check(health.ready, health.problem or f"Ollama has {self.models.default}.")
 
     async def _policy(self) -> Check:
-        mistakes = misspellings(await self.policy.current())
+        mistakes = misspelling_warnings(await self.policy.current())
         problems = [*filter(None, [self.policy.problem]), *mistakes, *self.policy.warnings()]
         return Check(not problems, " ".join(problems) or "policy.toml is in force.")
 

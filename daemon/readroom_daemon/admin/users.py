@@ -157,7 +157,7 @@ def _reads(policy: Policy, principal: Principal) -> list[ReadableRepo]:
             paths=access.rules.paths,
             exclude=access.rules.exclude,
             history=access.history is not None,
-            through=policy.routes(principal, repo),
+            through=policy.granted_through(principal, repo),
         )
         for repo, access in policy.readable(principal).items()
     ]

@@ -16,7 +16,7 @@ from readroom_daemon.repos.catalog import RepoCatalog, RepoList
 from readroom_daemon.sessions.implicit import ImplicitSessions
 from readroom_daemon.sessions.notices import Notices
 from readroom_daemon.snapshots.build_queue import ProgressListener
-from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.snapshots.snapshot import BuildProgress
 from readroom_daemon.tools.registry import Tool, tools_for
 from readroom_daemon.tools.runner import ToolRunner
 from readroom_sandbox.protocol.wire import Result
@@ -66,7 +66,7 @@ class SessionlessClients:
         caller: Caller,
         where: RepoRef,
         text: str,
-        tell: Callable[[Progress | AnswerEvent], None],
+        tell: Callable[[BuildProgress | AnswerEvent], None],
         attachments: Sequence[Attachment] = (),
         earlier: Sequence[Exchange] = (),
     ) -> tuple[Answer, Scope]:

@@ -6,7 +6,7 @@ from readroom_daemon.api.routing import Context, Routes
 from readroom_daemon.sessions.session import SessionInfo
 from readroom_daemon.sessions.sessions import Sessions
 from readroom_daemon.sessions.targets import SessionRequest
-from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.snapshots.snapshot import BuildProgress
 
 routes = Routes[Sessions]()
 
@@ -24,7 +24,7 @@ class CloseOptions(Struct, frozen=True):
     takes=SessionRequest,
     gives=SessionInfo,
     status=201,
-    events={Progress: "progress", SessionInfo: "session"},
+    events={BuildProgress: "progress", SessionInfo: "session"},
 )
 async def open_session(sessions: Sessions, context: Context[SessionRequest]) -> SessionInfo:
     """Open a session, waiting for its snapshot and its sandbox."""

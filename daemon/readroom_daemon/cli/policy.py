@@ -213,7 +213,7 @@ def check(file: Path | None, as_json: bool) -> None:
         users = installation.store.users
         strangers = sorted(name for name in loaded.named_users() if not users.find(name))
         unmatched = lazy.asyncio.run(lazy.exclude_check.unmatched_excludes(loaded, sources))
-    mistakes = lazy.exclude_check.misspellings(loaded)
+    mistakes = lazy.exclude_check.misspelling_warnings(loaded)
     if as_json:
         report = {"ok": not mistakes, "repos": len(loaded.repos), "unknown_users": strangers}
         print_json(report | {"mistakes": mistakes, "unmatched_excludes": unmatched})

@@ -23,7 +23,7 @@ async def has_only_moved(
         source = await sources.open(repo, fetch=fetch)
         if isinstance(source, GitSource):
             # Two sub-folders of a checkout share their commits, so they need the test below too.
-            if not await source.leads_to(scope.commit):
+            if not await source.has_commit(scope.commit):
                 return False
             if not source.prefix:
                 return True

@@ -40,7 +40,7 @@ class UnmatchedExclude(Struct):
         )
 
 
-def misspellings(policy: Policy) -> list[str]:
+def misspelling_warnings(policy: Policy) -> list[str]:
     """A sentence for each misspelt pattern in the policy."""
     mistakes = (str(each) for found in policy.mistakes.values() for each in found)
     return [f"{each[0].upper()}{each[1:]}." for each in mistakes]

@@ -131,7 +131,7 @@ class GitSource:
         """The commits that cannot be reached from any branch, tag or detached HEAD."""
         return await self._unreachable(commits, "--ignore-missing", "HEAD") if commits else set()
 
-    async def leads_to(self, commit: str) -> bool:
+    async def has_commit(self, commit: str) -> bool:
         return await self._commit(commit) == commit and not await self.lost_commits({commit})
 
     async def fingerprint(self) -> bytes:

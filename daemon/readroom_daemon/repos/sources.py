@@ -28,7 +28,7 @@ RECENT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
-class Version:
+class RepoVersion:
     """A resolved request: the tree to read, the ref that named it, and the rules that apply."""
 
     tree: Tree
@@ -71,7 +71,7 @@ class Sources:
         if is_url(repo.source):
             self._opened[repo.source, ref or repo.ref, rules] = time.monotonic()
 
-    async def recently_opened(self, repo: Repo) -> list[Version]:
+    async def recently_opened(self, repo: Repo) -> list[RepoVersion]:
         """The current tip of each branch opened in the last day, with the rules used then."""
         cutoff = time.monotonic() - RECENT_SECONDS
         self._opened = {key: when for key, when in self._opened.items() if when > cutoff}
@@ -79,23 +79,23 @@ class Sources:
         for _, ref, rules in [key for key in self._opened if key[0] == repo.source]:
             source = await self._mirror(repo)
             if tip := await source.tip(ref):
-                versions.append(Version(source.tree(tip[1], rules), tip[0], rules))
+                versions.append(RepoVersion(source.tree(tip[1], rules), tip[0], rules))
         return versions
 
-    async def resolve(self, repo: Repo, ref: str | None, access: Access) -> Version:
+    async def resolve(self, repo: Repo, ref: str | None, access: Access) -> RepoVersion:
         source = await self.open(repo)
         if ref is not None and not has_refs(source):
             raise NotFoundError("ref_not_found", "This repo is a folder, with no refs.")
         if isinstance(source, FolderSource):
-            return Version(await source.tree(access.rules), None, access.rules)
+            return RepoVersion(await source.tree(access.rules), None, access.rules)
         wanted = repo.ref if ref is None else ref
         if tip := await source.tip(wanted):
             name = None if source.prefix else tip[0]
-            return Version(source.tree(tip[1], access.rules), name, access.rules)
+            return RepoVersion(source.tree(tip[1], access.rules), name, access.rules)
         # The ref that the policy names needs no history grant, even if it is a tag.
         rules = access.rules if wanted == repo.ref else access.history
         if wanted and rules is not None and (commit := await source.tag_or_commit(wanted)):
-            return Version(source.tree(commit, rules), wanted, rules)
+            return RepoVersion(source.tree(commit, rules), wanted, rules)
         hint = "" if rules is not None else " Tags and older commits need a grant with history."
         raise NotFoundError("ref_not_found", f"This repo has no branch {wanted!r}.{hint}")
 
@@ -107,11 +107,11 @@ class Sources:
         version = await self.resolve(repo, None, Access(PathRules.everything()))
         return await source.paths(version.tree.commit)
 
-    async def revisit(self, repo: Repo, commit: str, rules: PathRules) -> Tree | None:
+    async def tree_at(self, repo: Repo, commit: str, rules: PathRules) -> Tree | None:
         """A version that was resolved earlier, if the source still has it."""
         source = await self.open(repo)
         if isinstance(source, GitSource):
-            return source.tree(commit, rules) if await source.leads_to(commit) else None
+            return source.tree(commit, rules) if await source.has_commit(commit) else None
         tree = await source.tree(rules)
         return tree if tree.commit == commit else None
 

@@ -14,7 +14,7 @@ from readroom_policies.schema import Repo
 log = structlog.get_logger()
 
 
-class MirrorSync:
+class MirrorScheduler:
     """The background job that syncs each mirror when it is due, and prunes unused ones."""
 
     def __init__(

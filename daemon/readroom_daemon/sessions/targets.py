@@ -14,7 +14,7 @@ from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import NotFoundError
-from readroom_daemon.repos.sources import Sources, Version
+from readroom_daemon.repos.sources import RepoVersion, Sources
 from readroom_daemon.snapshots.build_queue import BuildWaiter, ProgressListener
 from readroom_daemon.snapshots.cache import SnapshotCache
 from readroom_daemon.snapshots.snapshot import Snapshot
@@ -85,20 +85,20 @@ class Targets:
     async def _saved(self, caller: Caller, conversation_id: str, tell: ProgressListener) -> Target:
         saved, _ = await self.conversations.load(caller, conversation_id)
         repo, access = await self.authorizer.authorize(caller, saved.repo)
-        if tree := await self.sources.revisit(repo, saved.commit, saved.rules):
-            version, access = Version(tree, saved.ref, saved.rules), saved.access
+        if tree := await self.sources.tree_at(repo, saved.commit, saved.rules):
+            version, access = RepoVersion(tree, saved.ref, saved.rules), saved.access
         else:
             version = await self._successor(repo, saved.ref, access)
         snapshot = await self.snapshots.obtain(repo.source, version, BuildWaiter(caller.name, tell))
         return Target(_scope(saved.repo, version, snapshot, access), snapshot, conversation_id)
 
-    async def _successor(self, repo: Repo, ref: str | None, access: Access) -> Version:
+    async def _successor(self, repo: Repo, ref: str | None, access: Access) -> RepoVersion:
         """Today's content of a ref or, if that has gone too, of the repo's usual branch."""
         with suppress(NotFoundError):
             return await self.sources.resolve(repo, ref, access)
         return await self.sources.resolve(repo, None, access)
 
 
-def _scope(name: str, version: Version, snapshot: Snapshot, access: Access) -> Scope:
+def _scope(name: str, version: RepoVersion, snapshot: Snapshot, access: Access) -> Scope:
     summary = snapshot.summary
     return Scope(name, summary.source, version.ref, summary.commit, version.rules, access)

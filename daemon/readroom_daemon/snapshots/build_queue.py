@@ -8,9 +8,9 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from readroom_daemon.snapshots.snapshot import Progress, Snapshot
+from readroom_daemon.snapshots.snapshot import BuildProgress, Snapshot
 
-ProgressListener = Callable[[Progress], None]
+ProgressListener = Callable[[BuildProgress], None]
 
 
 class BuildWaiter(NamedTuple):
@@ -26,7 +26,7 @@ class PendingBuild:
     """A build that is queued or running, and those who wait for it."""
 
     source: str
-    progress: Progress = field(default_factory=lambda: Progress(0, 0))
+    progress: BuildProgress = field(default_factory=lambda: BuildProgress(0, 0))
     waiters: list[BuildWaiter] = field(default_factory=list)
     admitted: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[Snapshot] = field(init=False)
@@ -34,7 +34,7 @@ class PendingBuild:
     hold: ExitStack = field(default_factory=ExitStack)
     """Keeps the new snapshot from `trim` until each waiter has woken and taken it."""
 
-    def report(self, progress: Progress) -> None:
+    def report(self, progress: BuildProgress) -> None:
         self.progress = progress
         for waiter in self.waiters:
             waiter.on_progress(progress)

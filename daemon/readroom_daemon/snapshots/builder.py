@@ -10,7 +10,7 @@ from pathlib import Path
 
 from readroom_daemon.repos.tree import Inventory, Tree
 from readroom_daemon.snapshots import snapshot, staging
-from readroom_daemon.snapshots.snapshot import Progress, Snapshot, SnapshotSummary
+from readroom_daemon.snapshots.snapshot import BuildProgress, Snapshot, SnapshotSummary
 from readroom_sandbox.host.runtime import Mount, Runtime, Spec
 from readroom_sandbox.host.sandbox import running
 from readroom_sandbox.protocol.build import AddFiles, BuildReport, FinishBuild, StartBuild
@@ -37,11 +37,11 @@ class Builder:
         self._runtime = runtime
         self._memory_mb = memory_mb
 
-    async def run(self, build: Build, report: Callable[[Progress], None]) -> SnapshotSummary:
+    async def run(self, build: Build, report: Callable[[BuildProgress], None]) -> SnapshotSummary:
         """Leaves a whole snapshot in `build.folder`, ready to be renamed into place."""
         inventory = await build.tree.inventory()
         fresh, stale = await asyncio.to_thread(_changes, inventory, build.base)
-        report(Progress(0, len(fresh)))
+        report(BuildProgress(0, len(fresh)))
         staging.create(build.folder)
         done = 0
         async with (
@@ -52,7 +52,7 @@ class Builder:
             async for files in batches:
                 await sandbox.call(AddFiles(files), STEP_SECONDS)
                 done += len(files)
-                report(Progress(done, len(fresh)))
+                report(BuildProgress(done, len(fresh)))
             built = await sandbox.call(FinishBuild(), STEP_SECONDS)
         completing = asyncio.create_task(
             asyncio.to_thread(_complete, build, inventory, set(fresh), built)

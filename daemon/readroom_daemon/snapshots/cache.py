@@ -19,7 +19,7 @@ from readroom_daemon.core.files import scratch_path
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.core.threads import discard
-from readroom_daemon.repos.sources import Version
+from readroom_daemon.repos.sources import RepoVersion
 from readroom_daemon.repos.tree import Tree
 from readroom_daemon.snapshots.build_queue import BuildQueue, BuildWaiter, PendingBuild
 from readroom_daemon.snapshots.builder import Build, Builder
@@ -72,7 +72,7 @@ class SnapshotCache:
             groups.setdefault(snapshot.summary.source, []).append(snapshot)
         return groups
 
-    async def obtain(self, source: str, version: Version, waiter: BuildWaiter) -> Snapshot:
+    async def obtain(self, source: str, version: RepoVersion, waiter: BuildWaiter) -> Snapshot:
         """Returns the snapshot, building it if need be.
 
         It may be deleted as soon as the caller next awaits, unless the caller enters `holding`.

@@ -32,7 +32,7 @@ class SnapshotSummary(Struct, frozen=True, kw_only=True):
     """Index files from earlier snapshots, each with the commit whose text it holds."""
 
 
-class Progress(Struct, frozen=True):
+class BuildProgress(Struct, frozen=True):
     """How many of its files a snapshot's build has processed so far."""
 
     files_done: int

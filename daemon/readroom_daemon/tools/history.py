@@ -4,7 +4,7 @@ import asyncio
 
 from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.repos.history.blame import blame
-from readroom_daemon.repos.history.commits import Commits
+from readroom_daemon.repos.history.commits import PermittedHistory
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
 from readroom_daemon.repos.history.reader import HistoryReader, no_history
@@ -49,7 +49,7 @@ async def _run(context: ToolContext, call: History) -> HistoryResult:
         return await diff(reader, start if call.commit else None, path, call.offset)
 
 
-async def _commits(context: ToolContext) -> Commits:
+async def _commits(context: ToolContext) -> PermittedHistory:
     scope = context.session.scope
     repo = (await context.policy.current()).repos.get(scope.repo)
     if repo is None or repo.source != scope.source or scope.access.history is None:
@@ -58,7 +58,7 @@ async def _commits(context: ToolContext) -> Commits:
     if not has_refs(source):
         raise RefusedError(Refusal("not_found", "This repo is a plain folder, with no history."))
     rules = list(dict.fromkeys((scope.access.history, scope.rules)))
-    return Commits(source.git, scope.commit, rules, source.limits)
+    return PermittedHistory(source.git, scope.commit, rules, source.limits)
 
 
 def _cleaned(path: str) -> str:

@@ -23,6 +23,8 @@ class SourceFile(Struct, frozen=True):
 
 
 class AddFiles(Call[Result], frozen=True, tag="add_files"):
+    """Gives the builder the next batch of files to mask and index."""
+
     files: list[SourceFile]
 
 
@@ -37,4 +39,6 @@ class BuildReport(Result, frozen=True):
 
 
 class FinishBuild(Call[BuildReport], frozen=True, tag="finish_build"):
+    """Has the builder finish the indexes, and report on the snapshot."""
+
     result = BuildReport

@@ -9,7 +9,7 @@ import pytest
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
 from readroom_daemon.repos.history.blame import blame
-from readroom_daemon.repos.history.commits import Commits
+from readroom_daemon.repos.history.commits import PermittedHistory
 from readroom_daemon.repos.history.diff import diff
 from readroom_daemon.repos.history.log import log
 from readroom_daemon.repos.history.reader import HistoryReader
@@ -27,7 +27,7 @@ WEB = PathRules(("web/",))
 class Past:
     def __init__(self, folder, rules=EVERYTHING, **limits):
         self.head = git(folder, "rev-parse", "HEAD")
-        self.commits = Commits(Git.at(folder), self.head, [rules], LimitSettings(**limits))
+        self.commits = PermittedHistory(Git.at(folder), self.head, [rules], LimitSettings(**limits))
         self.sent, self._handlers = b"", handlers()
 
     async def call(self, call, _seconds):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from readroom_daemon.core.settings import Settings, SnapshotSettings
-from readroom_daemon.repos.sources import Version
+from readroom_daemon.repos.sources import RepoVersion
 from readroom_daemon.snapshots import cache
 from readroom_daemon.snapshots.build_queue import BuildWaiter
 from readroom_daemon.snapshots.snapshot import SnapshotSummary
@@ -36,7 +36,7 @@ class Rig:
         return SnapshotSummary(**known, rules=RULES, files=0, left_out={}, bytes=0)
 
     async def want(self, user, *commits):
-        versions = [Version(SimpleNamespace(commit=each), None, RULES) for each in commits]
+        versions = [RepoVersion(SimpleNamespace(commit=each), None, RULES) for each in commits]
         waiter = BuildWaiter(user, lambda _: None)
         tasks = [asyncio.create_task(self.snapshots.obtain("s", v, waiter)) for v in versions]
         await settle()

@@ -8,7 +8,7 @@ from readroom_daemon.core.errors import ReadroomError
 from readroom_daemon.core.home import Home
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.core.wording import counted
-from readroom_daemon.repos.exclude_check import misspellings, unmatched_excludes
+from readroom_daemon.repos.exclude_check import misspelling_warnings, unmatched_excludes
 from readroom_daemon.repos.git_source import GitSource
 from readroom_daemon.repos.mirrors import Mirrors
 from readroom_daemon.repos.sources import Sources
@@ -27,7 +27,7 @@ async def check_repos(home: Home, settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("policy", "problem", error.message)
         return
     sources = Sources(home, settings.limits, Mirrors(home, settings.mirrors))
-    for problem in misspellings(policy):
+    for problem in misspelling_warnings(policy):
         yield Finding("policy", "problem", problem)
     for warning in (*_warnings(home, policy), *await unmatched_excludes(policy, sources)):
         yield Finding("policy", "warning", str(warning))

@@ -13,7 +13,7 @@ from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.conversations.conversation import Citation
 from readroom_daemon.core.threads import off_loop
 from readroom_daemon.llm.queue import Queued
-from readroom_daemon.snapshots.snapshot import Progress
+from readroom_daemon.snapshots.snapshot import BuildProgress
 from readroom_daemon.tools.rendering import label
 
 CLIENTS = web.AppKey("clients", SessionlessClients)
@@ -58,7 +58,7 @@ def _remark(citation: Citation) -> str:
 
 def _line_for(event: object) -> str | None:
     match event:
-        case Progress():
+        case BuildProgress():
             return "Building the snapshot."
         case Queued():
             return f"Waiting for the model: number {event.position} in line."

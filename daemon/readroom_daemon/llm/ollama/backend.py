@@ -284,9 +284,7 @@ async def _lines(response: httpx.Response) -> AsyncGenerator[bytearray, None]:
                     "Ollama's reply did not end. Ask again, and restart Ollama if this repeats.",
                 )
             if count % LINES_AT_A_TIME == 0:
-                await asyncio.sleep(
-                    0
-                )  # Reading what has already arrived gives nobody else a turn.
+                await asyncio.sleep(0)  # Reading what has already arrived gives nobody else a turn.
             line += piece
             if piece.endswith(b"\n"):
                 if line.strip():

@@ -65,7 +65,7 @@ class Revision:
 
 
 @dataclass(frozen=True)
-class Commits:
+class PermittedHistory:
     """The history that leads to `head`, filtered by one user's path rules."""
 
     git: Git

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from readroom_daemon.repos.history.commits import Commits
+from readroom_daemon.repos.history.commits import PermittedHistory
 from readroom_policies.globs import fold
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.history import UNSPACED
@@ -24,7 +24,9 @@ _SPLITS_WORDS = re.compile(r"[^\w./\\@+~%-]")
 CharRange = tuple[int, int]
 
 
-async def denied_spans(commits: Commits, messages: list[list[str]]) -> list[list[CharRange]]:
+async def denied_spans(
+    commits: PermittedHistory, messages: list[list[str]]
+) -> list[list[CharRange]]:
     """The character ranges to hide in each message.
 
     A message comes in pieces, of which every second is a word. A word is hidden if a rule names it,
@@ -52,7 +54,7 @@ def _spans_of(pieces: list[str], words: set[str]) -> Iterator[CharRange]:
     return ((end - len(each), end) for each, end in zip(pieces, ends, strict=True) if each in words)
 
 
-def _may_be_denied(commits: Commits, word: str) -> bool:
+def _may_be_denied(commits: PermittedHistory, word: str) -> bool:
     if not (re.search(r"[/\\.]", word) and any(map(str.isalpha, word))):
         return False
     return commits.rules != [_EVERYTHING] or not commits.allows("/".join(_names(word)))
@@ -71,7 +73,7 @@ def _names(word: str) -> list[str]:
 
 
 class _KnownPaths:
-    def __init__(self, commits: Commits, paths: list[str]) -> None:
+    def __init__(self, commits: PermittedHistory, paths: list[str]) -> None:
         self._allows = commits.allows
         self._excludes = [PathRules(_EVERYTHING.paths, each.exclude) for each in commits.rules]
         self._paths = paths

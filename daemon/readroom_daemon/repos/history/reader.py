@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from readroom_daemon.repos.history.commits import Blob, Commits, FileChange, Revision
+from readroom_daemon.repos.history.commits import Blob, FileChange, PermittedHistory, Revision
 from readroom_daemon.repos.history.denied_words import CharRange, denied_spans
 from readroom_sandbox.host.sandbox import Sandbox
 from readroom_sandbox.protocol.history import (
@@ -38,7 +38,7 @@ def no_history() -> RefusedError:
 class HistoryReader:
     """What log, blame and diff share: describing commits, reading files and finding renames."""
 
-    commits: Commits
+    commits: PermittedHistory
     shallow: frozenset[str]
     """Where a shallow clone stops. Such a commit seems to add every file, so it is never shown."""
     sandbox: Sandbox
