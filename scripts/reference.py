@@ -21,9 +21,10 @@ from msgspec import inspect as types
 from msgspec.structs import FieldInfo, fields
 
 from readroom_daemon.admin.metrics import METRICS
-from readroom_daemon.audit import events, inspection, reasons
+from readroom_daemon.audit import events, inspection
 from readroom_daemon.audit.records import event_types
 from readroom_daemon.cli.main import CLIENT_COMMANDS, readroom
+from readroom_daemon.core import reasons
 from readroom_daemon.core.errors import ErrorCode
 from readroom_daemon.core.notice import NoticeCode
 from readroom_daemon.core.settings import Settings

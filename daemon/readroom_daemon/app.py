@@ -27,12 +27,12 @@ from readroom_daemon.answering.questions import Questions
 from readroom_daemon.answering.sessionless import SessionlessClients
 from readroom_daemon.audit.events import DaemonStarted, DaemonStopped
 from readroom_daemon.audit.reader import AuditReader
-from readroom_daemon.audit.reasons import SyncOutcome
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.errors import ConflictError, UnavailableError
+from readroom_daemon.core.jobs import repeating
 from readroom_daemon.core.locks import locked
+from readroom_daemon.core.reasons import SyncOutcome
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
-from readroom_daemon.core.tasks import repeating
 from readroom_daemon.llm.backend import ModelBackend
 from readroom_daemon.llm.choice import allowed_models
 from readroom_daemon.llm.models import Models

@@ -6,9 +6,9 @@ from readroom_daemon.access.scope import Scope
 from readroom_daemon.access.source import PolicySource
 from readroom_daemon.audit.events import AccessDenied
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import ScopeLapse
 from readroom_daemon.core.caller import Caller, Role
 from readroom_daemon.core.errors import ErrorCode, ForbiddenError, NotFoundError
+from readroom_daemon.core.reasons import ScopeLapse
 from readroom_policies.policy import Access, UserLimits
 from readroom_policies.schema import Repo
 

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from readroom_daemon.audit.reasons import ScopeLapse
 from readroom_daemon.core.caller import Caller
+from readroom_daemon.core.reasons import ScopeLapse
 from readroom_policies.paths import PathRules
 from readroom_policies.policy import Access, Policy
 

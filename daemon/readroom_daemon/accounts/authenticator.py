@@ -3,9 +3,9 @@
 from readroom_daemon.accounts.throttle import Throttle, network_of
 from readroom_daemon.audit.events import Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import SignInFailure
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import UnauthenticatedError
+from readroom_daemon.core.reasons import SignInFailure
 from readroom_daemon.store.async_store import AsyncStore
 from readroom_daemon.store.tokens import Rejection, TokenKind
 

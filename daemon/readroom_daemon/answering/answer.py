@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from readroom_daemon.audit.reasons import StopReason
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_daemon.conversations.conversation import Citation, Conversation
 from readroom_daemon.core.notice import Notice
+from readroom_daemon.core.reasons import StopReason
 from readroom_daemon.llm.queue import Queued
 from readroom_sandbox.protocol.wire import Span
 

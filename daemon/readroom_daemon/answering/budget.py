@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from readroom_daemon.audit.reasons import StopReason
+from readroom_daemon.core.reasons import StopReason
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.llm.messages import Function
 from readroom_sandbox.protocol.wire import Call

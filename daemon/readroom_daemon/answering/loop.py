@@ -21,9 +21,9 @@ from readroom_daemon.answering.budget import USEFUL_BYTES, CallBudget
 from readroom_daemon.answering.citations.check import cite
 from readroom_daemon.answering.prompt import Prompt
 from readroom_daemon.answering.text_stream import TextStream
-from readroom_daemon.audit.reasons import StopReason
 from readroom_daemon.conversations.conversation import Conversation, Exchange
 from readroom_daemon.core.errors import ReadroomError, UnavailableError
+from readroom_daemon.core.reasons import StopReason
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.core.spans import merged
 from readroom_daemon.core.threads import off_loop

@@ -14,12 +14,12 @@ from readroom_daemon.answering.loop import Agent
 from readroom_daemon.audit.events import QuestionAsked, QuestionEnded
 from readroom_daemon.audit.log import AuditLog
 from readroom_daemon.audit.questions.loggable import loggable
-from readroom_daemon.audit.reasons import QuestionOutcome
 from readroom_daemon.conversations.attachments import Attachment
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError, ReadroomError, TooLargeError
+from readroom_daemon.core.reasons import QuestionOutcome
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.sessions.session import Session

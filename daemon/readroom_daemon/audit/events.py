@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from readroom_daemon.audit.reasons import (
+from readroom_daemon.core.reasons import (
     DenialReason,
     EndReason,
     QuestionOutcome,

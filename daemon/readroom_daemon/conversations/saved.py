@@ -14,11 +14,11 @@ from readroom_daemon.access.scope import Scope
 from readroom_daemon.access.source import PolicySource
 from readroom_daemon.audit.events import AccessDenied, ConversationDeleted, ConversationRead
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import ScopeLapse
 from readroom_daemon.conversations.conversation import Conversation, Exchange
 from readroom_daemon.conversations.moved_sources import has_only_moved
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import ForbiddenError
+from readroom_daemon.core.reasons import ScopeLapse
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.store.async_store import AsyncStore
 from readroom_daemon.store.conversations import ConversationRow

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from readroom_daemon.audit.events import RepoSynced
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import SyncFault, SyncOutcome
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.files import scratch_path, write_atomically
 from readroom_daemon.core.home import Home
 from readroom_daemon.core.locks import locked
+from readroom_daemon.core.reasons import SyncFault, SyncOutcome
 from readroom_daemon.core.settings import MirrorSettings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.core.threads import discard

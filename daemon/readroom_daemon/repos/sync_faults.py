@@ -2,7 +2,7 @@
 
 import re
 
-from readroom_daemon.audit.reasons import SyncFault
+from readroom_daemon.core.reasons import SyncFault
 
 EXPLANATIONS: dict[SyncFault, str] = {
     "bad_url": "The source must be an https:// or ssh:// URL, or USER@HOST:PATH. "

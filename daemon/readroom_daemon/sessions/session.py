@@ -11,10 +11,10 @@ from typing import TypedDict
 from msgspec import Struct
 
 from readroom_daemon.access.scope import Scope
-from readroom_daemon.audit.reasons import EndReason
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.core.errors import NotFoundError
 from readroom_daemon.core.notice import Notice
+from readroom_daemon.core.reasons import EndReason
 from readroom_daemon.snapshots.snapshot import Snapshot
 from readroom_sandbox.host.sandbox import Sandbox
 

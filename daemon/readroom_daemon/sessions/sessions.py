@@ -14,12 +14,12 @@ from readroom_daemon.access.scope import Scope
 from readroom_daemon.accounts.authenticator import Authenticator
 from readroom_daemon.audit.events import AccessDenied, SessionEnded, SessionStarted
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import EndReason
 from readroom_daemon.conversations.conversation import Conversation
 from readroom_daemon.conversations.saved import Conversations
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import BusyError, UnavailableError
 from readroom_daemon.core.notice import Notice
+from readroom_daemon.core.reasons import EndReason
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.llm.choice import choose_model

@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 import structlog
 
-from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import UnavailableError
 from readroom_daemon.core.files import scratch_path
+from readroom_daemon.core.reasons import Withdrawal
 from readroom_daemon.core.settings import Settings
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.core.threads import discard

@@ -5,8 +5,8 @@ import time
 from weakref import WeakKeyDictionary
 
 from readroom_daemon.access.source import PolicySource
-from readroom_daemon.audit.reasons import Withdrawal
 from readroom_daemon.core.errors import ReadroomError
+from readroom_daemon.core.reasons import Withdrawal
 from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.folder_source import FolderSource
 from readroom_daemon.repos.git_source import GitSource

@@ -9,7 +9,7 @@ from typing import Self
 import msgspec
 from msgspec import Struct
 
-from readroom_daemon.audit.reasons import Withdrawal
+from readroom_daemon.core.reasons import Withdrawal
 from readroom_policies.paths import PathRules
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from readroom_daemon.core.caller import Caller
+from readroom_daemon.core.reasons import TokenRejection
 from readroom_daemon.store.database import Database
 from readroom_daemon.store.users import live_and_lapsed, moment
 
@@ -18,9 +19,6 @@ PREFIX = "rr_"
 KEEP_EXPIRED_SECONDS = 7 * 86_400
 
 TokenKind = Literal["bearer", "browser", "invite"]
-TokenRejection = Literal["token_unknown", "token_revoked", "token_expired", "user_disabled"]
-"""Why a token, a cookie or an invite does not work."""
-
 _WITH_PARENT = "tokens AS token LEFT JOIN tokens AS parent ON parent.id = token.parent"
 _REVOKED = "token.revoked OR coalesce(parent.revoked, 0)"
 

@@ -9,9 +9,9 @@ import msgspec
 from readroom_daemon.access.source import PolicySource
 from readroom_daemon.audit.events import ToolCalled, ToolCaller
 from readroom_daemon.audit.log import AuditLog
-from readroom_daemon.audit.reasons import ToolOutcome
 from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.errors import InvalidError, NotFoundError
+from readroom_daemon.core.reasons import ToolOutcome
 from readroom_daemon.core.sandbox_errors import explaining_sandbox_faults
 from readroom_daemon.repos.sources import Sources
 from readroom_daemon.sessions.pool import SandboxPool

@@ -3,8 +3,10 @@
 from typing import Literal
 
 from readroom_daemon.core.errors import ErrorCode
-from readroom_daemon.store.tokens import TokenRejection
 from readroom_sandbox.protocol.wire import RefusalCode
+
+TokenRejection = Literal["token_unknown", "token_revoked", "token_expired", "user_disabled"]
+"""Why a token, a cookie or an invite does not work."""
 
 ScopeLapse = Literal["grant_removed", "grant_narrowed", "source_changed"]
 """Why a user may no longer see what a session or a saved conversation drew on."""
