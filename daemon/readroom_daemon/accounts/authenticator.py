@@ -1,5 +1,8 @@
 """Finds out who sent a request, and records each sign-in that fails."""
 
+import time
+from collections.abc import Mapping
+
 from readroom_daemon.accounts.throttle import Throttle, network_of
 from readroom_daemon.audit.events import Credential, SignInFailed
 from readroom_daemon.audit.log import AuditLog
@@ -12,6 +15,7 @@ from readroom_daemon.store.tokens import Rejection, TokenKind
 FAILURES_A_MINUTE = 20
 # Far above any real use. It keeps one runaway script from filling the audit log's disk in an hour.
 REQUESTS_A_MINUTE = 12_000
+JUST_CHECKED_SECONDS = 0.01
 
 TOKEN_REMEDY = (
     "Send `Authorization: Bearer TOKEN`; an admin can make one with `readroom token create USER`."
@@ -61,6 +65,14 @@ class Authenticator:
         """Unlike `authenticate`, it neither counts nor records anything."""
         return await self._store.read(lambda store: store.tokens.recognize(secret, kind))
 
-    async def recheck(self, token_ids: list[str]) -> dict[str, Caller | Rejection]:
-        """How each of these tokens stands now."""
+    async def recheck(
+        self, token_ids: list[str], caller: Caller | None = None
+    ) -> Mapping[str, Caller | Rejection]:
+        """How each of these tokens stands now.
+
+        A request need not look its own `caller` up twice, unless something has delayed it since.
+        """
+        is_fresh = caller and time.monotonic() - caller.checked_at < JUST_CHECKED_SECONDS
+        if caller and is_fresh and token_ids == [caller.token_id]:
+            return {caller.token_id: caller}
         return await self._store.read(lambda store: store.tokens.recheck(token_ids))

@@ -35,10 +35,9 @@ async def reporting(request: web.Request, handler: Handler) -> web.StreamRespons
         response, code = json_response(failure, status), failure.error.code
         response.headers.update(_headers_for(error, status))
     finally:
-        route, seconds = _route_name(request), time.monotonic() - started
-        request.app[METRICS_KEY].count_request(route or "unmatched", status, seconds)
-        milliseconds = round(seconds * 1000, 1)
-        log.info("request.served", route=route, status=status, code=code, milliseconds=milliseconds)
+        # The reply goes out first.
+        seconds = time.monotonic() - started
+        asyncio.get_running_loop().call_soon(_report, request, status, code, seconds)
     return response
 
 
@@ -82,6 +81,12 @@ async def add_protective_headers(_: web.Request, response: web.StreamResponse) -
     response.headers.setdefault(hdrs.CACHE_CONTROL, "no-store")
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers[hdrs.SERVER] = "readroom"
+
+
+def _report(request: web.Request, status: int, code: str | None, seconds: float) -> None:
+    route, milliseconds = _route_name(request), round(seconds * 1000, 1)
+    request.app[METRICS_KEY].count_request(route or "unmatched", status, seconds)
+    log.info("request.served", route=route, status=status, code=code, milliseconds=milliseconds)
 
 
 def _route_name(request: web.Request) -> str | None:

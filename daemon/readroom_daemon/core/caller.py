@@ -1,5 +1,6 @@
 """Who is making a request."""
 
+import math
 from typing import Literal
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ class Caller(Struct, frozen=True):
     provider_groups: frozenset[str] = frozenset()
     lapsed_groups: frozenset[str] = frozenset()
     groups_unknown: bool = False
+    checked_at: float = -math.inf
+    """When the token was looked up, on the monotonic clock."""
 
     @property
     def principal(self) -> Principal:

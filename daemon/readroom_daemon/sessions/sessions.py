@@ -141,12 +141,13 @@ class Sessions:
         if wait:
             await self._ended(session)
 
-    async def review(self, *sessions: Session) -> None:
+    async def review(self, *sessions: Session, caller: Caller | None = None) -> None:
         """Ends each of these sessions for which anything that it rests on has gone."""
         used = {session: list(session.token_ids) for session in sessions}
         # Taken before the wait, so that a call which loses its worker meanwhile reports why.
         lost = {session for session in sessions if not session.worker.alive}
-        holders = await self._authenticator.recheck([each for ids in used.values() for each in ids])
+        all_ids = [each for ids in used.values() for each in ids]
+        holders = await self._authenticator.recheck(all_ids, caller)
         for session, token_ids in used.items():
             lapse = await self._lapse(session.scope, [holders[each] for each in token_ids])
             if reason := lapse or self._reason_to_end(session, is_lost=session in lost):
@@ -214,7 +215,7 @@ class Sessions:
 
     async def _join(self, caller: Caller, session: Session) -> bool:
         """Reviews the session and, if it is still open, ties it to the caller's token."""
-        await self.review(session)
+        await self.review(session, caller=caller)
         if session.is_open:
             session.token_ids.add(caller.token_id)
         return session.is_open

@@ -141,6 +141,7 @@ class Tokens:
         return {each: self._check("token.id = ?", each) for each in token_ids}
 
     def _check(self, condition: str, *values: bytes | str) -> Caller | Rejection:
+        checked_at = time.monotonic()
         rows = self._database.read(
             f"SELECT token.id, name, role, disabled, {_REVOKED}, token.expires, groups_unknown, "
             f"provider_groups, groups_expire FROM {_WITH_PARENT} JOIN users ON name = token.user "
@@ -155,4 +156,4 @@ class Tokens:
         if expires <= time.time():
             return Rejection("token_expired", name)
         live, lapsed = live_and_lapsed(*membership)
-        return Caller(name, role, token_id, live, lapsed, bool(unknown))
+        return Caller(name, role, token_id, live, lapsed, bool(unknown), checked_at)

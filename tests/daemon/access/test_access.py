@@ -2,6 +2,8 @@ import asyncio
 
 import pytest
 
+from readroom_daemon.accounts.authenticator import JUST_CHECKED_SECONDS
+from tests.support.clock import skip_ahead
 from tests.support.deployment import eventually
 from tests.support.repos import commit, git
 from tests.support.scripted_ollama import Reply
@@ -142,3 +144,25 @@ async def test_tokens_are_stored_only_as_hashes(shop):
     stored = b"".join(path.read_bytes() for path in shop.home.root.rglob("*") if path.is_file())
     assert shop.alice.token_id.encode() in stored
     assert shop.alice.token[3:].encode() not in stored
+
+
+async def test_a_token_that_is_revoked_while_a_body_arrives_runs_no_tool(shop, monkeypatch):
+    session = await shop.alice.open()
+    checked, recognize = asyncio.Event(), shop.app.authenticator.recognize
+
+    async def recognize_and_tell(*arguments):
+        found = await recognize(*arguments)
+        checked.set()
+        return found
+
+    async def slow_body():
+        yield b'{"path": '
+        await checked.wait()
+        await skip_ahead(monkeypatch, JUST_CHECKED_SECONDS)
+        shop.accounts.revoke_token(shop.alice.token_id)
+        yield b'"billing/tax.py"}'
+
+    monkeypatch.setattr(shop.app.authenticator, "recognize", recognize_and_tell)
+    path = f"sessions/{session}/tools/read_file"
+    assert (await shop.alice.request("POST", path, data=slow_body())).status == 404
+    assert shop.audit("tool.called") == []
