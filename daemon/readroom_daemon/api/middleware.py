@@ -15,6 +15,7 @@ from readroom_daemon.api.metrics import METRICS_KEY
 from readroom_daemon.api.routing import json_response
 from readroom_daemon.core.errors import BusyError, ForbiddenError
 from readroom_daemon.core.settings import LOOPBACK
+from readroom_daemon.core.tasks import Pacer
 
 log = structlog.get_logger()
 
@@ -64,14 +65,13 @@ async def same_site(request: web.Request, handler: Handler) -> web.StreamRespons
 
 
 def pacing(urgent_path: str) -> Middleware:
-    """Starts requests one at a time, so that a crowd cannot make a turn of the event loop long."""
-    door = asyncio.Lock()
+    """Starts requests one at a time. Those for `urgent_path` never wait behind a crowd."""
+    pacer = Pacer()
 
     @web.middleware
     async def pace(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path != urgent_path:
-            async with door:
-                await asyncio.sleep(0)
+            await pacer.wait()
         return await handler(request)
 
     return pace

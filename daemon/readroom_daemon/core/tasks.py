@@ -20,3 +20,14 @@ async def paced(items: Iterable[T]) -> AsyncIterator[T]:
     for item in items:
         await asyncio.sleep(0)
         yield item
+
+
+class Pacer:
+    """Lets tasks go on one in each turn of the event loop, so that a crowd cannot make one long."""
+
+    def __init__(self) -> None:
+        self._door = asyncio.Lock()
+
+    async def wait(self) -> None:
+        async with self._door:
+            await asyncio.sleep(0)

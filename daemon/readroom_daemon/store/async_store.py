@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
+from readroom_daemon.core.tasks import Pacer
 from readroom_daemon.core.threads import Threads
 from readroom_daemon.store.store import Store
 
@@ -17,9 +18,12 @@ class AsyncStore:
         self._store = store
         self._reader = Threads("store-read", 1)
         self._writer = Threads("store-write", 1)
+        self._pacer = Pacer()
 
     async def read(self, query: Callable[[Store], T]) -> T:
-        return await self._reader.run(query, self._store)
+        found = await self._reader.run(query, self._store)
+        await self._pacer.wait()  # Under load, many reads finish in one turn of the event loop.
+        return found
 
     async def write(self, change: Callable[[Store], T]) -> T:
         """Writes run in the order in which they were asked for."""
