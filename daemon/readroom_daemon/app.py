@@ -104,14 +104,13 @@ class App:
             store, authorizer, policy, sources, audit, retention_days
         )
         self.pool = SandboxPool(self.runtime, self.snapshots, settings)
-        notices = Notices(policy, sources)
         self.sessions = Sessions(
             authenticator=self.authenticator,
             authorizer=authorizer,
             targets=Targets(authorizer, sources, self.snapshots, self.conversations, audit),
             pool=self.pool,
             conversations=self.conversations,
-            notices=notices,
+            notices=Notices(policy, sources),
             audit=audit,
             settings=settings,
         )
@@ -144,7 +143,7 @@ class App:
             authorizer=authorizer,
             catalog=self.catalog,
             implicit=self._implicit,
-            notices=notices,
+            sessions=self.sessions,
             tools=self.tools,
             questions=self.questions,
         )

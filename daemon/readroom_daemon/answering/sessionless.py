@@ -14,7 +14,7 @@ from readroom_daemon.core.caller import Caller
 from readroom_daemon.core.notice import Notice
 from readroom_daemon.repos.catalog import RepoCatalog, RepoList
 from readroom_daemon.sessions.implicit import ImplicitSessions
-from readroom_daemon.sessions.notices import Notices
+from readroom_daemon.sessions.sessions import Sessions
 from readroom_daemon.snapshots.build_queue import ProgressListener
 from readroom_daemon.snapshots.snapshot import BuildProgress
 from readroom_daemon.tools.registry import Tool, tools_for
@@ -36,7 +36,7 @@ class SessionlessClients:
     authorizer: Authorizer
     catalog: RepoCatalog
     implicit: ImplicitSessions
-    notices: Notices
+    sessions: Sessions
     tools: ToolRunner
     questions: Questions
 
@@ -59,7 +59,7 @@ class SessionlessClients:
     ) -> tuple[Result, list[Notice]]:
         async with self.implicit.session(caller, where.repo, where.ref, tell) as session:
             result = await self.tools.call_in(session, tool, arguments)
-            return result, await self.notices.about(session, just_resolved=True)
+            return result, await self.sessions.notices(session, just_resolved=True)
 
     async def ask(
         self,

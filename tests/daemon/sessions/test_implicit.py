@@ -1,4 +1,4 @@
-"""The sessions that are lent to clients which open none."""
+"""The sessions that the daemon opens for clients which open none."""
 
 import asyncio
 
