@@ -15,7 +15,6 @@ from readroom_daemon.audit.events import Event
 
 TIME = slice(len('{"time":"'), len('{"time":"2000-01-01T00:00:00.000000Z'))
 DAY = slice(TIME.start, TIME.start + len("2000-01-01"))
-USER_START = TIME.stop + len('",')
 
 # JSON allows these bare, but some readers break lines at them and terminals obey them.
 _UNSAFE = re.compile(r"[\x80-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")

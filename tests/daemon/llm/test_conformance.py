@@ -137,5 +137,7 @@ async def test_cancelling_stops_the_model(host):
     asking = asyncio.create_task(parts_of(host))
     await host.server.until(lambda: host.server.active)
     asking.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await asking
     await host.server.until(lambda: host.server.abandoned)
-    assert asking.cancelled()
+    assert host.server.active == 0
