@@ -36,6 +36,9 @@ class Access(msgspec.Struct, frozen=True):
     rules: PathRules
     history: PathRules | None = None
 
+    def has_history(self) -> bool:
+        return self.history is not None
+
     def covers(self, other: "Access") -> bool:
         """True only if nothing that `other` allows is lost."""
         keeps_history = other.history is None or (

@@ -66,13 +66,16 @@ class Authenticator:
         return await self._store.read(lambda store: store.tokens.recognize(secret, kind))
 
     async def recheck(
-        self, token_ids: list[str], caller: Caller | None = None
+        self, token_ids: set[str], caller: Caller | None = None
     ) -> Mapping[str, Caller | Rejection]:
         """How each of these tokens stands now.
 
         A request need not look its own `caller` up twice, unless something has delayed it since.
         """
-        is_fresh = caller and time.monotonic() - caller.checked_at < JUST_CHECKED_SECONDS
-        if caller and is_fresh and token_ids == [caller.token_id]:
+        if (
+            caller
+            and token_ids == {caller.token_id}
+            and time.monotonic() - caller.checked_at < JUST_CHECKED_SECONDS
+        ):
             return {caller.token_id: caller}
         return await self._store.read(lambda store: store.tokens.recheck(token_ids))

@@ -156,7 +156,7 @@ def _reads(policy: Policy, principal: Principal) -> list[ReadableRepo]:
             repo=repo,
             paths=access.rules.paths,
             exclude=access.rules.exclude,
-            history=access.history is not None,
+            history=access.has_history(),
             through=policy.granted_through(principal, repo),
         )
         for repo, access in policy.readable(principal).items()

@@ -44,7 +44,7 @@ class RepoCatalog:
         readable = await self.authorizer.readable(caller)
         return RepoList(
             [
-                RepoInfo(name, repo.ref, access.history is not None, self.sources.status(repo))
+                RepoInfo(name, repo.ref, access.has_history(), self.sources.status(repo))
                 for name, (repo, access) in readable.items()
             ]
         )

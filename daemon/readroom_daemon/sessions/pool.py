@@ -117,7 +117,7 @@ class SandboxPool:
             is_old = now - self._spares[snapshot].since > self._settings.limits.idle_seconds
             if is_old or snapshot.withdrawn or snapshot.outdated:
                 self._drop(self._spares.pop(snapshot))
-        is_wanted = any(session.scope.access.history is not None for session in sessions)
+        is_wanted = any(session.scope.access.has_history() for session in sessions)
         if is_wanted and self._settings.sandbox.spares and None not in self._spares:
             self._add_spare(None)
         cutoff = now - HISTORY_IDLE_SECONDS

@@ -146,7 +146,7 @@ class Sessions:
         used = {session: list(session.token_ids) for session in sessions}
         # Taken before the wait, so that a call which loses its worker meanwhile reports why.
         lost = {session for session in sessions if not session.worker.alive}
-        all_ids = [each for ids in used.values() for each in ids]
+        all_ids = {each for ids in used.values() for each in ids}
         holders = await self._authenticator.recheck(all_ids, caller)
         for session, token_ids in used.items():
             lapse = await self._lapse(session.scope, [holders[each] for each in token_ids])

@@ -10,15 +10,10 @@ from readroom_daemon.repos.history.log import log
 from readroom_daemon.repos.history.reader import HistoryReader, no_history
 from readroom_daemon.repos.sources import has_refs
 from readroom_daemon.tools.context import ToolContext
-from readroom_policies.policy import Access
 from readroom_sandbox.host.runtime import SandboxError
 from readroom_sandbox.protocol.history import History, HistoryResult
 from readroom_sandbox.protocol.paths import clean_path
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
-
-
-def has_history(access: Access) -> bool:
-    return access.history is not None
 
 
 async def run_history(context: ToolContext, call: History) -> HistoryResult:

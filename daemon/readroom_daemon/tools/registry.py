@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from readroom_daemon.tools.context import ToolContext
-from readroom_daemon.tools.history import has_history, run_history
+from readroom_daemon.tools.history import run_history
 from readroom_daemon.tools.history_rendering import render_history
 from readroom_daemon.tools.rendering import (
     render_definitions,
@@ -52,7 +52,7 @@ TOOLS = _by_name(
     Tool(ListFiles, render_listing),
     Tool(FindCode, render_passages),
     Tool(Outline, render_definitions),
-    Tool(History, render_history, execute=run_history, needs=has_history),
+    Tool(History, render_history, execute=run_history, needs=Access.has_history),
 )
 
 
