@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import Self
 
 import stringzilla
 from pyroaring import BitMap
 
-from readroom_sandbox.guest.files import LINE_CHARS, Files, Folder, clip
+from readroom_sandbox.guest.files import LINE_CHARS, Files, clip
 from readroom_sandbox.guest.mounted import MountedSnapshot
-from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.grams import grams_of
+from readroom_sandbox.guest.search.live import LiveBlocks
 from readroom_sandbox.guest.search.matchers import LiteralMatcher, Matcher, RegexMatcher
 from readroom_sandbox.guest.search.path_filter import PathFilter
 from readroom_sandbox.guest.search.regex import PatternError
@@ -32,24 +31,14 @@ _BATCHES_WORTH_SHARING = 8
 class SearchIndex:
     """A snapshot's search index, open for queries."""
 
-    def __init__(self, files: Files, index: Folder) -> None:
-        folder = Path(index)
-        extents = layout.load(folder / layout.MANIFEST, layout.SearchManifest).extents
-        segments = {
-            number: SearchSegment(folder, number) for number in {e.segment for e in extents}
-        }
+    def __init__(self, files: Files, live: LiveBlocks) -> None:
         self._path_filter = lru_cache(maxsize=8)(partial(PathFilter, files=files))
-        self._current = {segment: BitMap() for segment in segments.values()}
-        self._order: list[tuple[SearchSegment, int, int]] = []
-        for extent in extents:
-            segment = segments[extent.segment]
-            first, end = segment.file_starts[extent.start], segment.file_starts[extent.end]
-            self._current[segment].add_range(first, end)
-            self._order.append((segment, first, end))
+        self._current = live.by_segment
+        self._order = live.in_order
 
     @classmethod
     def open(cls, snapshot: MountedSnapshot) -> Self:
-        return cls(snapshot.files, f"{snapshot.index}/search")
+        return cls(snapshot.files, snapshot.shared(LiveBlocks.open))
 
     def search(self, call: SearchCode) -> SearchResult:
         matcher = _matcher(call)

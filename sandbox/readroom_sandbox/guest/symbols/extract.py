@@ -1,9 +1,7 @@
 """Finds a file's definitions: with a grammar where there is one, and otherwise with patterns."""
 
-import re
-
 from readroom_sandbox.guest.symbols import plain
-from readroom_sandbox.guest.symbols.formats import FileFormat, extension_of, format_of
+from readroom_sandbox.guest.symbols.formats import FileFormat, format_of, written_as
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
 from readroom_sandbox.guest.symbols.isolation import parse_in_subprocess
 from readroom_sandbox.guest.symbols.symbol import Symbol
@@ -12,15 +10,13 @@ from readroom_sandbox.guest.symbols.symbol import Symbol
 MAX_PARSED_CHARS = 2**20
 MAX_SCANNED_CHARS = 32 * 2**20
 
-_CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
-
 
 def symbols_of(path: str, text: str) -> list[Symbol]:
     """The file's definitions in order of appearance, `plain.MAX_SYMBOLS` at most."""
     text = text[:MAX_SCANNED_CHARS]
     match format_of(path, text):
         case FileFormat.CODE:
-            return _code_symbols(extension_of(path), text)[: plain.MAX_SYMBOLS]
+            return _code_symbols(written_as(path, text), text)[: plain.MAX_SYMBOLS]
         case FileFormat.PROSE:
             return plain.headings(text)
         case FileFormat.SETTINGS:
@@ -42,8 +38,7 @@ def _code_symbols(extension: str, text: str) -> list[Symbol]:
     if is_macro_table(text):
         return plain.plain_symbols(plain.MACROS, text)
     if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
-        is_cpp_header = extension == "h" and _CPP_ONLY.search(text)
-        symbols = parse_in_subprocess("cpp" if is_cpp_header else extension, text.encode())
+        symbols = parse_in_subprocess(extension, text.encode())
         if symbols is not None:
             return symbols
     return plain.plain_symbols(plain.CODE, text)

@@ -1,5 +1,6 @@
 """Tells code, prose and settings apart by a file's name."""
 
+import re
 from enum import Enum, auto
 
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
@@ -34,11 +35,18 @@ _FORMATS = {
     for extension in extensions.split()
 }
 _PROSE_NAMES = ("readme", "license", "licence", "copying", "install", "news", "change", "authors")
+_CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
 
 
 def extension_of(path: str) -> str:
     stem, _, extension = path.rpartition("/")[2].rpartition(".")
     return extension.lower() if stem else ""
+
+
+def written_as(path: str, text: str) -> str:
+    """The usual extension of the file's language, which is not always the file's own."""
+    extension = extension_of(path)
+    return "cpp" if extension == "h" and _CPP_ONLY.search(text) else extension
 
 
 def format_of(path: str, text: str) -> FileFormat:

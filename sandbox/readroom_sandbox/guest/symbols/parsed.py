@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -10,6 +11,7 @@ from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
+_QUERIES = Path(__file__).with_name("queries")
 _QUALIFIER = re.compile(r"::|\.")
 _DECORATION = re.compile(r"(?<!operator)(?<!<)[<\[].*[>\]]|\.prototype$|^[*&:\s]+", re.DOTALL)
 
@@ -21,14 +23,13 @@ def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
 @cache
 def _load(grammar: Grammar) -> tuple[Parser, Query]:
     language = Language(getattr(lazy.grammar_module(grammar.module), grammar.entry)())
-    return Parser(language), Query(language, grammar.patterns)
+    patterns = ((_QUERIES / f"{name}.scm").read_text() for name in grammar.queries.split())
+    return Parser(language), Query(language, "\n".join(patterns))
 
 
 def _matches(grammar: Grammar, source: bytes) -> list[tuple[int, dict[str, list[Node]]]]:
     parser, query = _load(grammar)
-    cursor = QueryCursor(query)
-    cursor.set_max_start_depth(grammar.max_depth)
-    return cursor.matches(parser.parse(source).root_node)
+    return QueryCursor(query).matches(parser.parse(source).root_node)
 
 
 def _definitions(grammar: Grammar, source: bytes) -> Iterator[tuple[int, int, Symbol]]:

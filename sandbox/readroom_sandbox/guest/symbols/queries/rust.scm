@@ -1,0 +1,14 @@
+(function_item name: (_) @name) @function
+(function_signature_item name: (_) @name) @declaration
+(struct_item name: (_) @name) @struct
+(union_item name: (_) @name) @union
+(enum_item name: (_) @name) @enum
+(enum_variant name: (_) @name) @constant
+(trait_item name: (_) @name) @trait
+(type_item name: (_) @name) @type
+(impl_item type: (_) @name) @impl
+(mod_item name: (_) @name) @namespace
+(macro_definition name: (_) @name) @macro
+(const_item name: (_) @name) @constant
+(static_item name: (_) @name) @constant
+(field_declaration name: (_) @name) @field
