@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     import msgspec
     import platformdirs
     import structlog
-    from bs4 import dammit
 
     from readroom_daemon.access import policy_file
     from readroom_daemon.accounts import editor as account_editor
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from readroom_daemon.server import listening as server
     from readroom_policies import errors as policy_errors
     from readroom_policies import schema as policy_schema
+    from readroom_sandbox.protocol import decoding
 else:
 
     def __getattr__(name: str) -> object:

@@ -14,7 +14,7 @@ from readroom_daemon import lazy
 from readroom_daemon.cli.display import Display
 from readroom_daemon.cli.operator import require_linux, tell
 from readroom_daemon.cli.output import json_option, print_json, print_table, visible
-from readroom_daemon.cli.piped import piped_attachments, piped_text
+from readroom_daemon.cli.piped import piped_attachments, piped_lines
 from readroom_daemon.core.errors import ReadroomError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def login(url: str) -> None:
     token = os.environ.get("READROOM_TOKEN") or (
         click.prompt("Token", hide_input=True, err=True)
         if sys.stdin.isatty()
-        else piped_text().read()
+        else "".join(piped_lines())
     )
     client = lazy.client.Client(url.rstrip("/"), token.strip())
     name = client.call("GET", "/me")["name"]
@@ -170,7 +170,7 @@ def _put(
 
 def _questions() -> Iterator[str]:
     if not sys.stdin.isatty():
-        yield from filter(None, map(str.strip, piped_text()))
+        yield from filter(None, map(str.strip, piped_lines()))
         return
     if sys.platform != "win32":  # Its console edits lines by itself.
         _ = lazy.readline  # Importing it gives input() editing and history.

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import threading
+from collections.abc import Iterator
 from typing import cast
 
 import click
@@ -12,17 +13,20 @@ from readroom_daemon import lazy
 from readroom_daemon.cli.operator import tell
 
 MAX_BYTES = 500_000
-ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 HINT_SECONDS = 3
 HINT = "Waiting for the piped input to end. To attach nothing, add `</dev/null`."
 
 
-def piped_text() -> io.TextIOWrapper:
-    """For reading by the line. PowerShell writes a BOM or UTF-16, which Python would misread."""
+def piped_lines() -> Iterator[str]:
+    """Each line as it arrives, so that a program can wait for one answer before it asks again."""
     stdin, stream = cast(io.TextIOWrapper, sys.stdin), cast(io.BufferedReader, sys.stdin.buffer)
     encoding = json.detect_encoding(stream.peek(4))
-    stdin.reconfigure(encoding=encoding, errors="replace", newline=None)
-    return stdin
+    if encoding.startswith("utf-8"):
+        for line in stream:
+            yield from _decoded(line).removesuffix("\n").split("\n")
+    else:  # PowerShell writes UTF-16, which cannot be split into lines before it is decoded.
+        stdin.reconfigure(encoding=encoding, errors="replace", newline=None)
+        yield from (line.removesuffix("\n") for line in stdin)
 
 
 def piped_attachments() -> list[dict[str, str]]:
@@ -38,7 +42,11 @@ def piped_attachments() -> list[dict[str, str]]:
         return []
     if len(content) > MAX_BYTES:
         raise click.ClickException(f"The piped input is over {MAX_BYTES:,} bytes. Send less.")
-    text = lazy.dammit.UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
-    if "\0" in text:
+    return [{"name": "piped input", "text": _decoded(content)}]
+
+
+def _decoded(content: bytes) -> str:
+    text = lazy.decoding.decode(content)
+    if text is None:
         raise click.ClickException("The piped input is not text.")
-    return [{"name": "piped input", "text": text.replace("\r\n", "\n")}]
+    return text

@@ -6,17 +6,17 @@ around each, so time is linear in the text.
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import re2
 
 from readroom_policies.masking import assignments, blocks, idioms, notebooks, urls, vendors
 from readroom_policies.masking.rules import CharRange, Rule, ScannedText, re2_options
 
-__all__ = ["MASKER_VERSION", "REDACTED", "mask"]
+__all__ = ["MASKER_VERSION", "REDACTED", "mask", "mask_cells"]
 
 # Part of every snapshot's key: raise it whenever any text would be masked differently.
-MASKER_VERSION = 2
+MASKER_VERSION = 3
 REDACTED = "[REDACTED]"
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -31,10 +31,20 @@ def mask(path: str, text: str) -> str:
     return "".join(line + end for line, end in zip(lines, ends, strict=True))
 
 
+def mask_cells(texts: Sequence[tuple[str, bool]]) -> list[str]:
+    """Masks a notebook's cells and outputs. Each comes with whether it is code."""
+    found = notebooks.find_in_cells(texts, _secrets)
+    return [_redacted(text, spans) for (text, _), spans in zip(texts, found, strict=True)]
+
+
 def _masked(scanned: ScannedText) -> str:
-    text, spans = scanned.text, _secrets(scanned)
+    spans = _secrets(scanned)
     if scanned.path.lower().endswith(".ipynb"):
         spans += notebooks.find(scanned, _secrets)
+    return _redacted(scanned.text, spans)
+
+
+def _redacted(text: str, spans: list[CharRange]) -> str:
     pieces, shown_from = [], 0
     for start, end in _merge(sorted(spans)):
         pieces += [text[shown_from:start], re.sub(r"\S.*", REDACTED, text[start:end])]

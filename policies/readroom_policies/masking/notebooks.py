@@ -1,11 +1,12 @@
 """Finds the secrets in a Jupyter notebook, whose cells and outputs are texts inside JSON strings.
 
-Each text is decoded and read as a file would be. What is found is then traced back to the JSON.
+Each text is decoded and read as a file would be. Where the JSON itself is shown, as a broken
+notebook's is, what is found is then traced back to it.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from readroom_policies.masking.rules import CharRange, ScannedText, compiled
@@ -61,18 +62,23 @@ class _Text:
 
 
 def find(notebook: ScannedText, find_in: Finder) -> Iterator[CharRange]:
-    printed: list[_Text] = []
-    secrets: dict[str, None] = {}
-    for text, is_code in _texts(notebook):
-        spans = list(_in_code(text.decoded, find_in) if is_code else _in(text.decoded, find_in))
+    texts = list(_texts(notebook))
+    found = find_in_cells([(text.decoded, is_code) for text, is_code in texts], find_in)
+    for (text, _), spans in zip(texts, found, strict=True):
         yield from text.in_notebook(spans)
-        secrets |= dict.fromkeys(text.decoded[start:end] for start, end in spans)
-        printed += [] if is_code else [text]
+
+
+def find_in_cells(texts: Sequence[tuple[str, bool]], find_in: Finder) -> list[list[CharRange]]:
+    """The secrets in each of a notebook's decoded texts, which comes with whether it is code."""
+    found = [list((_in_code if is_code else _in)(text, find_in)) for text, is_code in texts]
+    paired = list(zip(texts, found, strict=True))
+    secrets = dict.fromkeys(text[start:end] for (text, _), spans in paired for start, end in spans)
     # A cell that ends in `password` prints the value with no name beside it.
     if echoes := [each for each in secrets if len(each) >= _SHORTEST_ECHO][:_MOST_ECHOES]:
         echo = re.compile("|".join(map(re.escape, sorted(echoes, key=len, reverse=True))))
-        for text in printed:
-            yield from text.in_notebook([each.span() for each in echo.finditer(text.decoded)])
+        for (text, is_code), spans in paired:
+            spans += [] if is_code else [each.span() for each in echo.finditer(text)]
+    return found
 
 
 def _texts(notebook: ScannedText) -> Iterator[tuple[_Text, bool]]:

@@ -20,7 +20,7 @@ _CODE = (
     "hs java jl js jsx kt kts less lua m m4 mjs ml mm mts nim php pl pm proto py pyi pyx r rb rs "
     "s scala scss sql svelte swift tf ts tsx vb vue zig"
 )
-_PROSE = "adoc htm html ipynb markdown md mdx po pot rst tex txt"
+_PROSE = "adoc docx htm html ipynb markdown md mdx odt pdf po pot pptx rst tex txt"
 _TRANSLATIONS = (
     r"(?i)(?:^|/)(?:locales?|i18n|l10n|lang(?:uage)?s?|translations?|values-[a-z]{2}(?:-r\w\w)?"
     r"|[\w-]+\.lproj)/|messages[_.]|\.(?:po|arb|ftl|resx|strings|xlf|xliff)$"

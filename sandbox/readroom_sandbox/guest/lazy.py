@@ -4,7 +4,7 @@ Everything else imports at the top of its module. What is here is slow to load, 
 never need it, or do not need it to answer their first Ping.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from types import ModuleType
 
@@ -17,6 +17,12 @@ def guest_module(name: str) -> ModuleType:
 def grammar_module(name: str) -> ModuleType:
     """The tree-sitter package for one language."""
     return import_module(name)
+
+
+def document_reader(name: str) -> Callable[[bytes], Iterator[str]]:
+    """The reader named `pdf` or `office`. PDFium is large."""
+    reader: Callable[[bytes], Iterator[str]] = guest_module(f"documents.{name}").parts_of
+    return reader
 
 
 def dense_line_counter() -> Callable[[bytes, bytes], int]:

@@ -18,20 +18,23 @@ import readroom_policies
 import readroom_sandbox
 from readroom_sandbox.host import libraries
 
-GRAMMARS = "c c-sharp cpp go java javascript kotlin php python ruby rust swift typescript"
+GRAMMARS = (
+    "bash c c-sharp cpp dart elixir go hcl java javascript kotlin lua php python ruby rust scala "
+    "swift typescript"
+)
 GUEST_DISTRIBUTIONS = (
-    "beautifulsoup4",
+    "chardet",
     "google-re2",
     "markdown-it-py",
     "mdurl",
     "msgspec",
     "numpy",
     "pygments",
+    "pypdfium2",
     "pyroaring",
     "pystemmer",
     "rapidfuzz",
     "rurex",
-    "soupsieve",
     "stringzilla",
     "tree-sitter",
     "typing-extensions",

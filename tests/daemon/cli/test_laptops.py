@@ -33,11 +33,8 @@ async def printed_on(platform, *arguments, **options):
 
 @ON_EACH
 def test_a_laptop_installs_only_packages_that_have_wheels_for_it(platform):
-    """All are pure Python but msgspec. `scripts/check-wheels` asks the registry."""
-    assert laptop.installed_on(platform) == {
-        *("beautifulsoup4", "soupsieve", "typing-extensions"),
-        *("click", "msgspec", "platformdirs"),
-    }
+    """All but msgspec have a pure Python wheel. `scripts/check-wheels` asks the registry."""
+    assert laptop.installed_on(platform) == {"chardet", "click", "msgspec", "platformdirs"}
 
 
 @ON_EACH
@@ -87,7 +84,10 @@ async def test_what_powershell_pipes_arrives_as_the_same_text(shop, ollama, enco
 async def test_a_piped_file_in_a_code_page_arrives_as_the_same_text(shop, ollama):
     await printed_on("win32", "login", shop.url, stdin=shop.alice.token.encode())
     await printed_on("win32", "ask", "shop", "Review this", stdin="café = 3 €".encode("cp1252"))
-    assert "café = 3 €" in prompt_of(ollama.requests[0])
+    await printed_on("win32", "chat", "shop", stdin="Où est la taxe?\r\n".encode("cp1252"))
+    asked, chatted = map(prompt_of, ollama.requests)
+    assert "café = 3 €" in asked
+    assert "Où est la taxe?" in chatted
 
 
 @ON_EACH

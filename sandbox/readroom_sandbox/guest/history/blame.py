@@ -12,13 +12,15 @@ from readroom_sandbox.protocol.history import (
     Blame,
     BlamedLine,
     BlameStep,
-    FileVersion,
     FinishBlame,
     StartBlame,
     TraceLines,
     Tracing,
 )
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
+
+# A version that is left out for one of these may have had the lines, so their commit is unknown.
+_MAY_HOLD_LINES = ("too_large", "encrypted", "extraction_failed")
 
 
 class _LineRange(NamedTuple):
@@ -71,22 +73,19 @@ class Blamer:
         return Blame(lines, len(self._lines))
 
     def _pass_on(self, step: BlameStep, suspect: _Suspect) -> None:
-        kept = suspect.ranges
+        kept, unread = suspect.ranges, False
         for place, version in step.parents.items():
-            older = self._readable(version)
+            try:
+                older = self._versions.lines(version)
+            except LeftOutError as left_out:
+                unread |= left_out.reason in _MAY_HOLD_LINES
+                continue
             moved, kept = _divide(kept, shared_blocks(older, suspect.lines))
             if moved:
                 self._suspects.setdefault(place, _Suspect(older, [])).ranges.extend(moved)
-        unread = any(version.flaw == "too_large" for version in step.parents.values())
         for start, stop, shift in kept:
             numbers = range(start + shift, stop + shift)
             self._commits |= dict.fromkeys(numbers, None if unread else step.commit)
-
-    def _readable(self, version: FileVersion) -> list[str]:
-        try:
-            return self._versions.lines(version)
-        except LeftOutError:
-            return []
 
 
 def _divide(

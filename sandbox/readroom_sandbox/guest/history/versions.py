@@ -21,6 +21,8 @@ class VersionCache:
         """Raises `LeftOutError` for what a snapshot would not hold."""
         if version.flaw:
             raise LeftOutError(version.flaw)
+        if not version.content:  # As before a file was added. An empty PDF would be left out.
+            return []
         key = version.path, hashlib.sha256(version.content).digest()
         if (text := self._masked.get(key)) is None:
             text = self._masked[key] = admit(SourceFile(version.path, version.content))

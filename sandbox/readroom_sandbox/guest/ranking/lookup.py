@@ -12,6 +12,9 @@ from readroom_sandbox.guest.symbols.symbol import MENTIONS, Symbol
 Located = tuple[str, Symbol]
 
 _QUALIFIER = re.compile(r"::|->|[.#\\]")
+_QUOTES = re.compile(r'["`\[\]]')
+# Owners that a use spells otherwise than the definition: Terraform's, and SQL's default schemas.
+_ALSO_WRITTEN = {"var": "variable", "local": "locals", "public": "", "dbo": ""}
 _STEPS = re.compile(r"[/.]")
 _TIERS = {FileRole.SOURCE: 0, FileRole.HEADER: 0, FileRole.TEST: 2, FileRole.COPY: 3}
 
@@ -21,9 +24,11 @@ def locate(
 ) -> Iterator[Located]:
     """Likeliest first. Files are decoded only as needed, since a name may have thousands."""
     whole = symbol.strip().removesuffix("()")
-    *owners, name = _QUALIFIER.split(whole)
+    *owners, name = _QUALIFIER.split(_QUOTES.sub("", whole))
     if owners:
         yield from _members(_holders(segments, name, path), owners[-1], name)
+    elif name != whole and not _holders(segments, whole, path):
+        whole = name  # It was quoted, as SQL's names may be.
     # A heading or a setting may have a dot in its own name.
     yield from _named(_holders(segments, whole, path), whole)
 
@@ -40,17 +45,17 @@ def _holders(segments: Sequence[RankingSegment], name: str, path: str | None) ->
 
 def _members(files: list[IndexedFile], owner: str, name: str) -> Iterable[Located]:
     """The owner is a type, or failing that a module, which is a file or a folder."""
+    spellings = {symbol_term(owner), _ALSO_WRITTEN.get(owner, symbol_term(owner))}
     mentions = {
         (segment, file)
         for segment in {each.segment for each in files}
         for term in terms_in(owner)[-1:]
+        if len(spellings) == 1
         for file, _ in segment.files_with(term, TermField.BODY)
     }
     likely = (each for each in files if not mentions or (each.segment, each.file) in mentions)
     owned = [
-        each
-        for each in _in_any_spelling(likely, name)
-        if symbol_term(each[1].owner) == symbol_term(owner)
+        each for each in _in_any_spelling(likely, name) if symbol_term(each[1].owner) in spellings
     ]
     modules = [each for each in files if owner in each.path and owner in _STEPS.split(each.path)]
     return [each for each in owned if each[1].name == name] or owned or _named(modules, name)

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
+from readroom_sandbox.guest.symbols.kernels import notebook_extension
 
 
 class FileFormat(Enum):
@@ -15,7 +16,10 @@ class FileFormat(Enum):
     DATA = auto()
 
 
-_PROSE = "md markdown mdx rst txt adoc asciidoc rdoc org pod tex texi textile 1 3 5 7 8"
+_PROSE = (
+    "md markdown mdx rst txt adoc asciidoc rdoc org pod tex texi textile 1 3 5 7 8 "
+    "pdf docx pptx odt"
+)
 _SETTINGS = (
     "toml yml yaml json jsonc json5 ini cfg conf config properties env xml cmake mk mak am ac in "
     "m4 gradle bazel bzl build mod csproj vcxproj sln props targets plist neon dist cabal sbt "
@@ -36,6 +40,21 @@ _FORMATS = {
 }
 _PROSE_NAMES = ("readme", "license", "licence", "copying", "install", "news", "change", "authors")
 _CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
+_SHEBANG = re.compile(r"#! ?\S*/(?:env(?: +(?:-\S+|\w+=\S*))* +)?([a-z-]+)")
+_INTERPRETERS = {
+    interpreter: extension
+    for extension, interpreters in {
+        "sh": "sh bash dash ash ksh",
+        "py": "python pypy uv",
+        "js": "node nodejs",
+        "ts": "deno bun tsx ts-node",
+        "rb": "ruby",
+        "php": "php",
+        "lua": "lua luajit",
+        "exs": "elixir",
+    }.items()
+    for interpreter in interpreters.split()
+}
 
 
 def extension_of(path: str) -> str:
@@ -46,13 +65,17 @@ def extension_of(path: str) -> str:
 def written_as(path: str, text: str) -> str:
     """The usual extension of the file's language, which is not always the file's own."""
     extension = extension_of(path)
+    if extension == "ipynb":
+        return notebook_extension(text) or extension
+    if extension not in GRAMMARS and (shebang := _SHEBANG.match(text, 0, 200)):
+        return _INTERPRETERS.get(shebang[1], extension)
     return "cpp" if extension == "h" and _CPP_ONLY.search(text) else extension
 
 
 def format_of(path: str, text: str) -> FileFormat:
     """An unknown extension is taken for code, so that any language ranks as code."""
     name, extension = path.rpartition("/")[2], extension_of(path)
-    if extension in GRAMMARS or text.startswith("#!"):
+    if extension in GRAMMARS or text.startswith("#!") or notebook_extension(text):
         return FileFormat.CODE
     if name.lower().startswith(("cmakelists", "requirements", "makefile", "dockerfile", "kconfig")):
         return FileFormat.SETTINGS

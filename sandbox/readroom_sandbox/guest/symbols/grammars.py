@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from readroom_sandbox.guest.symbols import simplify
+from readroom_sandbox.guest.symbols import components, simplify
 
 
 class Grammar(Struct, frozen=True):
@@ -41,6 +41,15 @@ GRAMMARS = {
         "php": Grammar("tree_sitter_php", "php", "language_php"),
         "kt kts": Grammar("tree_sitter_kotlin", "kotlin"),
         "swift": Grammar("tree_sitter_swift", "swift"),
+        "scala sc": Grammar("tree_sitter_scala", "scala"),
+        "dart": Grammar("tree_sitter_dart", "dart"),
+        "ex exs": Grammar("tree_sitter_elixir", "elixir"),
+        "lua": Grammar("tree_sitter_lua", "lua"),
+        "sh bash ksh": Grammar("tree_sitter_bash", "bash"),
+        "tf tfvars tofu hcl nomad": Grammar("tree_sitter_hcl", "hcl"),
+        "vue svelte": Grammar(
+            "tree_sitter_typescript", _TYPESCRIPT, "language_typescript", components.scripts_only
+        ),
     }.items()
     for extension in extensions.split()
 }

@@ -220,17 +220,20 @@ SAMPLES = {
     ),
     "a.ex": (
         "defmodule Shop.Cart do\n  def total(cart) do\n    0\n  end\n  defp empty?(c), do: c\nend",
-        "module Cart, function Cart.total, function Cart.empty?",
+        "module Shop.Cart, function Cart.total, function Cart.empty?",
     ),
     "A.scala": (
         "final case class Cart(size: Int) {\n  override def total: Int = 0\n}",
-        "type Cart, method Cart.total",
+        "class Cart, field Cart.size, method Cart.total",
     ),
-    "a.lua": ("local function pay()\nend\nfunction M.total()\nend", "function pay, function total"),
+    "a.lua": (
+        "local function pay()\nend\nfunction M.total()\nend",
+        "function pay, function M.total",
+    ),
     "a.hs": ("data Cart = Cart\ntotal :: Cart -> Int\ntotal _ = 0", "type Cart, function total"),
     "a.dart": (
         "class Cart {\n  Future<int> total(int a) async {\n    if (a) {\n    }\n  }\n}",
-        "type Cart, method Cart.total",
+        "class Cart, method Cart.total",
     ),
     "a.zig": (
         "pub const Cart = struct {\n    pub fn total() u8 {\n    }\n};",

@@ -1,0 +1,1 @@
+"""Gives the text of notebooks, PDFs and office documents."""

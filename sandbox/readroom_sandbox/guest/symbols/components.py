@@ -1,0 +1,20 @@
+"""Finds the scripts in a Vue or Svelte component, for TypeScript's grammar to parse."""
+
+import re
+
+# Each alternative matches whenever it starts, so that unclosed tags cannot make the scan quadratic.
+_SCRIPT_OR_COMMENT = re.compile(
+    rb"""<!--.*?(?:-->|\Z)
+    | <script(?=[\s>])(?:"[^"]*"|'[^']*'|[^>])*+>?(?P<script>.*?)(?:</script\s*>|\Z)""",
+    re.DOTALL | re.VERBOSE,
+)
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def scripts_only(source: bytes) -> bytes:
+    """All else becomes spaces, so that every byte offset and line number stays."""
+    kept = bytearray(source.translate(_BLANKS))
+    for found in _SCRIPT_OR_COMMENT.finditer(source):
+        if found["script"]:
+            kept[found.start("script") : found.end("script")] = found["script"]
+    return bytes(kept)
