@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache
 from itertools import pairwise
 from math import log, sqrt
+from unicodedata import normalize
 
 from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.terms import (
@@ -70,7 +71,7 @@ class RankingQuery:
     """A query's text, parsed into weighted terms and cues for the ranking model."""
 
     def __init__(self, text: str) -> None:
-        self._text = text.strip()
+        self._text = normalize("NFC", text).strip()
         self._words = words_in(text)
         said = Counter(terms_in(text) or map(stem, self._words))
         self.terms = _both_ends(list(said))

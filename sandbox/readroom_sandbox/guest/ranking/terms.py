@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 from hashlib import blake2b
+from unicodedata import normalize
 
 from Stemmer import Stemmer
 
@@ -45,7 +46,8 @@ def key_of(term: str, field: TermField = TermField.BODY) -> int:
 
 
 def words_in(text: str) -> list[str]:
-    return _WORD.findall(text)
+    """Composed first: an accent that is stored apart from its letter would end the word."""
+    return _WORD.findall(normalize("NFC", text))
 
 
 def parts_of(word: str) -> list[str]:
@@ -78,8 +80,8 @@ def terms_in(text: str) -> list[str]:
 
 
 def symbol_term(name: str) -> str:
-    """A name as it is looked up, whatever its case and underscores."""
-    return name.replace("_", "").casefold()
+    """A name as it is looked up, whatever its case, underscores and composition."""
+    return normalize("NFC", name).replace("_", "").casefold()
 
 
 @lru_cache(maxsize=2**16)
