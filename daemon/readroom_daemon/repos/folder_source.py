@@ -14,7 +14,8 @@ import msgspec
 
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos import folder_walk
-from readroom_daemon.repos.tree import BuiltTree, Inventory, unreadable
+from readroom_daemon.repos.links import follow_links
+from readroom_daemon.repos.tree import BuiltTree, Inventory, decode_path, unreadable
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
 
@@ -63,15 +64,15 @@ class FolderTree:
         return {path for path, _ in changed if snapshot.holds(path)}
 
     def _read(self, paths: list[str]) -> list[SourceFile]:
-        files = []
+        files, inventory = [], self._inventory
         for path in paths:
-            content = folder_walk.read(self._root, path, self._inventory.limits.file_bytes)
+            real = inventory.real_path(path)
+            content = folder_walk.read(self._root, real, inventory.limits.file_bytes)
             if content is None:
-                del self._inventory.digests[path]
-                self._inventory.left_out["unreadable"] += 1
+                inventory.leave_out(path, "unreadable")
             else:
-                self._inventory.digests[path] = _digest(content)
-                files.append(SourceFile(path, content))
+                inventory.add(path, _digest(content), len(content))
+                files.append(inventory.source_file(path, content))
         return files
 
 
@@ -91,40 +92,52 @@ class FolderSource:
         return await _walk_in_thread(lambda: FolderTree(self._root, self._make_inventory(rules)))
 
     async def paths(self) -> list[str]:
-        return await _walk_in_thread(lambda: [path for path, _ in folder_walk.walk(self._root)])
+        return await _walk_in_thread(lambda: [each.path for each in folder_walk.walk(self._root)])
 
     async def fingerprint(self) -> bytes:
         """Changes whenever a file may have. It reads only metadata, and holds for any rules."""
 
         def stamps() -> bytes:
             digest = hashlib.sha256()
-            for path, status in folder_walk.walk(self._root):
-                digest.update(ascii((path, _stamp(status))).encode())
+            for entry in folder_walk.walk(self._root):
+                digest.update(ascii((entry.path, _stamp(entry.status))).encode())
             return digest.digest()
 
         return await _walk_in_thread(stamps)
 
     def _make_inventory(self, rules: PathRules) -> Inventory:
         inventory = Inventory(rules, self._limits)
-        found, present = [], set()
-        for path, status in folder_walk.walk(self._root):
+        found, links, present = [], {}, set()
+        for path, status, flaw, target in folder_walk.walk(self._root):
             present.add(path)
-            is_private = self._private is not None and path.startswith(self._private)
-            if not is_private and inventory.admits(path, status.st_size, _flaw_in(status)):
+            if self._private is not None and path.startswith(self._private):
+                continue
+            if flaw == "link" and inventory.may_follow(path):
+                links[path] = self._relative(path, target)
+            elif inventory.admits(path, status.st_size, flaw, folder=stat.S_ISDIR(status.st_mode)):
                 found.append((path, status))
-                inventory.require_room_for(len(found))
+            inventory.require_room_for(max(len(found), len(links)))
         for gone in set(self._known) - present:
             self._known.pop(gone, None)
+        self._add_files(inventory, found)
+        follow_links(inventory, links)
+        return inventory
+
+    def _add_files(self, inventory: Inventory, found: list[tuple[str, os.stat_result]]) -> None:
         names = Counter((status.st_dev, status.st_ino) for _, status in found)
         for path, status in found:
             if names[status.st_dev, status.st_ino] < status.st_nlink:
                 # Another of its names is denied, or lies outside the folder.
-                inventory.left_out["hard_link"] += 1
+                inventory.leave_out(path, "hard_link")
             elif digest := self._digest_of(path, status):
                 inventory.add(path, digest, status.st_size)
             else:
-                inventory.left_out["unreadable"] += 1
-        return inventory
+                inventory.leave_out(path, "unreadable")
+
+    def _relative(self, link: str, target: str) -> str:
+        """An absolute target that lies in the folder, as the way there from the link."""
+        inside = target.removeprefix(decode_path(bytes(self._root)) + "/")
+        return target if inside == target else "../" * link.count("/") + f"./{inside}"
 
     def _digest_of(self, path: str, status: os.stat_result) -> str | None:
         stamp = _stamp(status)
@@ -151,14 +164,11 @@ def _stamp(status: os.stat_result) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _flaw_in(status: os.stat_result) -> str | None:
-    kinds = {stat.S_IFREG: None, stat.S_IFLNK: "link", stat.S_IFDIR: "unreadable"}
-    return kinds.get(stat.S_IFMT(status.st_mode), "special_file")
-
-
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:40]
 
 
 def _commit_of(inventory: Inventory) -> str:
-    return _digest(msgspec.msgpack.encode(inventory.digests, order="deterministic"))
+    """A snapshot names the files that it leaves out, so they are part of the version."""
+    listed = inventory.digests | inventory.left_out
+    return _digest(msgspec.msgpack.encode(listed, order="deterministic"))

@@ -5,24 +5,49 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import re2
 
 from readroom_daemon.repos.ignore_files import MAX_IGNORE_BYTES, IgnoreFile, is_ignored
+from readroom_daemon.repos.tracked import TrackedPaths
 from readroom_daemon.repos.tree import decode_path, encode_path
 from readroom_sandbox.protocol.paths import MAX_DEPTH
 
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_FLAWS = {stat.S_IFREG: None, stat.S_IFLNK: "link", stat.S_IFDIR: "unreadable"}
 
 Ignores = tuple[IgnoreFile, ...]
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Yields all that git would not ignore. A folder is yielded only if it cannot be entered."""
+class FolderEntry(NamedTuple):
+    """A file that a walk found, or a folder that it could not enter."""
+
+    path: str
+    status: os.stat_result
+    flaw: str | None = None
+    """Why it is not a file to read, if it is not."""
+    target: str = ""
+    """The text of a symbolic link."""
+
+
+class _Place(NamedTuple):
+    """A folder of a walk, and what decides which of its entries count."""
+
+    root: Path
+    prefix: str
+    ignores: Ignores
+    tracked: TrackedPaths
+    is_ignored: bool = False
+    """It was entered only for the tracked files in it."""
+
+
+def walk(root: Path) -> Iterator[FolderEntry]:
+    """Yields all that git tracks or would not ignore."""
     top, prefix, ignores = _inherited_ignores(root)
     with _opened(root, os.O_RDONLY | os.O_DIRECTORY) as folder:
-        for path, status in _walk(top, folder, prefix, ignores):
-            yield path.removeprefix(prefix), status
+        for entry in _walk(folder, _Place(top, prefix, ignores, TrackedPaths(top, ""))):
+            yield entry._replace(path=entry.path.removeprefix(prefix)) if prefix else entry
 
 
 def read(root: Path, path: str, limit: int) -> bytes | None:
@@ -67,29 +92,47 @@ def _inherited_ignores(root: Path) -> tuple[Path, str, Ignores]:
     return top, prefix, ignores
 
 
-def _walk(
-    root: Path, folder: int, prefix: str, ignores: Ignores
-) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(folder: int, place: _Place) -> Iterator[FolderEntry]:
     names = sorted(os.listdir(folder))
-    if ".gitignore" in names:
-        ignores = _with_rules(ignores, root, prefix, f"{prefix}.gitignore")
-    for name in names:
+    place = _entered(place, names)
+    if not names and place.tracked.is_submodule(place.prefix[:-1]):  # It was never checked out.
+        yield FolderEntry(place.prefix[:-1], os.fstat(folder), "submodule")
+    for name in (each for each in names if each != ".git"):
         try:
-            status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+            entry = _entry(folder, name, place.prefix)
         except OSError:
             continue
-        is_folder = stat.S_ISDIR(status.st_mode)
-        path = prefix + decode_path(os.fsencode(name))
-        if name == ".git" or is_ignored(ignores, f"{path}/" if is_folder else path):
+        path, is_folder = entry.path, stat.S_ISDIR(entry.status.st_mode)
+        ignored = place.is_ignored or is_ignored(place.ignores, f"{path}/" if is_folder else path)
+        if ignored and not place.tracked.holds(path):
             continue
         if not is_folder or path.count("/") >= MAX_DEPTH:
-            yield path, status
+            yield entry
             continue
         try:
             with _opened(name, NO_LINKS | os.O_DIRECTORY, folder) as inner:
-                yield from _walk(root, inner, f"{path}/", ignores)
+                yield from _walk(inner, place._replace(prefix=f"{path}/", is_ignored=ignored))
         except OSError:
-            yield path, status
+            yield entry
+
+
+def _entered(place: _Place, names: list[str]) -> _Place:
+    """The place, with the rules that the folder's own entries add."""
+    root, prefix = place.root, place.prefix
+    if ".gitignore" in names and not place.is_ignored:
+        ignores = _with_rules(place.ignores, root, prefix, f"{prefix}.gitignore")
+        place = place._replace(ignores=ignores)
+    if ".git" in names:
+        checkout = root / os.fsdecode(encode_path(prefix))
+        place = place._replace(tracked=TrackedPaths(checkout, prefix))
+    return place
+
+
+def _entry(folder: int, name: str, prefix: str) -> FolderEntry:
+    status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+    flaw = _FLAWS.get(stat.S_IFMT(status.st_mode), "special_file")
+    target = os.readlink(os.fsencode(name), dir_fd=folder) if flaw == "link" else b""
+    return FolderEntry(prefix + decode_path(os.fsencode(name)), status, flaw, decode_path(target))
 
 
 def _with_rules(ignores: Ignores, root: Path, prefix: str, path: str) -> Ignores:

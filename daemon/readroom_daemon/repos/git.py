@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -27,6 +28,7 @@ SEALED_ENVIRONMENT = {
 }
 SEALED_CONFIG = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 CHUNK_BYTES = 2**18
+BLOCKING_SECONDS = 60
 
 
 def as_lines(items: Iterable[str]) -> bytes:
@@ -75,6 +77,20 @@ class Git:
         """The command's output, or None if it fails."""
         finished = await self.run(*arguments, feed=feed)
         return None if finished.returncode else finished.stdout
+
+    def attempt_blocking(self, *arguments: str) -> bytes | None:
+        """`attempt`, for code that runs in a thread. None if git is missing or hangs, too."""
+        try:
+            return subprocess.check_output(
+                self._command(arguments),
+                env=self._sealed_environment(),
+                cwd=self.working_folder,
+                stdin=DEVNULL,
+                stderr=DEVNULL,
+                timeout=BLOCKING_SECONDS,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
 
     async def run(self, *arguments: str, feed: bytes = b"") -> CompletedProcess[bytes]:
         """Git's stderr may quote anything, so never put it in a log or a message."""
@@ -131,21 +147,21 @@ class Git:
             except (ValueError, asyncio.IncompleteReadError):
                 raise unreadable() from None
 
+    def _command(self, arguments: Sequence[str]) -> list[str | bytes]:
+        return ["git", f"--git-dir={self.directory}", *SEALED_CONFIG, *map(encode_path, arguments)]
+
+    def _sealed_environment(self) -> dict[str, str]:
+        path = os.environ.get("PATH", os.defpath)
+        return {"PATH": path, **SEALED_ENVIRONMENT, **self.environment}
+
     @asynccontextmanager
     async def _running(
         self, arguments: Sequence[str], stderr: int = DEVNULL
     ) -> AsyncIterator[asyncio.subprocess.Process]:
         try:
             process = await asyncio.create_subprocess_exec(
-                "git",
-                f"--git-dir={self.directory}",
-                *SEALED_CONFIG,
-                *map(encode_path, arguments),
-                env={
-                    "PATH": os.environ.get("PATH", os.defpath),
-                    **SEALED_ENVIRONMENT,
-                    **self.environment,
-                },
+                *self._command(arguments),
+                env=self._sealed_environment(),
                 cwd=self.working_folder,
                 stdin=PIPE,
                 stdout=PIPE,

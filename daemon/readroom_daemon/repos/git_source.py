@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from readroom_daemon.core.errors import ConflictError
 from readroom_daemon.core.settings import LimitSettings
 from readroom_daemon.repos.git import Git
+from readroom_daemon.repos.links import MAX_TARGET_BYTES, follow_links
 from readroom_daemon.repos.tree import BuiltTree, Inventory, decode_path, unreadable
 from readroom_policies.paths import PathRules
 from readroom_sandbox.protocol.build import SourceFile
@@ -38,18 +39,25 @@ class GitTree:
         inventory = Inventory(self.rules, self.source.limits)
         tree = f"{self.commit}:{self.source.prefix}"
         listing = self.source.git.records("ls-tree", "-r", "-z", "--long", tree, end=b"\0")
+        links: dict[str, str] = {}
         async with aclosing(listing):
             async for entries in listing:
-                await asyncio.to_thread(_add_entries, inventory, entries)
+                await asyncio.to_thread(_add_entries, inventory, links, entries)
+        if links:
+            await asyncio.to_thread(follow_links, inventory, await self._targets(links))
         return inventory
+
+    async def _targets(self, links: dict[str, str]) -> dict[str, str]:
+        async with aclosing(self.source.git.contents(list(links.values()))) as contents:
+            return {path: decode_path(await anext(contents)) for path in links}
 
     async def read(
         self, inventory: Inventory, paths: Sequence[str]
     ) -> AsyncGenerator[list[SourceFile], None]:
-        ids = [inventory.digests[path] for path in paths]
+        ids = [inventory.digests[inventory.real_path(path)] for path in paths]
         async with aclosing(self.source.git.contents(ids)) as contents:
             for batch in inventory.batches(paths):
-                yield [SourceFile(path, await anext(contents)) for path in batch]
+                yield [inventory.source_file(path, await anext(contents)) for path in batch]
 
     async def can_build_on(self, base: BuiltTree) -> bool:
         """True if the base is an ancestor of this commit or of the repo's usual branch.
@@ -63,13 +71,18 @@ class GitTree:
         return common == f"{base.commit}\n".encode()
 
 
-def _add_entries(inventory: Inventory, entries: list[bytes]) -> None:
+def _add_entries(inventory: Inventory, links: dict[str, str], entries: list[bytes]) -> None:
+    """Adds files to the inventory, and the blob of each symbolic link to `links`."""
     for entry in entries:
         details, _, name = entry.partition(b"\t")
         mode, _, blob, length = details.split()
         path = decode_path(name)
         size = int(length) if length.isdigit() else 0
-        if inventory.admits(path, size, FLAWS_BY_MODE.get(mode)):
+        flaw = FLAWS_BY_MODE.get(mode)
+        if flaw == "link" and 0 < size <= MAX_TARGET_BYTES and inventory.may_follow(path):
+            links[path] = blob.decode()
+            inventory.require_room_for(len(links))
+        elif inventory.admits(path, size, flaw):
             if not length.isdigit():
                 raise unreadable()
             inventory.add(path, blob.decode(), size)

@@ -1,6 +1,5 @@
 """The permitted files of one version of a repo, whatever kind of source holds them."""
 
-from collections import Counter
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -17,27 +16,53 @@ BATCH_FILES = 500
 
 @dataclass
 class Inventory:
-    """Decides which of a source's files enter a snapshot, and counts those that cannot."""
+    """Decides which of a source's files enter a snapshot, and notes those that cannot."""
 
     rules: PathRules
     limits: LimitSettings
     digests: dict[str, str] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)
-    left_out: Counter[str] = field(default_factory=Counter)
+    targets: dict[str, str] = field(default_factory=dict)
+    """For each path that is reached through a symbolic link, the file that it stands for."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reason for each path."""
 
-    def admits(self, path: str, size: int, flaw: str | None = None) -> bool:
+    def admits(
+        self, path: str, size: int, flaw: str | None = None, *, folder: bool = False
+    ) -> bool:
         # Denied files are not even counted: a count would say that they exist.
-        if not self.rules.permits(path):
+        if not self.rules.permits(_inside(path) if folder or flaw == "submodule" else path):
             return False
         flaw = flaw_in(path) or flaw or ("too_large" if size > self.limits.file_bytes else None)
         if flaw:
-            self.left_out[flaw] += 1
+            self.leave_out(path, flaw)
         return flaw is None
 
+    def may_follow(self, link: str) -> bool:
+        """Whether the rules permit a symbolic link, as a file or as a folder."""
+        return self.rules.permits(link) or self.rules.permits(_inside(link))
+
     def add(self, path: str, digest: str, size: int) -> None:
-        self.digests[path] = digest
+        # The target's name decides what is masked, so a link changes when that does.
+        self.digests[path] = f"{digest} {self.targets[path]}" if path in self.targets else digest
         self.sizes[path] = size
         self.require_room_for(len(self.digests))
+
+    def add_link(self, path: str, target: str) -> None:
+        self.targets[path] = target
+        self.add(path, self.digests[target], self.sizes[target])
+
+    def leave_out(self, path: str, reason: str) -> None:
+        self.digests.pop(path, None)
+        self.left_out[encode_path(path).decode(errors="backslashreplace")] = reason
+        self.require_room_for(len(self.left_out))
+
+    def real_path(self, path: str) -> str:
+        """Where the source holds a file's content."""
+        return self.targets.get(path, path)
+
+    def source_file(self, path: str, content: bytes) -> SourceFile:
+        return SourceFile(path, content, self.targets.get(path, ""))
 
     def require_room_for(self, files: int) -> None:
         if files > self.limits.repo_files:
@@ -58,6 +83,11 @@ class Inventory:
                 batch, size = [], 0
         if batch:
             yield batch
+
+
+def _inside(folder: str) -> str:
+    """Stands for whatever a folder holds, when its own entries are unknown."""
+    return f"{folder}/*"
 
 
 class BuiltTree(Protocol):

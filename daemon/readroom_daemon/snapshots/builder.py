@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections import Counter
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -53,7 +52,7 @@ class Builder:
                 await sandbox.call(AddFiles(files), STEP_SECONDS)
                 done += len(files)
                 report(BuildProgress(done, len(fresh)))
-            built = await sandbox.call(FinishBuild(), STEP_SECONDS)
+            built = await sandbox.call(FinishBuild(inventory.left_out), STEP_SECONDS)
         completing = asyncio.create_task(
             asyncio.to_thread(_complete, build, inventory, set(fresh), built)
         )
@@ -94,7 +93,7 @@ def _complete(
         lineage=build.lineage,
         commit=build.tree.commit,
         files=built.files,
-        left_out=dict(inventory.left_out + Counter(built.left_out)),
+        left_out=built.left_out,
         bytes=written + linked,
         base=build.base.folder.name if build.base else None,
         shared_bytes=linked,

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from readroom_policies.masking import mask
+from readroom_sandbox.guest.catalog import write_catalog
 from readroom_sandbox.guest.intake import LeftOutError, admit
 from readroom_sandbox.guest.jobs import JobPool
 from readroom_sandbox.guest.ranking.analysis import FileAnalysis, analyse
@@ -61,8 +63,8 @@ def handlers(staging: Path = Path(STAGING_MOUNT), base: Path = Path(BASE_INDEX_M
     def add(call: AddFiles) -> Result:
         return builds[-1].add(call.files)
 
-    def finish(_: FinishBuild) -> BuildReport:
-        return builds.pop().finish()
+    def finish(call: FinishBuild) -> BuildReport:
+        return builds.pop().finish(call.left_out)
 
     return handlers_for(start, add, finish)
 
@@ -93,15 +95,17 @@ class _Build:
             self._jobs.make_room()
         return Result()
 
-    def finish(self) -> BuildReport:
+    def finish(self, unsent: dict[str, str]) -> BuildReport:
         self._send()
         self._jobs.wait()
         reused = [f"search/{name}" for name in self._search.finish()]
         reused += [f"ranking/{name}" for name in self._ranking.finish()]
         self._jobs.close()
         (self._index / _LEDGER).write_bytes(msgspec.msgpack.encode(self._ledger))
-        left_out = Counter(reason for reason in self._ledger.values() if reason)
-        return BuildReport(len(self._ledger) - left_out.total(), dict(left_out), reused)
+        held = [path for path, reason in self._ledger.items() if not reason]
+        left_out = unsent | {path: reason for path, reason in self._ledger.items() if reason}
+        write_catalog(str(self._index), held, left_out)
+        return BuildReport(len(held), dict(Counter(left_out.values())), reused)
 
     def _send(self) -> None:
         files, self._unsent = self._unsent, []
@@ -126,7 +130,7 @@ def _take_in(repo: Path, files: list[SourceFile]) -> list[_Admitted | _LeftOut]:
 
 def _take_in_one(repo: Path, file: SourceFile) -> _Admitted | _LeftOut:
     try:
-        text = admit(file)
+        text = _admit_link(file) if file.target else admit(file)
     except LeftOutError as error:
         return _LeftOut(file.path, error.reason)
     content = text.encode()
@@ -134,6 +138,15 @@ def _take_in_one(repo: Path, file: SourceFile) -> _Admitted | _LeftOut:
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(content)
     return _Admitted(file.path, content, analyse(file.path, text))
+
+
+def _admit_link(file: SourceFile) -> str:
+    """What the target shows, less whatever is a secret under the link's own name."""
+    text = admit(SourceFile(file.target, file.content))
+    try:
+        return mask(file.path, text)
+    except Exception:
+        raise LeftOutError("masking_failed") from None
 
 
 def _read_ledger(base: Path, stale: list[str]) -> _Ledger:

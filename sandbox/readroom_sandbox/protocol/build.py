@@ -20,6 +20,8 @@ class SourceFile(Struct, frozen=True):
 
     path: str
     content: bytes
+    target: str = ""
+    """For a symbolic link, the path of the file whose content this is."""
 
 
 class AddFiles(Call[Result], frozen=True, tag="add_files"):
@@ -42,3 +44,5 @@ class FinishBuild(Call[BuildReport], frozen=True, tag="finish_build"):
     """Has the builder finish the indexes, and report on the snapshot."""
 
     result = BuildReport
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Every permitted file that the daemon does not send, changed or not, with the reason."""

@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -34,7 +35,8 @@ async def resolve(folder, ref=None, rules=EVERYTHING, pinned=None, **limits):
 async def contents(tree):
     inventory = await tree.inventory()
     batches = [batch async for batch in tree.read(inventory, sorted(inventory.digests))]
-    return {file.path: file.content for batch in batches for file in batch}, inventory.left_out
+    files = {file.path: file.content for batch in batches for file in batch}
+    return files, Counter(inventory.left_out.values())
 
 
 async def test_a_git_source_gives_all_that_is_committed_and_nothing_else(folder):
@@ -140,7 +142,7 @@ async def test_any_mix_of_ignore_rules_hides_what_git_hides(folder):
     for _ in range(200):
         rules = {f"{at}.gitignore": f"{rule()}\n{rule()}\n{rule()}" for at in ("", "a/")}
         listed = git(write_files(folder, rules), "ls-files", "-z", "-o", "--exclude-standard")
-        assert {path for path, _ in walk(folder)} == set(listed.split("\0")[:-1]), rules
+        assert {entry.path for entry in walk(folder)} == set(listed.split("\0")[:-1]), rules
 
 
 async def test_ignore_rules_may_be_many_and_need_not_be_utf8(folder):
@@ -192,8 +194,36 @@ async def test_a_folder_swapped_for_a_link_after_listing_is_not_followed(folder,
     (folder / "d").rename(tmp_path / "moved")
     (folder / "d").symlink_to(tmp_path / "outside")
     write_files(folder, {"b": "3"})
-    assert (await contents(tree))[0] == {"b": b"3"}
+    assert await contents(tree) == ({"b": b"3"}, {"unreadable": 1})
+
+
+async def test_the_commit_follows_a_file_that_was_edited_after_listing(folder):
+    tree = await resolve(write_files(folder, {"b": "2"}))
+    write_files(folder, {"b": "3"})
+    await contents(tree)
     assert tree.commit == (await resolve(folder)).commit
+
+
+@pytest.mark.parametrize("start", ["", "app/"])
+async def test_a_working_tree_gives_tracked_files_that_are_also_ignored(folder, tmp_path, start):
+    tracked = ["app/a.gen", "app/out/deep/kept.js"]
+    commit(folder, {".gitignore": "*.gen\nout/\n"} | dict.fromkeys(tracked, "1"))
+    commit(folder / "app/inner", {"b.gen": "1"})
+    write_files(folder, dict.fromkeys(["app/c.gen", "app/out/deep/d.js", "app/inner/e.gen"], "1"))
+    write_files(folder, {".git/info/attributes": "* filter=x\n", "app/a.gen": "edited"})
+    for key in ("core.fsmonitor", "core.pager", "filter.x.clean", "core.worktree"):
+        git(folder, "config", key, f"touch {tmp_path}/ran")
+    found = {start + entry.path for entry in walk(folder / start)}
+    assert found - {".gitignore"} == {*tracked, "app/inner/b.gen"}
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_a_submodule_that_a_working_tree_lacks_is_named(folder):
+    head = commit(folder, {"a": "1"})
+    git(folder, "update-index", "--add", "--cacheinfo", f"160000,{head},lib")
+    for name in ("lib", "empty"):
+        (folder / name).mkdir()
+    assert {entry.path: entry.flaw for entry in walk(folder)} == {"a": None, "lib": "submodule"}
 
 
 async def test_the_commit_of_a_folder_follows_its_permitted_content_only(folder):

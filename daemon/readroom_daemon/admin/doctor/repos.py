@@ -1,5 +1,6 @@
 """Checks the policy, and that each of its repos can be read."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 
 from readroom_daemon.access import policy_file
@@ -63,7 +64,8 @@ async def _repo(sources: Sources, name: str, repo: Repo) -> Finding:
         remedy = f"Check that this user can read {repo.source}, or correct policy.toml."
         return Finding(subject, "problem", f"{error} {remedy}")
     facts = [f"{counted(len(inventory.digests), 'file')} at {version.tree.commit[:12]}"]
-    facts += [f"{count:,} left out ({reason})" for reason, count in inventory.left_out.items()]
+    left_out = Counter(inventory.left_out.values())
+    facts += [f"{count:,} left out ({reason})" for reason, count in left_out.items()]
     facts += ["a shallow clone, so its history stops early"] if is_shallow else []
     facts += [f"synced {status.age}"] if status else []
     if status and status.problem:
