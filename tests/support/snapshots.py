@@ -35,13 +35,14 @@ def build_with_report(
     files: Mapping[str, str | bytes],
     base: Path | None = None,
     stale: Sequence[str] | None = None,
+    left_out: Mapping[str, str] | None = None,
 ) -> BuildReport:
     changed = sorted({*files, *(stale or ())})
     call = _caller(builder.handlers(folder, (base or folder) / "index"))
     call(StartBuild(changed if base else None))
     for batch in _batches(files):
         call(AddFiles(batch))
-    report: BuildReport = call(FinishBuild())
+    report: BuildReport = call(FinishBuild(dict(left_out or {})))
     if base:
         earlier = (path for path in (base / "repo").rglob("*") if path.is_file())
         kept = {str(path.relative_to(base / "repo")) for path in earlier}.difference(changed)

@@ -310,7 +310,7 @@ class _Loop:
 
     async def _run_tool(self, call: Call[R]) -> R:
         result = await self.toolbox.run(call)
-        self._found_something |= bool(result.spans() or result.names())
+        self._found_something |= result.found_something()
         return result
 
 

@@ -40,7 +40,7 @@ OLD_TEXT_CHARS = 600
 LAST_TEXT_CHARS = 2_400
 SMALLEST_RESULT = 200
 
-_LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^\d+[:-] ", re.MULTILINE)
 
 
 class Prompt:

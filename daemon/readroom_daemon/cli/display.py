@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from readroom_daemon.cli.output import print_json, visible
-from readroom_daemon.core.wording import counted
+from readroom_daemon.core.wording import EXTRACTED, counted
 
 CLEAR_LINE = "\r\x1b[K"
 STEP_SOURCES = 4
@@ -113,8 +113,13 @@ class Display:
 
 def place(span: dict[str, Any]) -> str:
     start, end = span["start_line"], span["end_line"]
-    path = visible(span["path"]).replace("\n", r"\n")
-    return f"{path}:{start}" if start == end else f"{path}:{start}-{end}"
+    lines = start if start == end else f"{start}-{end}"
+    mark = f" ({EXTRACTED})" if span.get("extracted") else ""
+    return f"{printable(span['path'])}:{lines}{mark}"
+
+
+def printable(path: str) -> str:
+    return visible(path).replace("\n", r"\n")
 
 
 def _print_sources(citations: list[dict[str, Any]]) -> None:

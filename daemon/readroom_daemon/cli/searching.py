@@ -3,12 +3,15 @@
 from typing import Any
 
 import click
+import msgspec
 
 from readroom_daemon.cli.asking import connect, ref_option
-from readroom_daemon.cli.display import Display, place
+from readroom_daemon.cli.display import Display, place, printable
 from readroom_daemon.cli.operator import tell
 from readroom_daemon.cli.output import json_option, print_json, visible
-from readroom_daemon.core.wording import counted
+from readroom_daemon.core.hit_lines import lines_of
+from readroom_daemon.core.wording import EXTRACTED, counted
+from readroom_sandbox.protocol.tools import Hit
 
 
 @click.command()
@@ -17,16 +20,21 @@ from readroom_daemon.core.wording import counted
 @click.option("--ranked", is_flag=True, help="Find the best passages for plain words or a symbol.")
 @click.option("--regex", is_flag=True, help="Read QUERY as a regular expression.")
 @click.option("--case-sensitive", is_flag=True, help="Match upper and lower case as given.")
+@click.option("--multiline", "-U", is_flag=True, help="Let a regular expression span lines.")
+@click.option("--context", "-C", type=int, help="Show this many lines before and after each match.")
 @click.option("--path", help="Search only this folder or glob.")
+@click.option("--exclude", multiple=True, help="Skip this folder or glob. Can be repeated.")
+@click.option("--language", help="Search only this language or extension.")
 @click.option("--max-results", "-n", type=int, help="How many to show.")
 @click.option("--offset", type=int, help="Skip this many matching lines.")
 @ref_option
 @json_option
 def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: Any) -> None:
     """Search a repo for exact text, or with --ranked for passages. No model is involved."""
-    arguments = {k: v for k, v in options.items() if v is not None and v is not False}
-    if ranked and arguments.keys() - {"query", "max_results"}:
-        raise click.UsageError("--ranked takes no --regex, --case-sensitive, --path or --offset.")
+    arguments = {k: v for k, v in options.items() if v not in (None, ()) and v is not False}
+    if ranked and (extra := sorted(arguments.keys() - {"query", "max_results", "path"})):
+        names = ", ".join(f"--{name.replace('_', '-')}" for name in extra)
+        raise click.UsageError(f"--ranked takes no {names}.")
     client, tool = connect(), "find_code" if ranked else "search_code"
     display = Display(as_json)
     with client.session({"repo": repo, "ref": ref}, display) as session:
@@ -34,11 +42,18 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
         result = client.call("POST", f"/sessions/{session['id']}/tools/{tool}", arguments)
         if as_json:
             print_json(result | {"notices": session.get("notices", [])})
-        elif not result["hits"]:
+            return
+        if not result["hits"]:
             matches = counted(total := result.get("total", 0), "matching line")
             tell(f"--offset is past the {matches}." if total else "Nothing matches.")
         else:
             (_print_passages if ranked else _print_lines)(result)
+        _tell_left_out(result)
+
+
+def _tell_left_out(result: dict[str, Any]) -> None:
+    if (left_out := result.get("left_out")) and (left_out["notable"] or not result["hits"]):
+        tell(visible(left_out["message"]))
 
 
 def _print_passages(result: dict[str, Any]) -> None:
@@ -48,8 +63,14 @@ def _print_passages(result: dict[str, Any]) -> None:
 
 
 def _print_lines(result: dict[str, Any]) -> None:
-    for hit in result["hits"]:
-        where = place({**hit, "start_line": hit["line"], "end_line": hit["line"]})
-        click.echo(f"{click.style(where, fg='magenta')}:{visible(hit['text'])}")
+    hits = msgspec.convert(result["hits"], list[Hit])
+    has_context, following = any(hit.before or hit.after for hit in hits), None
+    for line in lines_of(hits):
+        if has_context and following not in (None, (line.hit.path, line.number)):
+            click.echo("--")
+        following = line.hit.path, line.number + 1
+        sign, mark = ":" if line.is_match else "-", f" ({EXTRACTED})" * line.hit.extracted
+        where = f"{printable(line.hit.path)}{sign}{line.number}{mark}"
+        click.echo(f"{click.style(where, fg='magenta')}{sign}{visible(line.text)}")
     if not result["complete"]:
         tell(f"{result['total']:,} lines match. For more, add --offset {result['next_offset']}.")

@@ -4,10 +4,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from readroom_daemon.conversations.attachments import Attachment
+from readroom_sandbox.protocol.tools import MarkedSpan
 from readroom_sandbox.protocol.wire import Span
 
 
-class Citation(Span, frozen=True):
+class Citation(MarkedSpan, frozen=True):
     """Lines that an answer rests on."""
 
     verified: bool

@@ -1,5 +1,6 @@
 """Every tool call, whoever makes it: authorize, run, record, and only then release the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -21,7 +22,7 @@ from readroom_daemon.snapshots.page_cache import PageCache
 from readroom_daemon.tools.context import ToolContext
 from readroom_daemon.tools.registry import TOOLS, tools_for
 from readroom_sandbox.host.runtime import SandboxError
-from readroom_sandbox.protocol.wire import Call, R, RefusedError, Result
+from readroom_sandbox.protocol.wire import Call, R, RefusedError, Result, Span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +63,12 @@ class ToolRunner:
         try:
             result = await self._execute(session, call)
         except RefusedError as refused:
-            await record(refused.refusal.code)
+            await record(refused.refusal.code, listed=refused.refusal.names)
             raise
         except SandboxError:
             await record("sandbox_lost")
             raise
-        await record("ok", result)
+        await record("ok", result.released(), result.names())
         return result
 
     async def note_rejected(
@@ -98,7 +99,8 @@ class ToolRunner:
         tool: str,
         arguments: object,
         outcome: ToolOutcome,
-        result: Result | None = None,
+        released: Sequence[Span] = (),
+        listed: Sequence[str] = (),
     ) -> None:
         await self.audit.record(
             ToolCalled(
@@ -107,8 +109,8 @@ class ToolRunner:
                 caller=by,
                 arguments=self.audit.digest(repr(arguments)),
                 outcome=outcome,
-                released=result.released() if result else [],
-                listed=result.names() if result else [],
+                released=list(released),
+                listed=list(listed),
             )
         )
 

@@ -38,12 +38,6 @@ class Catalog:
         """The reason for each path, in path order."""
         return msgspec.msgpack.decode(self._read(_LEFT_OUT), type=dict[str, str])
 
-    def left_out_at(self, path: str) -> str | None:
-        """The left-out file that has this path, or the left-out folder that it lies in."""
-        while path and path not in self.left_out:
-            path = path.rpartition("/")[0]
-        return path or None
-
     def left_out_under(self, folder: str) -> list[str]:
         prefix = folder and f"{folder}/"
         return [path for path in self.left_out if path.startswith(prefix)]

@@ -2,6 +2,10 @@
 
 import os
 
+from readroom_sandbox.guest.catalog import Catalog
+from readroom_sandbox.guest.similar_paths import not_found, similar_paths
+from readroom_sandbox.guest.unicode_forms import composed
+from readroom_sandbox.protocol.left_out import in_words
 from readroom_sandbox.protocol.paths import clean_path
 from readroom_sandbox.protocol.wire import CUT_MARK, Refusal, RefusedError
 
@@ -17,26 +21,58 @@ class Files:
     A snapshot holds no symbolic links, so checking a path's text is enough to keep it inside.
     """
 
-    def __init__(self, root: Folder) -> None:
+    def __init__(self, root: Folder, index: Folder) -> None:
         self._root = root
+        self.catalog = Catalog(os.fspath(index))
+
+    def find(self, path: str) -> str | None:
+        """A file's or folder's path as it is stored, even if it was left out.
+
+        For a path inside a left-out folder, such as a submodule, it is that folder's.
+        """
+        clean = clean_path(path)
+        if clean is None or os.path.exists(self.location(clean)):
+            return clean
+        if self.catalog.left_out_under(clean):
+            return clean
+        return self._left_out_at(clean) or (None if clean.isascii() else self._in_any_form(clean))
 
     def resolve(self, path: str) -> str:
-        """The clean relative path of an existing file."""
-        clean = clean_path(path)
-        if clean is not None and os.path.isfile(self.location(clean)):
-            return clean
-        if clean is not None and os.path.isdir(self.location(clean)):
-            raise _not_found("That is a folder, not a file. Use list_files to see what it holds.")
-        raise _not_found("No such file. Use list_files or search_code to find its path.")
+        """The clean relative path of a file that the snapshot holds."""
+        real = self._held(path, "file", "Use list_files or search_code to find its path.")
+        if not os.path.isfile(self.location(real)):
+            raise _refused("That is a folder, not a file. Use list_files to see what it holds.")
+        return real
 
     def resolve_folder(self, path: str) -> str:
-        """The clean relative path of an existing folder, which is empty for the root."""
-        clean = clean_path(path)
-        if clean is not None and os.path.isdir(self.location(clean)):
-            return clean
-        if clean is not None and os.path.isfile(self.location(clean)):
-            raise _not_found("That is a file, not a folder. Use read_file to see what it holds.")
-        raise _not_found("No such folder. Use list_files with no path to start from the root.")
+        """The clean relative path of a folder, which may hold only left-out files."""
+        real = self._held(path, "folder", "Use list_files with no path to start from the root.")
+        if os.path.isfile(self.location(real)):
+            raise _refused("That is a file, not a folder. Use read_file to see what it holds.")
+        return real
+
+    def _held(self, path: str, kind: str, advice: str) -> str:
+        real = self.find(path)
+        if real is None:
+            raise not_found(f"No such {kind}.", similar_paths(path, self.catalog.paths()), advice)
+        if not os.path.exists(self.location(real)) and (reason := self.catalog.left_out.get(real)):
+            raise _refused(f"{real} exists, but was left out: it is {in_words(reason)}.", real)
+        return real
+
+    def _left_out_at(self, path: str) -> str | None:
+        while path and path not in self.catalog.left_out:
+            path = path.rpartition("/")[0]
+        return path or None
+
+    def _in_any_form(self, path: str) -> str | None:
+        wanted = f"{composed(path)}/"
+        for known in self.catalog.paths():
+            name = f"{composed(known)}/"
+            if name.startswith(wanted):
+                return "/".join(known.split("/")[: wanted.count("/")])
+            if wanted.startswith(name) and known in self.catalog.left_out:
+                return known
+        return None
 
     def location(self, resolved: str) -> str:
         return f"{self._root}/{resolved}"
@@ -55,5 +91,5 @@ def clip(line: str, around: int = 0, limit: int = LINE_CHARS) -> str:
     return (CUT_MARK if start else "") + line[start:end] + (CUT_MARK if end < len(line) else "")
 
 
-def _not_found(message: str) -> RefusedError:
-    return RefusedError(Refusal("not_found", message))
+def _refused(message: str, *names: str) -> RefusedError:
+    return RefusedError(Refusal("not_found", message, list(names)))

@@ -1,12 +1,13 @@
 """Reads any range of lines from a file, without holding the whole file in memory."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 import stringzilla
 
 from readroom_sandbox.guest.files import clip
+from readroom_sandbox.guest.mounted import MountedSnapshot
 
 _CHUNK_BYTES = 2**14
 _LINE_BYTES = 2**20
@@ -49,6 +50,11 @@ class LineReader:
                 text = file.read(_CHUNK_BYTES) + file.readline(_LINE_BYTES)
             self._last_read = (chunk, text.removesuffix(b"\n").split(b"\n"))
         return self._last_read[1]
+
+
+def recent_files(snapshot: MountedSnapshot) -> Callable[[str], LineReader]:
+    """Opening a file counts all of its lines, which its next page or hit need not do again."""
+    return lru_cache(maxsize=16)(lambda path: LineReader(snapshot.files.location(path)))
 
 
 def opening(line: bytes, limit: int) -> str:

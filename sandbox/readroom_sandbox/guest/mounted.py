@@ -14,7 +14,7 @@ class MountedSnapshot:
     def __init__(self, repo: Folder, index: Folder) -> None:
         self.repo = repo
         self.index = index
-        self.files = Files(repo)
+        self.files = Files(repo, index)
         self._opened: dict[Callable[[MountedSnapshot], Any], Any] = {}
 
     def shared(self, opener: Callable[["MountedSnapshot"], T]) -> T:

@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from readroom_sandbox.protocol.tools import Passage
+from readroom_sandbox.protocol.tools import Passage, Searched
 from readroom_sandbox.protocol.wire import Call, Result, Span
 
 
@@ -13,7 +13,7 @@ class Excerpt(Passage, frozen=True):
     """The definitions that it lies inside, such as `Cart.total`."""
 
 
-class Evidence(Result, frozen=True):
+class Evidence(Searched, frozen=True):
     """What the model is given to read before its first turn."""
 
     passages: list[Excerpt]
@@ -24,7 +24,10 @@ class Evidence(Result, frozen=True):
         return [Span(each.path, each.start_line, each.end_line) for each in self.passages]
 
     def names(self) -> list[str]:
-        return self.overview
+        return self.overview + super().names()
+
+    def found_something(self) -> bool:
+        return bool(self.passages or self.overview)
 
 
 class GatherEvidence(Call[Evidence], frozen=True, tag="evidence"):

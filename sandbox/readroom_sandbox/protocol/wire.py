@@ -7,7 +7,7 @@ import struct
 from typing import ClassVar, Generic, Literal, Self, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 FRAME_HEADER = struct.Struct(">I")
 MAX_REPLY_BYTES = 8 * 2**20
@@ -47,6 +47,10 @@ class Result(Struct, frozen=True):
         """The paths that this result names without showing their text."""
         return []
 
+    def found_something(self) -> bool:
+        """Whether an answer could rest on it."""
+        return bool(self.spans() or self.names())
+
 
 R = TypeVar("R", bound=Result)
 
@@ -74,6 +78,8 @@ class Refusal(Struct, frozen=True):
 
     code: RefusalCode
     message: str
+    names: list[str] = field(default_factory=list)
+    """The paths that the message reveals, for the audit log."""
 
 
 class RefusedError(Exception):
@@ -82,6 +88,10 @@ class RefusedError(Exception):
     def __init__(self, refusal: Refusal) -> None:
         super().__init__(refusal.code)
         self.refusal = refusal
+
+
+def invalid(message: str) -> RefusedError:
+    return RefusedError(Refusal("invalid_arguments", message))
 
 
 class Reply(Struct, Generic[R], frozen=True):

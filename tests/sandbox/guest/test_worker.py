@@ -14,6 +14,7 @@ from readroom_sandbox.protocol.build import AddFiles, FinishBuild, SourceFile, S
 from readroom_sandbox.protocol.evidence import GatherEvidence, RecognizeLines
 from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
 from readroom_sandbox.protocol.wire import FRAME_HEADER, Call, Ping, Reply, Result, frame
+from tests.support.snapshots import build_snapshot
 
 PROGRAM = """
 import importlib, pathlib, sys
@@ -96,6 +97,7 @@ def test_a_call_with_no_tool_is_refused_and_the_worker_goes_on(tmp_path):
     class Unheard(Call[Result], frozen=True, tag="unheard"):
         pass
 
-    with start("worker", tmp_path, tmp_path) as worker:
+    build_snapshot(tmp_path, {})
+    with start("worker", tmp_path / "repo", tmp_path / "index") as worker:
         assert reply_to(worker, Unheard()).refusal.code == "tool_failed"
         assert ask(worker, ListFiles()).total == 0

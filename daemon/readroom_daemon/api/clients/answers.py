@@ -12,6 +12,7 @@ from readroom_daemon.answering.sessionless import SessionlessClients
 from readroom_daemon.api.clients.markdown import inert
 from readroom_daemon.conversations.conversation import Citation
 from readroom_daemon.core.threads import off_loop
+from readroom_daemon.core.wording import EXTRACTED
 from readroom_daemon.llm.queue import Queued
 from readroom_daemon.snapshots.snapshot import BuildProgress
 from readroom_daemon.tools.rendering import label
@@ -45,12 +46,16 @@ def _composed(answer: Answer, notes: tuple[str, ...], scope: Scope) -> str:
 
 
 def _sources(scope: Scope, citations: list[Citation]) -> str:
-    rows = [f"- `{' '.join(label(each).splitlines())}`{_remark(each)}" for each in citations]
+    rows = [f"- `{' '.join(label(each).splitlines())}`{_remarks(each)}" for each in citations]
     heading = f"**Sources** ({scope.repo} at {scope.commit[:12]})"
     return inert("\n".join([heading, "", *rows])) if rows else ""
 
 
-def _remark(citation: Citation) -> str:
+def _remarks(citation: Citation) -> str:
+    return f" ({EXTRACTED})" * citation.extracted + _standing(citation)
+
+
+def _standing(citation: Citation) -> str:
     if not citation.verified:
         return " (unverified: the model was not shown these lines)"
     return "" if citation.cited else " (given to the model, not cited)"

@@ -1,6 +1,6 @@
 """Measures how well the files and passages of an index match one question."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,10 @@ _ROUGH_WEIGHTS = np.array([3, 5, 1, 1.5, 0.5, 0.5])
 _SCOPE_WEIGHT = 0.25
 _SYMBOL_WEIGHT = 0.2
 _TERM_FIELDS = (TermField.BODY, TermField.SCOPE, TermField.FILE_NAME, TermField.FOLDER)
+
+
+ChosenFiles = Mapping[RankingSegment, Array]
+"""For each file of a segment, whether to rank it. A segment that is not there is ranked whole."""
 
 
 class IndexStatistics(NamedTuple):
@@ -60,9 +64,11 @@ class MatchScorer:
         rarity = dict(zip(self._terms, self.rarity, strict=True))
         self._symbol_worth = np.array([rarity[term] * w for term, w in query.symbols.values()])
 
-    def shortlist(self) -> tuple[list[IndexedFile], Array]:
+    def shortlist(self, chosen: ChosenFiles) -> tuple[list[IndexedFile], Array]:
         """The files worth scoring in path order, and their signals as shares of the best."""
         signals = {segment: self._signals(segment) for segment in self._found}
+        for segment, files in chosen.items():
+            signals[segment][~files] = 0
         best = np.max([np.full(len(SIGNALS), 1e-9), *(each.max(0) for each in signals.values())], 0)
         totals = {
             # An empty file has nothing to show, however well its name matches.

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,12 +16,13 @@ from readroom_sandbox.guest.lines import LineReader
 from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.ranking import model
 from readroom_sandbox.guest.ranking.lookup import Located, locate
-from readroom_sandbox.guest.ranking.matching import IndexStatistics, MatchScorer
+from readroom_sandbox.guest.ranking.matching import ChosenFiles, IndexStatistics, MatchScorer
 from readroom_sandbox.guest.ranking.passages import USUAL_LINES
 from readroom_sandbox.guest.ranking.query import RankingQuery
 from readroom_sandbox.guest.ranking.roles import FileRole
-from readroom_sandbox.guest.ranking.segment import Array, IndexedFile, open_segments
+from readroom_sandbox.guest.ranking.segment import Array, IndexedFile, RankingSegment, open_segments
 from readroom_sandbox.guest.ranking.terms import parts_of
+from readroom_sandbox.guest.search.path_set import EVERY_PATH, PathSet
 from readroom_sandbox.guest.symbols.extract import MAX_SCANNED_CHARS
 from readroom_sandbox.guest.symbols.plain import MAX_SYMBOLS
 from readroom_sandbox.guest.symbols.symbol import Symbol
@@ -32,7 +34,7 @@ from readroom_sandbox.protocol.tools import (
     Passage,
     Passages,
 )
-from readroom_sandbox.protocol.wire import Refusal, RefusedError, Span
+from readroom_sandbox.protocol.wire import Span, invalid
 
 FILE_PAGE = 200
 SYMBOL_PAGE = 30
@@ -68,10 +70,10 @@ class ScoredSpan(Span, frozen=True):
 class RankedResults:
     """The best files for one query, and the scores of their passages."""
 
-    def __init__(self, query: RankingQuery, scorer: MatchScorer) -> None:
+    def __init__(self, query: RankingQuery, scorer: MatchScorer, chosen: ChosenFiles) -> None:
         self._query = query
         self._scorer = scorer
-        candidates, signals = scorer.shortlist()
+        candidates, signals = scorer.shortlist(chosen)
         self._candidates = {each.path: each for each in candidates}
         self.features: dict[str, Array] = model.features(query, candidates, signals)
         """The model's inputs, with a row for each of `files` in path order."""
@@ -104,23 +106,24 @@ class Ranking:
     """A snapshot's ranking index, open for queries and for looking up definitions."""
 
     def __init__(self, repo: Folder, index: Folder) -> None:
-        self._files = Files(repo)
+        self._files = Files(repo, Path(index).parent)
         self._lines = lru_cache(maxsize=16)(LineReader)
         self._segments = open_segments(Path(index))
         self._statistics = IndexStatistics.of(self._segments)
+        self._chosen = lru_cache(maxsize=8)(self._files_in)
 
     @classmethod
     def open(cls, snapshot: MountedSnapshot) -> Self:
         return cls(snapshot.repo, f"{snapshot.index}/ranking")
 
-    def find(self, call: FindCode) -> Passages:
+    def find(self, call: FindCode, paths: PathSet = EVERY_PATH) -> Passages:
         """Each file's best passage, and then, if there is room, the other passages that match."""
-        ranked = self.rank(call.query)
+        ranked = self.rank(call.query, paths=paths)
         files = [ranked.passages(each.path) for each in ranked.files[: call.max_results]]
         others = [span for spans in files for span in spans[1:] if span.score > 0]
         spans: list[Span] = [spans[0] for spans in files]
         spans += sorted(others, key=lambda each: -each.score)
-        spans = self._led_by_definition(call.query.strip(), spans)
+        spans = self._led_by_definition(call.query.strip(), spans, paths)
         terms = [term.text for term in sorted(ranked.terms(), key=lambda term: -term.rarity)]
         hits = [self.passage(span, terms) for span in spans[: call.max_results]]
         return Passages(hits, complete=max(len(spans), len(ranked.files)) <= call.max_results)
@@ -131,16 +134,17 @@ class Ranking:
             return self._page(locate(self._segments, call.symbol, path), call.offset, SYMBOL_PAGE)
         if path is None:
             message = "Give a path to list its definitions, or a symbol to find its definition."
-            raise RefusedError(Refusal("invalid_arguments", message))
+            raise invalid(message)
         symbols = self.symbols(path)
         page = self._page(((path, each) for each in symbols), call.offset, FILE_PAGE)
         size = os.path.getsize(self._files.location(path))
         is_whole = len(symbols) < MAX_SYMBOLS and size <= MAX_SCANNED_CHARS
         return replace(page, complete=page.complete and is_whole)
 
-    def rank(self, query: str) -> RankedResults:
+    def rank(self, query: str, *, paths: PathSet = EVERY_PATH) -> RankedResults:
         parsed = RankingQuery(query)
-        return RankedResults(parsed, MatchScorer(self._segments, self._statistics, parsed))
+        scorer = MatchScorer(self._segments, self._statistics, parsed)
+        return RankedResults(parsed, scorer, {} if paths.is_everything else self._chosen(paths))
 
     def passage(self, span: Span, terms: Sequence[str] = ()) -> Passage:
         """Any lines of a file. A long one is clipped around the first of `terms` that it holds."""
@@ -175,10 +179,18 @@ class Ranking:
         )
         return dict(sorted(found))
 
-    def _led_by_definition(self, query: str, spans: Sequence[Span]) -> list[Span]:
+    def _files_in(self, paths: PathSet) -> ChosenFiles:
+        def chosen(segment: RankingSegment) -> Array:
+            kept = set(paths.among(known := segment.paths()))
+            return np.array([path in kept for path in known], bool)
+
+        return {segment: chosen(segment) for segment in self._segments}
+
+    def _led_by_definition(self, query: str, spans: Sequence[Span], paths: PathSet) -> list[Span]:
         """A query such as `parse_url` or `Cart.total` can only mean the symbol."""
         is_name = len(query.split()) == 1 and len(parts_of(query)) > 1
-        found = next(locate(self._segments, query), None) if is_name else None
+        places = locate(self._segments, query) if is_name else ()
+        found = next((each for each in places if paths.among([each[0]])), None)
         if found is None:
             return list(spans)
         path, symbol = found

@@ -10,11 +10,13 @@ from itertools import repeat
 from typing import Protocol
 
 import stringzilla
+from pyroaring import BitMap
 
 from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.search import syntax
 from readroom_sandbox.guest.search.grams import GRAM_BYTES, fold, grams_of
 from readroom_sandbox.guest.search.regex import Regex, compile_regex
+from readroom_sandbox.guest.search.segment import SearchSegment
 
 _ASCII_LOWER = bytes(range(256)).lower()
 # The only characters outside ASCII that fold into it: the Kelvin sign and the long s.
@@ -36,17 +38,19 @@ _MOST_DENSE_BYTES = 2**22
 class Matcher(Protocol):
     """A compiled search: which grams it needs from the index, and how to scan text for it."""
 
-    needs: list[list[list[int]]]
-    """A matching block has, for each item, all the grams of one of that item's lists."""
     gram: int | None
     """Set when the matching lines are exactly those that hold this gram."""
     is_worth_threads: bool
     """Set when counting spends its time outside the GIL."""
 
+    def candidates(self, segment: SearchSegment, blocks: BitMap) -> BitMap:
+        """Those of the blocks that the index cannot rule out. It may change `blocks`."""
+        ...
+
     def count(self, text: bytes) -> int: ...
 
-    def positions(self, text: bytes) -> Iterator[int]:
-        """Where the first match of each matching line starts."""
+    def spans(self, text: bytes) -> Iterator[tuple[int, int]]:
+        """For each matching line, where its first match starts, and a place in it from there on."""
         ...
 
 
@@ -57,12 +61,18 @@ class RegexMatcher:
 
     def __init__(self, pattern: str, case_sensitive: bool) -> None:
         parsed = syntax.parse(pattern)
-        self.needs = [[grams_of(text) for text in clause] for clause in parsed.clauses]
+        self._needs = needs_of(parsed)
         self.is_worth_threads = not _required_texts(parsed)
         self._lines = _compile(parsed.pattern, case_sensitive)
         # A prefilter is a quicker pattern that finds every matching line and some others.
         self._by_text = _text_prefilter(parsed)
         self._by_boundary = _boundary_prefilter(parsed, case_sensitive)
+
+    def candidates(self, segment: SearchSegment, blocks: BitMap) -> BitMap:
+        for choices in self._needs:
+            if blocks:
+                blocks &= blocks_with_any(segment, choices)
+        return blocks
 
     def count(self, text: bytes) -> int:
         if prefilter := self._prefilter_for(text):
@@ -72,10 +82,11 @@ class RegexMatcher:
             )
         return len(self._lines.findall(text))
 
-    def positions(self, text: bytes) -> Iterator[int]:
+    def spans(self, text: bytes) -> Iterator[tuple[int, int]]:
         prefilter = self._prefilter_for(text)
         for start, end in _candidate_lines(prefilter, text) if prefilter else [(0, len(text))]:
-            yield from (start + match.start() for match in self._lines.finditer(text[start:end]))
+            for match in self._lines.finditer(text[start:end]):
+                yield start + match.start(), start + match.start()
 
     def _prefilter_for(self, text: bytes) -> Regex | None:
         prefilters, most = [self._by_text], _MOST_PREFILTERED_LINES
@@ -86,6 +97,15 @@ class RegexMatcher:
         return next(
             (each for each in prefilters if each and len(each.findall(sample)) <= most), None
         )
+
+
+def needs_of(parsed: syntax.ParsedPattern) -> list[list[list[int]]]:
+    """A match has, for each item, all the grams of one of that item's lists."""
+    return [[grams_of(text) for text in clause] for clause in dict.fromkeys(parsed.clauses)]
+
+
+def blocks_with_any(segment: SearchSegment, choices: list[list[int]]) -> BitMap:
+    return BitMap.union(*map(segment.blocks_with, choices))
 
 
 def _candidate_lines(prefilter: Regex, text: bytes) -> list[tuple[int, int]]:
@@ -129,7 +149,7 @@ class LiteralMatcher:
         grams = grams_of(query)
         caseless = query.isascii() and query.lower() == query.upper()
         is_gram = len(fold(query)) <= GRAM_BYTES and (caseless or not case_sensitive)
-        self.needs = [[grams]]
+        self._grams = grams
         self.gram = grams[0] if is_gram else None
         self._query = query
         self._exact = case_sensitive or caseless
@@ -137,6 +157,9 @@ class LiteralMatcher:
         self._non_ascii_forms = [
             sign for letter, sign in _FOLDS_TO_ASCII.items() if letter in query.lower()
         ]
+
+    def candidates(self, segment: SearchSegment, blocks: BitMap) -> BitMap:
+        return blocks and blocks & segment.blocks_with(self._grams)
 
     def count(self, text: bytes) -> int:
         comparable = self._comparable(text)
@@ -149,15 +172,15 @@ class LiteralMatcher:
         # A line's last match is the one with a line end before the next match.
         return sum(map(operator.contains, after_matches, repeat(b"\n")))
 
-    def positions(self, text: bytes) -> Iterator[int]:
+    def spans(self, text: bytes) -> Iterator[tuple[int, int]]:
         comparable = self._comparable(text)
         if comparable is None:
-            yield from self._regex.positions(text)
+            yield from self._regex.spans(text)
             return
         start = 0
         while (position := stringzilla.find(comparable, self._needle, start)) >= 0:
-            yield position
             start = comparable.index(b"\n", position)
+            yield position, start
 
     def _comparable(self, text: bytes) -> bytes | None:
         if self._exact:
@@ -177,4 +200,4 @@ class LiteralMatcher:
 
     @cached_property
     def _regex(self) -> RegexMatcher:
-        return RegexMatcher(syntax.escape(self._query), case_sensitive=False)
+        return RegexMatcher(syntax.quote(self._query), case_sensitive=False)

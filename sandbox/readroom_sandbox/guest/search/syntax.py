@@ -1,9 +1,10 @@
-"""Parses a search's regex, to keep its matches within one line and to find text that it needs."""
+"""Parses a search's regex, to control whether it matches line ends and to find text it needs."""
 
 import re
 from typing import NamedTuple
 
 from readroom_sandbox.guest.search.regex import PatternError
+from readroom_sandbox.guest.unicode_forms import forms_of, letter_at, letters
 
 Clause = tuple[str, ...]
 """A matching line holds at least one of these texts, in some letter case."""
@@ -15,7 +16,7 @@ _TOKEN = re.compile(
     r"""
       (?P<open>     \( (?: \?P?<\w+> | \?[a-zA-Z-]*: )? )
     | (?P<repeat>   (?: [*+?] | \{ \s*\d+\s* (?:,\s*\d*\s*)? \} | \{,\d+\} ) )
-    | (?P<newline>  \\n | \\x0[aA] | \\[xuU]\{0*[aA]\} | \\u000[aA] | \\U0000000[aA] )
+    | (?P<newline>  \\?\n | \\n | \\x0[aA] | \\[xuU]\{0*[aA]\} | \\u000[aA] | \\U0000000[aA] )
     | (?P<set>      \\[sDW] | \\[pP] (?: \{[^}]*\} | \w ) )
     | (?P<escape>   \\[xuU]\{\w*\} | \\x\w\w | \\u\w{4} | \\U\w{8}
                   | \\b\{[a-z-]+\} | \\[a-zA-Z0-9<>] )
@@ -25,6 +26,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SET_TOKEN = re.compile(r"\[:\^?[a-z]+:\]|\[\^?\]?|\\.|.", re.DOTALL)
+_NEGATED_SET = re.compile(r"(?P<escape>\\.)|\[\^\]?(?:\[:\^?[a-z]+:\]|\\.|[^]\\])*+\]", re.DOTALL)
+_SPECIAL = re.compile(r"[][\\.^$|(){}*+?]")
 _LEADING_FLAGS = re.compile(r"\(\?([a-zA-Z-]+)\)")
 _SPELLINGS = {
     r"\b": WORD_BOUNDARY,
@@ -32,9 +35,15 @@ _SPELLINGS = {
     **dict.fromkeys(["^", r"\A"], "(?m:^)"),
     **dict.fromkeys(["$", r"\z", r"\Z"], "(?m:$)"),
 }
+_MULTILINE_SPELLINGS = _SPELLINGS | {
+    ".": ".",
+    r"\A": r"\A",
+    **dict.fromkeys([r"\z", r"\Z"], r"(?:\n?\z)"),  # The index ends every file with a newline.
+}
 # The same lines match when a pattern's first atom repeats as little as it may. That is quicker,
 # and a hit of `.*name` is then centred on the name.
 _LEAST_REPEATS = {"*": "{0}", "*?": "{0}", "+": "{1}", "+?": "{1}"}
+_IN_LINE = r"&&[^\n]"
 _MOST_DEPTH = 50
 
 
@@ -42,15 +51,21 @@ class ParsedPattern(NamedTuple):
     """A regex rewritten for the engine, and the texts that the index can look up for it."""
 
     pattern: str
-    """Matches the same lines, but has no captures and never matches a line's end."""
+    """Matches the same lines, but has no captures. Unless multiline, it matches no line's end."""
     clauses: list[Clause]
     """All of them hold for a matching line."""
 
 
-def parse(pattern: str) -> ParsedPattern:
+def parse(pattern: str, *, multiline: bool = False) -> ParsedPattern:
     if flags := _LEADING_FLAGS.match(pattern):
         pattern = f"(?{flags[1]}:{pattern[flags.end() :]})"
-    return _Parser(pattern).whole()
+    return _Parser(pattern, multiline).whole()
+
+
+def names_line_break(pattern: str) -> bool:
+    """Whether it asks for one outright, as `a\\nb` and `[\\r\\n]` do and `[^\\n]` does not."""
+    tokens = _TOKEN.finditer(_NEGATED_SET.sub(lambda found: found["escape"] or "", pattern))
+    return any(token.lastgroup == "newline" for token in tokens)
 
 
 def best(clauses: list[Clause]) -> Clause:
@@ -65,7 +80,9 @@ class _Atom(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, multiline: bool) -> None:
+        self._multiline = multiline
+        self._spellings = _MULTILINE_SPELLINGS if multiline else _SPELLINGS
         self._pattern = pattern
         self._position = 0
 
@@ -95,7 +112,7 @@ class _Parser:
             atom = self._atom(depth)
             repeats = self._repeats()
             written = "".join(repeats)
-            if not (depth or pattern):
+            if not (depth or pattern or self._multiline):
                 written = _LEAST_REPEATS.get(written, written)
             pattern += atom.parsed.pattern + written
             if not _may_skip(repeats):
@@ -111,19 +128,27 @@ class _Parser:
         if kind == "repeat":
             raise PatternError(f"{token} has nothing to repeat")
         if kind == "newline":
-            raise PatternError("a match cannot span lines")
+            return _Atom(ParsedPattern(r"\n", []))
         if kind == "open":
             return _Atom(self._group(token, depth + 1))
         if kind == "text" and token != "\\":
-            return _Atom(ParsedPattern(escape(token[-1]), []), token[-1])
+            return self._letter()
         if kind == "set" or token == "[":
             members = token if kind == "set" else self._set()
-            return _Atom(ParsedPattern(rf"[{members}&&[^\n]]", []))
+            return _Atom(ParsedPattern(f"[{members}{'' if self._multiline else _IN_LINE}]", []))
         if token.endswith("}"):  # The binding would take the braces of \x{20}* for a repeat.
             return _Atom(ParsedPattern(f"(?:{token})", []))
         if token == "\\":
             raise PatternError("it ends in a lone \\")
-        return _Atom(ParsedPattern(_SPELLINGS.get(token, token), []))
+        return _Atom(ParsedPattern(self._spellings.get(token, token), []))
+
+    def _letter(self) -> _Atom:
+        """The character just read, with its accents. It matches composed and decomposed."""
+        letter = letter_at(self._pattern, self._position - 1)
+        self._position += len(letter) - 1
+        if len(forms := forms_of(letter)) == 1 and len(letter) == 1:
+            return _Atom(ParsedPattern(escape(letter), []), letter)
+        return _Atom(ParsedPattern(_any_of(forms), [forms]))
 
     def _group(self, opening: str, depth: int) -> ParsedPattern:
         if depth > _MOST_DEPTH:
@@ -172,6 +197,22 @@ def escape(text: str) -> str:
     return "".join(
         rf"\x{ord(each):02x}" if each.isascii() and not each.isalnum() else each for each in text
     )
+
+
+def quote(text: str) -> str:
+    """A pattern for `parse` that matches the text. `escape` is for the engine itself."""
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def in_any_form(text: str) -> str:
+    """As `escape`, but it matches the text composed or decomposed."""
+    if text.isascii():
+        return escape(text)
+    return "".join(_any_of(forms_of(each)) for each in letters(text))
+
+
+def _any_of(texts: Clause) -> str:
+    return f"(?:{'|'.join(map(escape, texts))})"
 
 
 def _may_skip(repeats: list[str]) -> bool:

@@ -1,14 +1,12 @@
 """`read_file`: gives one page of a file's lines."""
 
 from bisect import bisect_right
-from collections.abc import Callable
-from functools import lru_cache
 from itertools import accumulate
 
-from readroom_sandbox.guest.lines import LineReader, opening
+from readroom_sandbox.guest.lines import LineReader, opening, recent_files
 from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.protocol.tools import FileText, ReadFile
-from readroom_sandbox.protocol.wire import Refusal, RefusedError
+from readroom_sandbox.protocol.wire import invalid
 
 PAGE_LINES = 2000
 PAGE_BYTES = 256_000
@@ -17,7 +15,7 @@ READ_LINE_CHARS = 2000
 
 def execute(call: ReadFile, snapshot: MountedSnapshot) -> FileText:
     path = snapshot.files.resolve(call.path)
-    lines = snapshot.shared(_recent_files)(path)
+    lines = snapshot.shared(recent_files)(path)
     _check_range(call, lines.total)
     last = min(call.end_line or lines.total, lines.total)
     page = _page(lines, call.start_line, last)
@@ -33,11 +31,6 @@ def execute(call: ReadFile, snapshot: MountedSnapshot) -> FileText:
     )
 
 
-def _recent_files(snapshot: MountedSnapshot) -> Callable[[str], LineReader]:
-    """Opening a file counts all of its lines, which its next page need not do again."""
-    return lru_cache(maxsize=16)(lambda path: LineReader(snapshot.files.location(path)))
-
-
 def _check_range(call: ReadFile, total_lines: int) -> None:
     if call.start_line > max(total_lines, 1):
         problem = f"start_line is past the end: the file's last line is {total_lines}."
@@ -45,7 +38,7 @@ def _check_range(call: ReadFile, total_lines: int) -> None:
         problem = "end_line is before start_line. Raise it, or leave it out."
     else:
         return
-    raise RefusedError(Refusal("invalid_arguments", problem))
+    raise invalid(problem)
 
 
 def _page(lines: LineReader, first: int, last: int) -> list[bytes]:

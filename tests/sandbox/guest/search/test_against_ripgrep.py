@@ -1,5 +1,6 @@
 """Generated trees and queries, with ripgrep as the judge of which lines match."""
 
+import json
 import random
 import shlex
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from readroom_daemon.core.hit_lines import lines_of
 from readroom_sandbox.guest.search import postings, segment, writer
 from readroom_sandbox.protocol.tools import SearchCode
 from tests.support.snapshots import build_snapshot, open_snapshot
@@ -69,6 +71,35 @@ def snapshot(request, tmp_path_factory):
         yield folder / "repo", open_snapshot(folder)
 
 
+@pytest.fixture(scope="module")
+def ended(tmp_path_factory):
+    """Every file ends with a newline, since a search takes one to be there."""
+    files = {path: f"{text}\n" for path, text in generate_tree(random.Random(0), 50).items()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(writer, "BLOCK_BYTES", 20)
+        patch.setattr(writer, "SEGMENT_BYTES", 4000)
+        folder = build_snapshot(tmp_path_factory.mktemp("tree"), files)
+    return folder / "repo", open_snapshot(folder)
+
+
+def all_hits(call, query, **arguments):
+    hits, offset = [], 0
+    while offset is not None:
+        page = call(SearchCode(query, max_results=90 if offset else 3, offset=offset, **arguments))
+        hits, offset = hits + page.hits, page.next_offset
+    assert page.total == len(hits)
+    return hits
+
+
+def ripgrep_events(repo, *options):
+    command = ["rg", "--no-config", "-uuu", "--json", "-i", *options, "."]
+    ripgrep = subprocess.run(command, cwd=repo, capture_output=True)
+    assert ripgrep.stderr == b""
+    events = map(json.loads, ripgrep.stdout.split(b"\n")[:-1])
+    found = [each["data"] for each in events if each["type"] in ("match", "context")]
+    return [(each["path"]["text"].removeprefix("./"), each) for each in found]
+
+
 def assert_agrees(snapshot, query, *, regex, case_sensitive, path=""):
     repo, call = snapshot
     options = ["-s" if case_sensitive else "-i", *([] if regex else ["-F"])]
@@ -103,3 +134,32 @@ def test_a_literal_matches_the_same_lines(snapshot, query, case_sensitive, path)
 @given(query=patterns, case_sensitive=st.booleans())
 def test_a_regular_expression_matches_the_same_lines(snapshot, query, case_sensitive):
     assert_agrees(snapshot, query, regex=True, case_sensitive=case_sensitive)
+
+
+@settings(max_examples=100)
+@given(
+    parts=st.tuples(literals | single, st.sampled_from([r"\n", r"\s+", r"[^a]*\n", "(?s:.*?)"])),
+    last=st.sampled_from(["", r"\n", "^.+$"]) | literals | single,
+)
+def test_a_multiline_match_starts_on_the_same_lines(ended, parts, last):
+    (repo, call), query = ended, "".join([*parts, last])
+    expected = {
+        (path, each["line_number"] + each["lines"]["text"].encode().count(b"\n", 0, match["start"]))
+        for path, each in ripgrep_events(repo, "-U", "-e", query)
+        for match in each["submatches"]
+    }
+    hits = all_hits(call, query, regex=True, multiline=True)
+    assert sorted((hit.path, hit.line) for hit in hits) == sorted(expected)
+
+
+@settings(max_examples=40)
+@given(lines=st.lists(texts, min_size=1, max_size=2), context=st.integers(0, 4))
+def test_context_shows_the_same_lines(ended, lines, context):
+    (repo, call), query = ended, "\n".join(lines)
+    expected = {
+        (path, number): text
+        for path, each in ripgrep_events(repo, "-UF", f"-C{context}", "-e", query)
+        for number, text in enumerate(each["lines"]["text"].split("\n")[:-1], each["line_number"])
+    }
+    shown = lines_of(all_hits(call, query, context=context))
+    assert {(line.hit.path, line.number): line.text for line in shown} == expected

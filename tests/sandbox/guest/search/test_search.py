@@ -1,14 +1,16 @@
 import random
+from unicodedata import normalize
 
 import pytest
 
 from readroom_sandbox.guest.files import LINE_CHARS
 from readroom_sandbox.guest.search.dense import count_lines
 from readroom_sandbox.guest.search.grams import fold
+from readroom_sandbox.guest.search.hits import MATCH_LINES
 from readroom_sandbox.guest.search.regex import compile_regex
 from readroom_sandbox.protocol.evidence import RecognizeLines
 from readroom_sandbox.protocol.tools import Hit, SearchCode
-from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError
+from readroom_sandbox.protocol.wire import CUT_MARK, RefusedError, Span
 from tests.support.snapshots import build_snapshot, open_snapshot
 
 PATHS = [
@@ -53,12 +55,10 @@ def test_a_page_says_how_to_go_on(over):
         ("src/de", ["src/deep/b.js"]),
         ("*.py", ["main.py", "src/a.py", "src2/c.py", "src2/é\n.py"]),
         ("./*.py", ["main.py"]),
-        ("src/*.js", []),
         ("src/**/*.{js,py}", ["src/a.py", "src/deep/b.js"]),
         ("**/deep", ["src/deep/b.js"]),
         ("[!a-b].??", ["src2/c.py"]),
         ("app/[id]", ["app/[id]/page.ts"]),
-        *((nowhere, []) for nowhere in ("missing", "sr/", "../repo", "/etc", "a\0b")),
     ],
 )
 def test_path_is_a_folder_a_prefix_or_a_glob(over, path, expected):
@@ -119,7 +119,7 @@ def test_a_pattern_that_would_backtrack_for_ever_finishes(over):
 @pytest.mark.parametrize(
     ("search", "cause"),
     [
-        (SearchCode("a\nb"), "line break"),
+        (SearchCode("a\0b"), "NUL"),
         (SearchCode("a", path="[z-a]"), "glob"),
         *(
             (SearchCode(pattern, regex=True), cause)
@@ -129,7 +129,6 @@ def test_a_pattern_that_would_backtrack_for_ever_finishes(over):
                 "f)": "has no",
                 "*.py": "nothing to repeat",
                 "a\\": "lone",
-                r"a\nb": "span lines",
                 "a(?=b)": "look-around",
                 r"(a)\1": "backreference",
                 "(?x)a b": "only flags",
@@ -171,3 +170,54 @@ def test_texts_are_recognized_wherever_they_stand_in_a_line(over):
         "\0": False,
     }
     assert call(RecognizeLines(list(known))).known == list(known.values())
+
+
+@pytest.mark.parametrize(
+    ("search", "lines"),
+    [
+        *((SearchCode(each), [(2, 3)]) for each in ("b(\n  c", "b(\r\n  c")),
+        *((SearchCode(each, regex=True), [(2, 3)]) for each in (r"b\(\n +c", r"\([\r\n ]+c")),
+        (SearchCode(r"\(\s+c", regex=True, multiline=True), [(2, 3)]),
+        (SearchCode(r"\A\w\n", regex=True, path="a.txt"), [(1, None)]),
+        *((SearchCode(each, regex=True), []) for each in (r"\(\s+c", r"b[^\n]+\sc", r"\(\\n")),
+        (SearchCode("end\nnext"), []),
+    ],
+)
+def test_a_match_spans_lines_only_when_asked_and_never_files(over, search, lines):
+    hits = over({"a.txt": "a\nb(\n  c)\nend\n", "b.txt": "next\n"})(search).hits
+    assert [(hit.line, hit.end_line) for hit in hits] == lines
+
+
+def test_a_hit_releases_its_context_and_a_long_match_is_cut_with_a_mark(over):
+    call = over({"a.txt": "".join(f"line {number}\n" for number in range(1, 101))})
+    near = call(SearchCode("line 2\nline 3\n", context=2))
+    assert near.hits == [Hit("a.txt", 2, "line 2\nline 3", 3, ["line 1"], ["line 4", "line 5"])]
+    assert near.released() == [Span("a.txt", 1, 5)]
+    (long,) = call(SearchCode(r"(?s)line 1\n.*", regex=True, context=1)).hits
+    assert long.span() == Span("a.txt", 1, MATCH_LINES)
+    assert long.text.endswith(f"line {MATCH_LINES}{CUT_MARK}")
+
+
+def test_a_page_with_much_context_ends_early_and_goes_on(over):
+    page = over({"a.txt": f"{'x' * 400}\n" * 300})(SearchCode("x", max_results=200, context=100))
+    assert 0 < len(page.hits) == page.next_offset < 200
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("café(x)", {"case_sensitive": True}),
+        ("CAFÉ", {}),
+        (r"café+\(", {"regex": True}),
+        ("한글 が Việt", {}),
+        ("Việt\nnext", {}),
+    ],
+)
+def test_text_is_found_whether_it_is_composed_or_decomposed(over, form, query, options):
+    files = {each: normalize(each, "café(x) 한글 が Việt\nnext\n") for each in ("NFC", "NFD")}
+    hits = over(files | {"plain": "cafe(x) か Viet\n"})(
+        SearchCode(normalize(form, query), **options)
+    ).hits
+    assert [hit.path for hit in hits] == ["NFC", "NFD"]
+    assert all(files[hit.path].startswith(hit.text) for hit in hits)

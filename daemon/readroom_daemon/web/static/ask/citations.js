@@ -3,6 +3,7 @@
 import { add, h } from "../common/dom.js";
 import { lineRange, parseLineRange, place } from "../common/format.js";
 import { icon } from "../common/icons.js";
+import { extractedMark } from "../common/states.js";
 
 const VERIFIED = "The model was shown these lines.";
 const UNVERIFIED = "Unverified: the model was never shown these lines.";
@@ -15,7 +16,7 @@ function citationLink(citation, link, ...content) {
 }
 
 function chipText(span) {
-  return [h("span.clip", span.path), h("span.muted", `:${lineRange(span)}`)];
+  return [h("span.clip", span.path), h("span.muted", `:${lineRange(span)}`), extractedMark(span)];
 }
 
 export function sourceChips(spans, link) {
@@ -50,9 +51,10 @@ export function citationsAsText(citations) {
     .join("\n");
 }
 
-/** The path, and each way to shorten it from the left. */
+/** The path, and each way to shorten it from the left, as stored and as people type it. */
 function endings(path) {
-  return path.split("/").map((_, start, names) => names.slice(start).join("/"));
+  const from = (_, start, names) => names.slice(start).join("/");
+  return [path, path.normalize()].flatMap((form) => form.split("/").map(from));
 }
 
 /** A function that turns text into nodes, in which each mention of a citation is a link. */

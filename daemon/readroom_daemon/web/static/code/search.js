@@ -4,7 +4,7 @@ import { formValues, select } from "../common/controls.js";
 import { add, h } from "../common/dom.js";
 import { count } from "../common/format.js";
 import { icon } from "../common/icons.js";
-import { empty, load } from "../common/states.js";
+import { empty, extractedMark, load } from "../common/states.js";
 import { paged } from "./paged.js";
 
 const MODES = [
@@ -29,9 +29,14 @@ function marked(line, wanted, exactCase) {
 }
 
 function byFile(hits, row) {
-  return [...Map.groupBy(hits, (hit) => hit.path)].map(([path, found]) =>
-    h("section.hits", h("h3", icon("file"), h("span.clip", { title: path }, path)), found.map(row)),
-  );
+  return [...Map.groupBy(hits, (hit) => hit.path)].map(([path, found]) => {
+    const name = h("span.clip", { title: path }, path);
+    return h("section.hits", h("h3", icon("file"), name, extractedMark(found[0])), found.map(row));
+  });
+}
+
+function unsearched({ hits, left_out: leftOut }) {
+  return leftOut && (leftOut.notable || !hits.length) && h("p.total", leftOut.message);
 }
 
 export class Search {
@@ -43,10 +48,11 @@ export class Search {
     maxlength: 2000,
     spellcheck: "false",
   });
+  #exactCase = h("input", { type: "checkbox", name: "exactCase" });
   #filters = h(
     "fieldset",
     h("input", { name: "path", placeholder: "Folder or glob", "aria-label": "Folder or glob" }),
-    h("label", h("input", { type: "checkbox", name: "exactCase" }), "Match case"),
+    h("label", this.#exactCase, "Match case"),
   );
   #form = h(
     "form",
@@ -73,9 +79,9 @@ export class Search {
   }
 
   run() {
-    this.#filters.disabled = false; // A form leaves disabled fields out of its values.
+    this.#exactCase.disabled = false; // A form leaves disabled fields out of its values.
     const values = formValues(this.#form);
-    this.#filters.disabled = values.mode === "words";
+    this.#exactCase.disabled = values.mode === "words";
     this.#cancel.abort();
     this.#cancel = new AbortController();
     const { signal } = this.#cancel;
@@ -102,10 +108,12 @@ export class Search {
       const text = h("code.clip", marked(hit.text, !wanted.regex && query, exactCase));
       return add(this.#link({ path: hit.path, start_line: hit.line }), h("small", hit.line), text);
     };
-    const rows = ({ hits, total }, offset) => {
-      if (!total) return empty("No lines match.");
+    const rows = (page, offset) => {
+      const { hits, total } = page;
+      if (!total) return [empty("No lines match."), unsearched(page)];
       return [
         !offset && h("p.total", { role: "status" }, count(total, "matching line")),
+        !offset && unsearched(page),
         byFile(hits, row),
       ];
     };
@@ -115,12 +123,13 @@ export class Search {
     );
   }
 
-  async #passages({ query }, signal) {
-    const { hits } = await this.#session.tool("find_code", { query }, signal);
+  async #passages({ query, path }, signal) {
+    const found = await this.#session.tool("find_code", { query, path }, signal);
     const row = (hit) => {
       const opening = hit.text.split("\n", PASSAGE_LINES).join("\n");
       return add(this.#link(hit), h("small", hit.start_line), h("code.clip", opening));
     };
-    return hits.length ? byFile(hits, row) : empty("No passages match.");
+    if (!found.hits.length) return [empty("No passages match."), unsearched(found)];
+    return [unsearched(found), byFile(found.hits, row)];
   }
 }

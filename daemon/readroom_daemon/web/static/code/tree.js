@@ -2,13 +2,16 @@ import { folded } from "../common/controls.js";
 import { add, h } from "../common/dom.js";
 import { baseName } from "../common/format.js";
 import { icon } from "../common/icons.js";
-import { empty, loaded } from "../common/states.js";
+import { empty, extractedMark, loaded } from "../common/states.js";
 import { paged } from "./paged.js";
 
 /** A folder's entries. Those on the way to `shown()`, the open file's path, start unfolded. */
 export function fileTree(session, link, shown, path = "") {
-  const file = ({ path }) => {
-    const element = add(link({ path }), icon("file"), h("span.clip", baseName(path)));
+  const file = (entry) => {
+    const { path, kind, why } = entry;
+    const remark = why ? h("small", "left out") : extractedMark(entry);
+    const element = add(link({ path }), icon(kind), h("span.clip", baseName(path)), remark);
+    if (why) element.title = `${path}\nLeft out: it is ${why}.`;
     element.dataset.path = path;
     element.ariaCurrent = String(path === shown());
     return element;
@@ -21,7 +24,7 @@ export function fileTree(session, link, shown, path = "") {
     );
   const rows = ({ entries }) =>
     entries.length
-      ? entries.map((entry) => (entry.kind === "folder" ? folder : file)(entry))
+      ? entries.map((entry) => (entry.kind === "folder" && !entry.left_out ? folder : file)(entry))
       : empty("There are no files here that you may read.");
   return loaded(() => paged((offset) => session.tool("list_files", { path, offset }), rows));
 }

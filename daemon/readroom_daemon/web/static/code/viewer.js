@@ -3,7 +3,7 @@
 
 import { isAbort } from "../common/api.js";
 import { add, fill, h, spelled } from "../common/dom.js";
-import { empty, failure, loading, notice } from "../common/states.js";
+import { EXTRACTED, empty, failure, loading, notice } from "../common/states.js";
 import { colouredLines } from "./colours.js";
 
 const LINE_PIXELS = 20; // As in code.css.
@@ -87,7 +87,7 @@ export class Viewer {
       const page = await this.#session.tool("read_file", wanted, this.#cancel.signal);
       if (!page.total_lines) return fill(this.element, empty("This file is empty."));
       this.#addPage(parent, page);
-      if (!this.#last) this.#layOut(page.total_lines);
+      if (!this.#last) this.#layOut(page);
       next = page.next_line;
     }
   }
@@ -95,14 +95,16 @@ export class Viewer {
   #fail(error) {
     this.#last = 0;
     const retry = () => this.show(this.#span);
-    fill(this.element, error.code === "not_found" ? notice(MISSING) : failure(error, retry));
+    // The same code comes for a file that was left out, with a message that says why.
+    const why = error.message.includes(" was left out: ") ? error.message : MISSING;
+    fill(this.element, error.code === "not_found" ? notice(why) : failure(error, retry));
   }
 
-  #layOut(total) {
+  #layOut({ total_lines: total, extracted }) {
     this.#last = Math.min(this.#first + WINDOW_LINES - 1, total);
     this.#sheet.style.setProperty("--digits", String(total).length);
     this.#place(this.#sheet, this.#first, this.#last);
-    fill(this.element, this.#sheet, this.#extent(total));
+    fill(this.element, this.#sheet, this.#extent(total, extracted));
     this.#reveal();
   }
 
@@ -156,12 +158,13 @@ export class Viewer {
     if (colours?.lines.length) fill(code, colouredLines(lines, colours.lines));
   }
 
-  /** Says so when the window is not the whole file, or the marked lines are past its end. */
-  #extent(total) {
+  /** Says so when the text is extracted, the window is partial, or the mark is past its end. */
+  #extent(total, extracted) {
     const [first, last] = [this.#first, this.#last];
     const [from, to, of] = [first, last, total].map((number) => number.toLocaleString());
     const jump = (label, line) => h("button", { onclick: () => this.#load(line) }, label);
     const parts = [
+      extracted && `${EXTRACTED} `,
       this.#span.start_line > total && `This file ends at line ${of}. `,
       (first > 1 || last < total) && `Lines ${from} to ${to} of ${of}`,
       first > 1 && jump("Earlier", Math.max(first - WINDOW_LINES, 1)),

@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
 const TOAST_MILLISECONDS = 6000;
+export const EXTRACTED = "This text was extracted from the file. Its line numbers are not the file's.";
 /** What a load gives to keep what is shown, and with it the focus and any click under way. */
 export const UNCHANGED = Symbol();
 const latestLoad = new WeakMap();
@@ -19,6 +20,11 @@ export function empty(text) {
 
 export function notice(...content) {
   return h("div.notice", { role: "status" }, icon("warning"), h("p", content));
+}
+
+/** For a hit, entry or citation whose lines are not the file's own. */
+export function extractedMark({ extracted }) {
+  return extracted && h("small", { title: EXTRACTED }, "extracted text");
 }
 
 export function failure(error, retry) {
