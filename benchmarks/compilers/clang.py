@@ -50,7 +50,8 @@ class Linker:
             self._facts.add(verb, symbol, *line_of(at))
 
     def relate(self, verb: str, one: str, other: str) -> None:
-        if (first := self._link(one)) and (second := self._link(other)):
+        first, second = self._link(one), self._link(other)
+        if first and second and "outside" not in (first, second):
             self._facts.add(verb, first, second)
 
     def finish(self) -> Facts:
@@ -94,8 +95,10 @@ def read_words(corpus: Path, path: str) -> Iterator[tuple[str, str]]:
 
 def run_libclang(corpus: Path, commands: Path, llvm: Path) -> list[list[str]]:
     (builtins,) = llvm.glob("lib/clang/??")
+    # A file that is built into many programs is read as it is for the first.
+    entries = reversed(json.loads(commands.read_text()))
     lines = []
-    for entry in json.loads(commands.read_text()):
+    for entry in {(each["directory"], each["file"]): each for each in entries}.values():
         compiler, *flags = entry.get("arguments") or shlex.split(entry["command"])
         quiet = ["-w", "-ferror-limit=0", f"-resource-dir={builtins}"]
         lines.append("\t".join([entry["directory"], compiler, *quiet, *flags]))

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -177,8 +178,18 @@ func reportUnknown(node ast.Node) bool {
 	return true
 }
 
+// The pattern ./... would leave out folders such as _examples.
+func folders(paths []string) (found []string) {
+	for _, path := range paths {
+		found = append(found, "./"+filepath.Dir(path))
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
 func main() {
-	list := exec.Command("go", "list", "-e", "-test", "-deps", "-json", "./...")
+	paths := strings.Split(string(must(io.ReadAll(os.Stdin))), "\n")
+	list := exec.Command("go", append([]string{"list", "-e", "-test", "-deps", "-json"}, folders(paths)...)...)
 	list.Stderr = os.Stderr
 	for listings := json.NewDecoder(bytes.NewReader(must(list.Output()))); listings.More(); {
 		var each listing
@@ -193,7 +204,7 @@ func main() {
 			reportImplementations(each, wanted)
 		}
 	}
-	for _, path := range strings.Split(string(must(io.ReadAll(os.Stdin))), "\n") {
+	for _, path := range paths {
 		ast.Inspect(parse(root+path), reportUnknown)
 	}
 }
