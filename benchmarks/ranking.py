@@ -24,6 +24,7 @@ from readroom_sandbox.guest.ranking.analysis import analyse
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.ranking.segment import Array
 from readroom_sandbox.guest.ranking.writer import RankingWriter
+from readroom_sandbox.guest.symbols.extract import parse_file
 
 RIDGE = 0.1
 # Questions about these repositories are scored, and never fitted to.
@@ -60,7 +61,8 @@ def build_index(repo: Path, folder: Path) -> None:
         if path.is_file() and not path.is_symlink():
             text = path.read_text("utf-8-sig", "replace")
             if "\0" not in text:
-                writer.add(analyse(path.relative_to(repo).as_posix(), text))
+                name = path.relative_to(repo).as_posix()
+                writer.add(analyse(name, text, parse_file(name, text).symbols))
     writer.finish()
 
 

@@ -17,6 +17,7 @@ from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.guest.search.postings import write_postings
 from readroom_sandbox.guest.search.writer import SearchWriter
 from readroom_sandbox.guest.serving import Handlers, handlers_for
+from readroom_sandbox.guest.symbols.extract import parse_file
 from readroom_sandbox.protocol.build import (
     AddFiles,
     BuildReport,
@@ -45,6 +46,7 @@ _Ledger = dict[str, str | None]
 class _Admitted(NamedTuple):
     path: str
     text: bytes
+    facts: bytes
     analysis: FileAnalysis
 
 
@@ -117,7 +119,8 @@ class _Build:
                 self._ledger[outcome.path] = outcome.reason
             else:
                 self._ledger[outcome.path] = None
-                self._search.add(outcome.path, outcome.text, _TIERS.get(outcome.analysis.role, 1))
+                tier = _TIERS.get(outcome.analysis.role, 1)
+                self._search.add(outcome.path, outcome.text, outcome.facts, tier)
                 self._ranking.add(outcome.analysis)
 
     def _index_segment(self, segment: int) -> None:
@@ -137,7 +140,8 @@ def _take_in_one(repo: Path, file: SourceFile) -> _Admitted | _LeftOut:
     target = repo / file.path
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(content)
-    return _Admitted(file.path, content, analyse(file.path, text))
+    parsed = parse_file(file.path, text)
+    return _Admitted(file.path, content, parsed.facts, analyse(file.path, text, parsed.symbols))
 
 
 def _admit_link(file: SourceFile) -> str:

@@ -28,7 +28,6 @@ from readroom_sandbox.guest.ranking.terms import (
     terms_of,
     words_in,
 )
-from readroom_sandbox.guest.symbols.extract import symbols_of
 from readroom_sandbox.guest.symbols.formats import extension_of
 from readroom_sandbox.guest.symbols.symbol import MENTIONS, TYPES, VALUES, Symbol
 
@@ -79,8 +78,7 @@ _TERM_KEYS: _Memo[str] = _Memo(lambda term: struct.pack("Q", key_of(term)))
 _WORD_KEYS: _Memo[bytes] = _Memo(_pack_word)
 
 
-def analyse(path: str, text: str) -> FileAnalysis:
-    symbols = symbols_of(path, text)
+def analyse(path: str, text: str, symbols: Sequence[Symbol]) -> FileAnalysis:
     lines = _indexed_lines(text)
     starts = passage_starts(lines, symbols)
     if any(symbol.line > len(lines) for symbol in symbols):

@@ -14,7 +14,7 @@ from msgspec import Struct
 from readroom_sandbox.guest.segments import map_file
 
 MANIFEST = "manifest"
-TEXT, BLOCKS, POSTINGS = SEGMENT_PARTS = ("text", "blocks", "postings")
+TEXT, BLOCKS, POSTINGS, GRAPH = SEGMENT_PARTS = ("text", "blocks", "postings", "graph")
 
 # Neither byte can occur in a path, so a pattern can anchor on them.
 PATH_START, PATH_END = b"\xff", b"\0"

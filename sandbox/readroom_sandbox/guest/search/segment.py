@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pyroaring import BitMap
 
+from readroom_sandbox.guest.graph.storage import GraphPart
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.segments import map_file
 
@@ -27,6 +28,7 @@ class SearchSegment:
             folder / layout.part_name(number, layout.POSTINGS), layout.GramPostings
         )
         self.text = map_file(folder / layout.part_name(number, layout.TEXT))
+        self.graph = layout.load(folder / layout.part_name(number, layout.GRAPH), GraphPart)
         self.tier = blocks.tier
         self.paths = blocks.paths
         self.path_starts = blocks.path_starts.cast("I")

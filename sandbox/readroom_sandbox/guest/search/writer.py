@@ -7,6 +7,7 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import NamedTuple
 
+from readroom_sandbox.guest.graph.storage import graph_part
 from readroom_sandbox.guest.search import layout
 from readroom_sandbox.guest.search.segment import SearchSegment
 from readroom_sandbox.guest.segments import SegmentSize, segments_to_rewrite
@@ -49,13 +50,13 @@ class SearchWriter:
         self._numbers = count(max(self._base, default=-1) + 1)
         self._pending: dict[int, _PendingSegment] = {}
 
-    def add(self, path: str, text: bytes, tier: int) -> None:
+    def add(self, path: str, text: bytes, facts: bytes, tier: int) -> None:
         if not text:
             return
         if tier not in self._pending:
             self._pending[tier] = _PendingSegment(next(self._numbers), tier)
         pending = self._pending[tier]
-        pending.add(path, text if text.endswith(b"\n") else text + b"\n")
+        pending.add(path, text if text.endswith(b"\n") else text + b"\n", facts)
         if pending.is_full():
             self._close(tier)
 
@@ -84,17 +85,18 @@ class SearchWriter:
         self._on_written(pending.number)
 
     def _merge_base_segments(self) -> None:
-        live: dict[SearchSegment, dict[str, memoryview]] = defaultdict(dict)
-        for path, (_, number, file) in self._places.items():
+        live: dict[SearchSegment, list[int]] = defaultdict(list)
+        for _, number, file in self._places.values():
             if segment := self._base.get(number):
-                live[segment][path] = segment.file_text(file)
+                live[segment].append(file)
         sizes = {
-            segment: SegmentSize(sum(map(len, texts.values())), len(segment.text))
-            for segment, texts in live.items()
+            segment: SegmentSize(sum(map(len, map(segment.file_text, files))), len(segment.text))
+            for segment, files in live.items()
         }
         for segment in segments_to_rewrite(sizes, self._small_bytes):
-            for path, text in live[segment].items():
-                self.add(path, text.tobytes(), segment.tier)
+            for file in live[segment]:
+                text, facts = segment.file_text(file), segment.graph.facts_of(file)
+                self.add(segment.path(file), text.tobytes(), facts.tobytes(), segment.tier)
 
     def _small_bytes(self, segment: SearchSegment) -> int:
         """A segment can merge only into one of its own tier."""
@@ -121,9 +123,10 @@ class _PendingSegment:
         self.size = 0
         self._most_blocks = 0
         self._texts: dict[str, bytes] = {}
+        self._facts: dict[str, bytes] = {}
 
-    def add(self, path: str, text: bytes) -> None:
-        self._texts[path] = text
+    def add(self, path: str, text: bytes, facts: bytes) -> None:
+        self._texts[path], self._facts[path] = text, facts
         self.size += len(text)
         self._most_blocks += 1 + len(text) // _block_bytes(text)
 
@@ -138,6 +141,8 @@ class _PendingSegment:
             file.writelines(texts)
         blocks = _blocks(self._tier, paths, texts)
         layout.save(folder / layout.part_name(self.number, layout.BLOCKS), blocks)
+        graph = graph_part([self._facts[path] for path in paths])
+        layout.save(folder / layout.part_name(self.number, layout.GRAPH), graph)
         return paths
 
 

@@ -3,26 +3,26 @@
 from readroom_sandbox.guest.symbols import plain
 from readroom_sandbox.guest.symbols.formats import FileFormat, format_of, written_as
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
-from readroom_sandbox.guest.symbols.isolation import parse_in_subprocess
-from readroom_sandbox.guest.symbols.symbol import Symbol
+from readroom_sandbox.guest.symbols.isolation import ParsedFile, parse_in_subprocess
+from readroom_sandbox.guest.symbols.schemas import SCANNERS
 
 # A syntax tree takes up to 300 times the memory of its text.
 MAX_PARSED_CHARS = 2**20
 MAX_SCANNED_CHARS = 32 * 2**20
 
 
-def symbols_of(path: str, text: str) -> list[Symbol]:
-    """The file's definitions in order of appearance, `plain.MAX_SYMBOLS` at most."""
+def parse_file(path: str, text: str) -> ParsedFile:
+    """The definitions are in order of appearance, `plain.MAX_SYMBOLS` at most."""
     text = text[:MAX_SCANNED_CHARS]
     match format_of(path, text):
         case FileFormat.CODE:
-            return _code_symbols(written_as(path, text), text)[: plain.MAX_SYMBOLS]
+            return _parse_code(path, text)
         case FileFormat.PROSE:
-            return plain.headings(text)
+            return ParsedFile(plain.headings(text))
         case FileFormat.SETTINGS:
-            return plain.settings(text)
+            return ParsedFile(plain.settings(text))
         case FileFormat.DATA:
-            return []
+            return ParsedFile()
 
 
 def is_macro_table(text: str) -> bool:
@@ -34,11 +34,13 @@ def is_minified(text: str) -> bool:
     return len(text) > 5000 and len(text) > 500 * text.count("\n")
 
 
-def _code_symbols(extension: str, text: str) -> list[Symbol]:
+def _parse_code(path: str, text: str) -> ParsedFile:
+    extension = written_as(path, text)
+    if extension in SCANNERS:
+        return ParsedFile(SCANNERS[extension](text))
     if is_macro_table(text):
-        return plain.plain_symbols(plain.MACROS, text)
+        return ParsedFile(plain.plain_symbols(plain.MACROS, text))
     if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
-        symbols = parse_in_subprocess(extension, text.encode())
-        if symbols is not None:
-            return symbols
-    return plain.plain_symbols(plain.CODE, text)
+        if parsed := parse_in_subprocess(extension, path, text.encode()):
+            return ParsedFile(parsed.symbols[: plain.MAX_SYMBOLS], parsed.facts)
+    return ParsedFile(plain.plain_symbols(plain.CODE, text))

@@ -1,23 +1,35 @@
-"""Parses a file with tree-sitter, and reads its definitions from the syntax tree."""
+"""Parses a file with tree-sitter, and reads its definitions and its facts from the syntax tree."""
 
-import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Parser, Query, QueryCursor
 
 from readroom_sandbox.guest import lazy
+from readroom_sandbox.guest.graph.collect import collect_facts
+from readroom_sandbox.guest.graph.languages import language_of
+from readroom_sandbox.guest.symbols.captures import Named, ParsedMatches, last_name
 from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar
+from readroom_sandbox.guest.symbols.isolation import ParsedFile
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
 _QUERIES = Path(__file__).with_name("queries")
-_QUALIFIER = re.compile(r"::|\.")
-_DECORATION = re.compile(r"(?<!operator)(?<!<)[<\[].*[>\]]|\.prototype$|^[*&:\s]+", re.DOTALL)
+_NOT_OUTLINED = frozenset({"local", "member", "outer", "unpacked"})
 
 
-def parsed_symbols(grammar: Grammar, source: bytes) -> list[Symbol]:
-    return _with_attributes_as_fields(nest(_definitions(grammar, grammar.simplify(source))))
+def parse(grammar: Grammar, path: str, source: bytes) -> ParsedFile:
+    parser, query = _load(grammar)
+    simplified = grammar.simplify(source)
+    found = QueryCursor(query).matches(parser.parse(simplified).root_node)
+    matches = ParsedMatches(simplified, found, is_c=grammar is C or grammar is CPP)
+    symbols = nest(
+        (each.whole[0].start_byte, each.whole[-1].end_byte, _symbol(each, simplified))
+        for each in matches.named
+        if each.role not in _NOT_OUTLINED
+    )
+    language = language_of(grammar.queries)
+    facts = collect_facts(language, path, source, matches) if language else b""
+    return ParsedFile(_with_attributes_as_fields(symbols), facts)
 
 
 @cache
@@ -27,51 +39,14 @@ def _load(grammar: Grammar) -> tuple[Parser, Query]:
     return Parser(language), Query(language, "\n".join(patterns))
 
 
-def _matches(grammar: Grammar, source: bytes) -> list[tuple[int, dict[str, list[Node]]]]:
-    parser, query = _load(grammar)
-    return QueryCursor(query).matches(parser.parse(source).root_node)
-
-
-def _definitions(grammar: Grammar, source: bytes) -> Iterator[tuple[int, int, Symbol]]:
-    seen = set()
-    for _, captures in sorted(_matches(grammar, source), key=lambda match: match[0]):
-        name = captures.pop("name")[0]
-        owner = _text(captures.pop("owner")[0]) if "owner" in captures else ""
-        kind = next(each for each in captures if each[0] != "_")
-        whole = captures[kind][0]
-        if grammar is C or grammar is CPP:
-            name, kind = _declared(name, kind)
-        if name.start_byte not in seen and name.end_byte > name.start_byte:
-            seen.add(name.start_byte)
-            yield whole.start_byte, whole.end_byte, _symbol(name, kind, whole, owner)
-
-
-def _symbol(name: Node, kind: str, whole: Node, owner: str) -> Symbol:
-    text = _text(name)
-    if not text.isidentifier():
-        *owners, text = _QUALIFIER.split(_DECORATION.sub("", text))
-        owner = owners[-1] if owners else owner
-    if owner:
-        owner = _QUALIFIER.split(_DECORATION.sub("", owner))[-1]
-    if kind == "variable" and text.isupper():
-        kind = "constant"
-    last_row, last_column = whole.end_point
-    line, end_line = name.start_point[0] + 1, last_row + (last_column > 0)
-    return Symbol(text, kind, line, whole.start_point[0] + 1, end_line, 0, owner)
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"")[:200].decode(errors="ignore")
-
-
-def _declared(node: Node, kind: str) -> tuple[Node, str]:
-    """Digs the name out of a C declarator such as `*(*name[2])(int)`."""
-    wrapper = ""
-    while node.type.endswith("declarator") and node.named_child_count:
-        wrapper = node.type
-        node = node.child_by_field_name("declarator") or node.named_children[-1]
-    is_prototype = wrapper == "function_declarator" and kind in ("variable", "field")
-    return node, "declaration" if is_prototype else kind
+def _symbol(named: Named, source: bytes) -> Symbol:
+    owner = (
+        last_name(source[slice(*named.owner)][:200].decode(errors="ignore")) if named.owner else ""
+    )
+    kind = "constant" if named.role == "variable" and named.name.isupper() else named.role
+    last_row, last_column = named.whole[-1].end_point
+    line, end_line = named.node.start_point[0] + 1, last_row + (last_column > 0)
+    return Symbol(named.name, kind, line, named.whole[0].start_point[0] + 1, end_line, 0, owner)
 
 
 def _with_attributes_as_fields(symbols: list[Symbol]) -> list[Symbol]:

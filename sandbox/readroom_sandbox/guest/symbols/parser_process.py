@@ -7,14 +7,14 @@ from contextlib import suppress
 from readroom_sandbox.guest.serving import handlers_for, serve
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
 from readroom_sandbox.guest.symbols.isolation import ParsedFile, ParseFile
-from readroom_sandbox.guest.symbols.parsed import parsed_symbols
+from readroom_sandbox.guest.symbols.parsed import parse
 
 _MOST_BYTES = 384 * 2**20
 
 
 def _parse(call: ParseFile) -> ParsedFile:
     signal.setitimer(signal.ITIMER_PROF, call.cpu_seconds)
-    return ParsedFile(parsed_symbols(GRAMMARS[call.extension], call.source))
+    return parse(GRAMMARS[call.extension], call.path, call.source)
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
-"""Removes from a file what would slow or mislead its grammar. Every line keeps its number."""
+"""Removes from a file what would slow or mislead its grammar. Every byte keeps its place."""
 
 import re
 
 # Rust's grammar sees only tokens in `cfg_io! { items }`, but sees the items in `extern { items }`.
-_RUST_ITEM_MACRO = re.compile(rb"(?m)^ *[\w:]+! ?\{$")
+_RUST_ITEM_MACRO = re.compile(rb"(?m)^ *[\w:]{5,}! ?\{$")
 
 # Most of a C file is function bodies and tables, which are slow to parse and define nothing.
 _C_BODY = re.compile(
@@ -15,20 +15,25 @@ _MACRO_LINE = re.compile(
 )
 _EXPORT_MACRO = re.compile(rb"(class|struct) [A-Z][A-Z0-9]*+_[A-Z0-9_]++(?= \w+(?: final)?\s*[:{])")
 _ATTRIBUTE_MACRO = re.compile(rb" __(?:(?<=void __)|(?<=int __)|(?<=bool __))[a-z_]+(?= [\w*])")
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def rust(source: bytes) -> bytes:
-    return _RUST_ITEM_MACRO.sub(b"extern {", source)
+    return _RUST_ITEM_MACRO.sub(lambda macro: b"extern{".ljust(len(macro[0])), source)
 
 
 def c(source: bytes) -> bytes:
-    return _MACRO_LINE.sub(b"\n", _ATTRIBUTE_MACRO.sub(b"", _C_BODY.sub(_emptied, source)))
+    return _MACRO_LINE.sub(_blank, _ATTRIBUTE_MACRO.sub(_blank, _C_BODY.sub(_emptied, source)))
 
 
 def cpp(source: bytes) -> bytes:
-    return _MACRO_LINE.sub(b"\n", _EXPORT_MACRO.sub(rb"\1", source))
+    return _MACRO_LINE.sub(_blank, _EXPORT_MACRO.sub(lambda m: m[1].ljust(len(m[0])), source))
+
+
+def _blank(match: re.Match[bytes]) -> bytes:
+    return match[0].translate(_BLANKS)
 
 
 def _emptied(match: re.Match[bytes]) -> bytes:
     opening, body, closing = match.groups()
-    return opening + b"\n" * body.count(b"\n") + closing if closing else match[0]
+    return opening + body.translate(_BLANKS) + closing if closing else match[0]

@@ -5,7 +5,7 @@ import pytest
 
 from readroom_sandbox.guest.intake import admit
 from readroom_sandbox.guest.ranking.roles import FileRole, role_of
-from readroom_sandbox.guest.symbols.extract import symbols_of
+from readroom_sandbox.guest.symbols.extract import parse_file
 from readroom_sandbox.protocol.build import SourceFile
 from tests.support.documents import cell, notebook
 
@@ -17,7 +17,7 @@ def shown(book):
 
 
 def names(book):
-    return [each.name for each in symbols_of("a.ipynb", shown(book))]
+    return [each.name for each in parse_file("a.ipynb", shown(book)).symbols]
 
 
 def test_a_notebook_is_a_script_with_its_prose_and_outputs_as_comments():

@@ -11,6 +11,7 @@ from readroom_sandbox.guest.ranking.passages import MAX_LINES
 from readroom_sandbox.guest.ranking.reader import FILE_PAGE, SYMBOL_PAGE, Ranking
 from readroom_sandbox.guest.ranking.roles import FileRole
 from readroom_sandbox.guest.ranking.writer import RankingWriter
+from readroom_sandbox.guest.symbols.extract import parse_file
 from readroom_sandbox.protocol.tools import FindCode, Outline
 from readroom_sandbox.protocol.wire import RefusedError
 from tests.support.snapshots import build_snapshot
@@ -218,12 +219,12 @@ def test_outlines_are_paged(ranking_of, arguments, page):
     ],
 )
 def test_a_path_tells_a_files_role(path, role):
-    assert analyse(path, "text\n").role == role
+    assert analysed(path, "text\n").role == role
 
 
 def test_a_header_that_holds_its_functions_is_source():
-    assert analyse("a.h", "int f(void);\n").role == FileRole.HEADER
-    assert analyse("a.h", "static int f(void) {\n  return 0;\n}\n").role == FileRole.SOURCE
+    assert analysed("a.h", "int f(void);\n").role == FileRole.HEADER
+    assert analysed("a.h", "static int f(void) {\n  return 0;\n}\n").role == FileRole.SOURCE
 
 
 def test_an_index_of_no_files_answers_with_nothing(ranking_of):
@@ -235,7 +236,7 @@ def test_an_index_of_no_files_answers_with_nothing(ranking_of):
 def write_index(folder, files, base=None, stale=()):
     ranking = RankingWriter(folder, base, stale)
     for path, text in files.items():
-        ranking.add(pickle.loads(pickle.dumps(analyse(path, text))))
+        ranking.add(pickle.loads(pickle.dumps(analysed(path, text))))
     for name in ranking.finish():
         os.link(base / name, folder / name)
     return folder
@@ -266,3 +267,7 @@ def test_an_index_amended_hundreds_of_times_ranks_as_a_fresh_one(tmp_path, monke
         folder = write_index(tmp_path / str(commit), changed, folder, [*changed, removed])
     assert everything_about(folder) == everything_about(write_index(tmp_path / "fresh", files))
     assert len(list(folder.iterdir())) < 16
+
+
+def analysed(path, text):
+    return analyse(path, text, parse_file(path, text).symbols)

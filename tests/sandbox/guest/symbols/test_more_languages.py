@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from readroom_sandbox.guest.symbols.components import scripts_only
-from readroom_sandbox.guest.symbols.extract import symbols_of
+from readroom_sandbox.guest.symbols.extract import parse_file
 from readroom_sandbox.guest.symbols.schemas import SCANNERS
 from readroom_sandbox.protocol.tools import Outline
 from tests.support.snapshots import build_snapshot, open_snapshot
@@ -147,7 +147,7 @@ def outline(symbols, text):
 @pytest.mark.parametrize("path", SAMPLES)
 def test_a_file_is_outlined_by_its_grammar(path):
     text, expected = SAMPLES[path]
-    assert outline(symbols_of(path, dedent(text)), text) == expected
+    assert outline(parse_file(path, dedent(text)).symbols, text) == expected
 
 
 @pytest.mark.parametrize("extension", SCHEMAS)
@@ -189,3 +189,23 @@ def test_a_components_script_keeps_its_byte_offsets():
 def test_a_terraform_block_is_found_as_it_is_referred_to(tmp_path, symbol, line):
     call = open_snapshot(build_snapshot(tmp_path, {"a.tf": dedent(SAMPLES["a.tf"][0])}))
     assert [each.line for each in call(Outline(symbol=symbol)).definitions] == [line]
+
+
+@pytest.mark.parametrize(
+    ("symbol", "line"),
+    {
+        "depots": 3,
+        "public.depots": 3,
+        '"public"."DEPOTS"': 3,
+        "[restock]": 7,
+        "dbo.stock": 8,
+    }.items(),
+)
+def test_an_sql_name_is_found_with_or_without_its_schema_and_quotes(tmp_path, symbol, line):
+    call = open_snapshot(build_snapshot(tmp_path, {"a.sql": dedent(SCHEMAS["sql"][0])}))
+    assert [each.line for each in call(Outline(symbol=symbol)).definitions] == [line]
+
+
+def test_a_dart_method_spans_its_body():
+    (_, method) = parse_file("a.dart", "class A {\n  int f() {\n    return 1;\n  }\n}\n").symbols
+    assert (method.start_line, method.end_line) == (2, 4)

@@ -4,7 +4,7 @@ from textwrap import dedent
 import pytest
 
 from readroom_sandbox.guest.symbols import isolation
-from readroom_sandbox.guest.symbols.extract import symbols_of
+from readroom_sandbox.guest.symbols.extract import parse_file
 
 # For each file, its text and then its outline as `kind owner.name`.
 SAMPLES = {
@@ -257,7 +257,7 @@ SAMPLES = {
 def test_a_file_is_outlined_in_order_without_its_locals(path):
     text, expected = SAMPLES[path]
     text = dedent(text)
-    symbols = symbols_of(path, text)
+    symbols = parse_file(path, text).symbols
     outline = [f"{each.kind} {each.owner}{'.' * bool(each.owner)}{each.name}" for each in symbols]
     assert outline == expected.split(", ")
     for each in symbols:
@@ -280,21 +280,21 @@ def test_a_file_is_outlined_in_order_without_its_locals(path):
     ],
 )
 def test_a_definition_spans_its_whole_text(path, text, spans):
-    symbols = symbols_of(path, text)
+    symbols = parse_file(path, text).symbols
     assert [(each.start_line, each.line, each.end_line, each.depth) for each in symbols] == spans
 
 
 def test_a_syntax_error_hides_no_other_definition():
     text = "def before(): ...\n\nx = = 1\n\ndef after(): ...\n"
-    assert {"before", "after"} <= {each.name for each in symbols_of("a.py", text)}
+    assert {"before", "after"} <= {each.name for each in parse_file("a.py", text).symbols}
 
 
 def test_the_case_of_an_extension_does_not_matter():
-    assert [each.kind for each in symbols_of("A.PY", "class A: ...")] == ["class"]
+    assert [each.kind for each in parse_file("A.PY", "class A: ...").symbols] == ["class"]
 
 
 def kinds_in(path, text):
-    return [(each.kind, each.name) for each in symbols_of(path, text)]
+    return [(each.kind, each.name) for each in parse_file(path, text).symbols]
 
 
 @pytest.mark.parametrize("indent", [2, 3, 4, "\t"])

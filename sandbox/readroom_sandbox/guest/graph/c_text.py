@@ -1,0 +1,44 @@
+"""What the graph reads from C's text, since parsing its function bodies would double a build."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from readroom_sandbox.guest.graph.facts import LOCAL, Binding, Range
+
+# Each choice starts with a plain character, so that the engine can skip to the next one quickly.
+_NOT_CODE = re.compile(
+    rb"""/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|//.*
+    |"(?<=R")([^\s()\\"]{0,16})\((?s:.*?)(?:\)\1"|\Z)
+    |"[^"\\\n]*+(?:\\(?s:.)[^"\\\n]*+)*+"|'(?<![0-9a-fA-F]')(?:[^'\\\n]|\\.[0-9a-fA-F]{0,8})'""",
+    re.VERBOSE,
+)
+_DECLARATION = re.compile(
+    rb"""(?:^|[;{(,])\s*+(?!(?:return|else|goto|case|sizeof|do)\b)
+    (?P<type>(?:[A-Za-z_]\w*+(?:\s++|\s*+\*[\s*]*+)){1,6}?)
+    (?:\w++(?:\[\w*\])?(?:\s*=[^,;(){}]*)?\s*,[\s*]*+)*\Z""",
+    re.VERBOSE,
+)
+_LONGEST_LINE = 200
+
+
+def comments_and_strings(source: bytes) -> tuple[list[Range], list[Range]]:
+    spans = [match.span() for match in _NOT_CODE.finditer(source)]
+    slash = ord("/")
+    return [s for s in spans if source[s[0]] == slash], [s for s in spans if source[s[0]] != slash]
+
+
+def locals_named(text: memoryview, name: str, function: Binding) -> Iterator[Binding]:
+    """The function's parameters and variables of this name."""
+    for match in _declarator(name).finditer(text, function.at + 1, function.end):
+        at = match.start()
+        line = text[max(function.at, at - _LONGEST_LINE) : at].tobytes().rpartition(b"\n")[2]
+        if declaration := _DECLARATION.search(line):
+            start, end = (at - len(line) + each for each in declaration.span("type"))
+            yield Binding(name, LOCAL, at, at, match.end(), function.body, declared=(start, end))
+
+
+@lru_cache(maxsize=256)
+def _declarator(name: str) -> re.Pattern[bytes]:
+    word = re.escape(name.encode())
+    return re.compile(rb"%b(?<=[\s*]%b)(?=\s*[;,)\[]|\s*=[^=]|\s+__\w+)" % (word, word))

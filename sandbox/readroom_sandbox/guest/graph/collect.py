@@ -1,0 +1,302 @@
+"""Turns what a grammar's queries captured into a file's facts. It runs in the parser process."""
+
+import posixpath
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain
+
+import msgspec
+from tree_sitter import Node
+
+from readroom_sandbox.guest.graph import c_text, facts
+from readroom_sandbox.guest.graph.facts import Binding, FileFacts, Key, Range, ScopeKind, hash_of
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT, RUBY, C, Language
+from readroom_sandbox.guest.symbols.captures import Captures, Named, ParsedMatches
+
+_BODIES = {
+    **dict.fromkeys(facts.TYPE_KINDS, ScopeKind.TYPE),
+    **dict.fromkeys(facts.CALLABLE_KINDS | {"macro"}, ScopeKind.FUNCTION),
+    facts.EXTENSION: ScopeKind.EXTENSION,
+    "namespace": ScopeKind.NAMESPACE,
+}
+_PATH_LISTS = ("scoped_use_list", "namespace_use_declaration")
+_EXPORTS = (b"exports", b"module.exports")
+_LAST_WORD = re.compile(rb"([\w\x80-\xff$]+)\W*$")
+_TYPE_ARGUMENTS = re.compile(rb"(?<=\w)[<\[(].*|\.prototype$", re.DOTALL)
+_DOTTED_NAME = re.compile(rb"[A-Za-z_][\w.:]{0,200}")
+_GO_VERSION = re.compile(r"[/.]v\d+$")
+_ENCODER = msgspec.msgpack.Encoder()
+
+
+class _Scope(msgspec.Struct, gc=False):
+    start: int
+    end: int
+    kind: int
+    binding: Binding | None = None
+    parent: int = 0
+
+
+def collect_facts(language: Language, path: str, source: bytes, matches: ParsedMatches) -> bytes:
+    return _ENCODER.encode(_Collector(language, path, source).collect(matches))
+
+
+class _Collector:
+    def __init__(self, language: Language, path: str, source: bytes) -> None:
+        self._language = language
+        self._path = path
+        self._source = source
+        self._bindings: list[Binding] = []
+        self._hoisted: list[Binding] = []
+        self._scopes: list[_Scope] = []
+        self._imports: set[Range] = set()
+
+    def collect(self, matches: ParsedMatches) -> FileFacts:
+        for named in matches.named:
+            self._bind(named)
+        for role in ("wildcard", "module_import", "import", "default_import", "default_export"):
+            for captures in matches.of(role):
+                self._import(role, captures)
+        for start, end in matches.ranges("base"):
+            self._refer(facts.BASE, "", start, end)
+        for start, end in matches.ranges("include"):
+            self._refer(facts.INCLUDE, facts.INCLUDES, start, end).module = self._text(start, end)
+        self._scopes += [_Scope(*each, ScopeKind.BLOCK) for each in matches.ranges("scope")]
+        self._scopes += [_Scope(*each, ScopeKind.TYPE) for each in matches.ranges("record")]
+        self._nest_scopes()
+        self._place_bindings()
+        return self._pack(matches)
+
+    def _bind(self, named: Named) -> None:
+        kind, (start, end) = named.role, named.whole[0].byte_range
+        if kind in ("impl", "extension"):
+            return self._extend(named.span, start, end)
+        binding = Binding(named.name, kind, named.at, start, end, 0, 0, *named.details)
+        if self._language is RUBY:
+            binding.name = binding.name.removesuffix("=")
+        self._bindings.append(binding)
+        if kind in ("attribute", "member"):
+            binding.kind = "field"
+            self._hoisted.append(binding)
+        elif kind == "namespace" and not self._language.files_are_modules:
+            binding.declared = named.span
+        if named.owner:
+            self._own(binding, named.owner)
+        if kind in _BODIES and (kind != "macro" or end - start > 2 * len(named.name) + 40):
+            self._scopes.append(_Scope(start, end, _BODIES[kind], binding))
+
+    def _own(self, binding: Binding, owner: Range) -> None:
+        """A member that names its type is wrapped in an extension, as if in a Rust `impl`."""
+        text = self._source[owner[0] : owner[1]]
+        if text == b"this":
+            self._hoisted.append(binding)
+        elif text not in _EXPORTS:
+            self._extend(owner, binding.start, binding.end)
+
+    def _extend(self, owner: Range, start: int, end: int) -> None:
+        binding = self._refer(facts.EXTENSION, Key.EXTENSION_OF, *owner)
+        binding.start, binding.end = start, end
+        self._scopes.append(_Scope(start, end, ScopeKind.EXTENSION, binding))
+
+    def _refer(self, kind: str, name: str, start: int, end: int) -> Binding:
+        """Adds a binding that only mentions something else."""
+        original = _last_word(self._source[start:end])
+        binding = Binding(name, kind, start, start, end, 0, 0, (start, end), original=original)
+        self._bindings.append(binding)
+        return binding
+
+    def _import(self, role: str, captures: Captures) -> None:
+        start, end = captures[role][0].byte_range
+        binding = Binding(facts.WILDCARD, facts.IMPORT, start, start, end, 0)
+        if "from" in captures:
+            if role != "wildcard" and (start, end) in self._imports and self._is_wildcard(start):
+                return
+            self._imports.add((start, end))
+            binding.module = self._module(captures["from"][0])
+        if "name" in captures:
+            binding.name, binding.at = _name_of(captures["name"][0])
+        elif role != "wildcard":
+            self._name_import(binding, role, captures)
+        if role != "module_import" and role != "wildcard":
+            binding.original = facts.DEFAULT if role == "default_import" else binding.name
+        if "original" in captures:
+            binding.original, at = _name_of(captures["original"][0])
+            if binding.module:
+                renamed = {"name": binding.original, "kind": facts.RENAMED, "at": at}
+                self._bindings.append(msgspec.structs.replace(binding, **renamed))
+        self._bindings.append(binding)
+
+    def _is_wildcard(self, start: int) -> bool:
+        """The pattern for a plain import can match a wildcard's statement too."""
+        return any(b.start == start and b.name == facts.WILDCARD for b in reversed(self._bindings))
+
+    def _name_import(self, binding: Binding, role: str, captures: Captures) -> None:
+        if role == "default_export":
+            binding.name = facts.DEFAULT
+        else:
+            binding.name = _last_word(_GO_VERSION.sub("", binding.module).encode())
+            binding.at = self._source.rfind(binding.name.encode(), 0, captures["from"][0].end_byte)
+
+    def _module(self, node: Node) -> str:
+        """The path as written, after those of any lists around it."""
+        parts = [] if node.type == "self" else [self._text(*node.byte_range)]
+        around = node.parent if self._language.separators[-1] in ("::", "\\") else None
+        while around:
+            prefix = around.named_children[0] if around.type in _PATH_LISTS else None
+            if prefix and prefix.end_byte < node.start_byte and prefix.type != node.parent.type:  # type: ignore[union-attr]
+                parts.insert(0, self._text(*prefix.byte_range))
+            around = around.parent
+        return self._language.separators[-1].join(parts)
+
+    def _text(self, start: int, end: int) -> str:
+        return self._source[start : min(end, start + 500)].decode(errors="ignore").strip("\"'`<>")
+
+    def _nest_scopes(self) -> None:
+        found = sorted(self._scopes, key=_outermost_first)
+        self._scopes = scopes = [_Scope(0, len(self._source) + 1, ScopeKind.NAMESPACE)]
+        parent = 0
+        for scope in found:
+            while scopes[parent].end < scope.end:
+                parent = scopes[parent].parent
+            if scope.binding:
+                scope.binding.scope, scope.binding.body = parent, len(scopes)
+            elif scope.kind == ScopeKind.TYPE and self._is_part_of(scope, scopes[parent]):
+                continue
+            scope.parent, parent = parent, len(scopes)
+            scopes.append(scope)
+
+    def _is_part_of(self, record: _Scope, parent: _Scope) -> bool:
+        """True of a named type's own body, and of an unnamed member of a C struct."""
+        is_unnamed = self._language.family == "c" and self._source[record.end :][:1] == b";"
+        return parent.kind == ScopeKind.TYPE and (record.end == parent.end or is_unnamed)
+
+    def _place_bindings(self) -> None:
+        scopes, starts = self._scopes, [scope.start for scope in self._scopes]
+        for binding in self._bindings:
+            if not binding.body:
+                scope = bisect_right(starts, binding.at) - 1
+                while scopes[scope].end <= binding.at:
+                    scope = scopes[scope].parent
+                binding.scope = scope
+            if binding.kind in _PLACED_APART:
+                self._place_apart(binding)
+        for binding in self._hoisted:
+            binding.scope = self._type_around(binding.scope) or binding.scope
+
+    def _place_apart(self, binding: Binding) -> None:
+        scope = self._scopes[binding.scope]
+        if binding.kind == facts.BASE:
+            binding.scope = self._type_around(binding.scope)
+            binding.name = facts.bases_name(binding.scope)
+        elif binding.kind in facts.CALLABLE_KINDS:
+            owner = scope.binding
+            if owner and self._language.overloads and binding.name in (owner.name, owner.original):
+                binding.kind = facts.CONSTRUCTOR
+        elif self._language.family == "c":
+            # These names leak out of the struct, the enum or the function that declares them.
+            if binding.kind == "macro" or (self._language is C and scope.kind == ScopeKind.TYPE):
+                binding.scope = 0
+            elif binding.kind == "constant":
+                binding.scope = scope.parent
+
+    def _type_around(self, scope: int) -> int:
+        while scope and self._scopes[scope].kind not in (ScopeKind.TYPE, ScopeKind.EXTENSION):
+            scope = self._scopes[scope].parent
+        return scope
+
+    def _pack(self, matches: ParsedMatches) -> FileFacts:
+        bindings = sorted(self._bindings, key=lambda each: hash_of(each.name) << 32 | each.at)
+        records = list(map(_ENCODER.encode, bindings))
+        numbers = {each.body: number for number, each in enumerate(bindings, 1) if each.body}
+        if self._language.family == "c":
+            comments, strings = c_text.comments_and_strings(self._source)
+        else:
+            comments, strings = matches.ranges("comment"), matches.ranges("string")
+        return FileFacts(
+            language=self._language.name,
+            package=next((self._text(*each) for each in matches.ranges("package")), ""),
+            name_hashes=_packed([hash_of(each.name) for each in bindings]),
+            binding_starts=_packed(accumulate(map(len, records), initial=0)),
+            bindings=memoryview(b"".join(records)),
+            scope_starts=_packed([scope.start for scope in self._scopes]),
+            scopes=_flat(
+                (scope.end, scope.parent, scope.kind, numbers.get(number, 0))
+                for number, scope in enumerate(self._scopes)
+            ),
+            comments=_edges(comments),
+            strings=_edges(strings),
+            imports=_edges(self._imports),
+            keys=_flat(
+                (hash_of(key), number)
+                for number, binding in enumerate(bindings)
+                if binding.kind != facts.LOCAL
+                for key in self._keys(binding)
+            ),
+        )
+
+    def _keys(self, binding: Binding) -> Iterator[str]:
+        kind, around = binding.kind, self._scopes[binding.scope].kind
+        if kind == facts.BASE:
+            yield Key.SUBTYPE_OF + binding.original
+        elif kind == facts.EXTENSION:
+            yield Key.EXTENSION_OF + binding.original
+        elif kind == facts.INCLUDE or binding.original == facts.DEFAULT:
+            yield Key.IMPORTER_OF + facts.module_stem(self._from_root(binding.module))
+        elif kind == facts.IMPORT:
+            original = binding.original or _last_word(binding.module.encode())
+            if original != binding.name != facts.WILDCARD:
+                yield Key.ALIAS_OF + original
+        elif kind != facts.RENAMED and (around < ScopeKind.FUNCTION or binding.body):
+            yield from self._definition_keys(binding, around)
+
+    def _definition_keys(self, binding: Binding, around: int) -> Iterator[str]:
+        if around in (ScopeKind.TYPE, ScopeKind.EXTENSION):
+            yield Key.MEMBER + binding.name
+        else:
+            yield Key.TOP_LEVEL + binding.name
+        if self._language.reopens and binding.kind in facts.TYPE_KINDS:
+            yield Key.EXTENSION_OF + binding.name
+        aliased = binding.declared if binding.kind == "type" else binding.value
+        if aliased and around == ScopeKind.NAMESPACE:
+            if name := _DOTTED_NAME.fullmatch(self._source, *aliased):
+                yield Key.ALIAS_OF + _last_word(name[0])
+
+    def _from_root(self, module: str) -> str:
+        if self._language is ECMASCRIPT and module.startswith("."):
+            return posixpath.normpath(posixpath.join("/", posixpath.dirname(self._path), module))
+        return module
+
+
+_PLACED_APART = facts.CALLABLE_KINDS | facts.TAG_KINDS | {facts.BASE, "macro", "constant"}
+
+
+def _outermost_first(scope: _Scope) -> tuple[int, int, bool, int]:
+    """Where extents are equal, an extension holds its member, which holds its block."""
+    return scope.start, -scope.end, scope.kind != ScopeKind.EXTENSION, not scope.binding
+
+
+def _name_of(node: Node) -> tuple[str, int]:
+    return (node.text or b"").decode(errors="ignore"), node.start_byte
+
+
+def _last_word(text: bytes) -> str:
+    word = _LAST_WORD.search(_TYPE_ARGUMENTS.sub(b"", text[:300]))
+    return word[1].decode(errors="ignore") if word else ""
+
+
+def _edges(spans: Iterable[Range]) -> memoryview:
+    """Leaves out any span that lies within another."""
+    edges = [0]
+    for start, end in sorted(spans):
+        if start >= edges[-1]:
+            edges += start, end
+    return _packed(edges[1:])
+
+
+def _flat(rows: Iterable[tuple[int, ...]]) -> memoryview:
+    return _packed(list(chain.from_iterable(rows)))
+
+
+def _packed(numbers: Iterable[int]) -> memoryview:
+    return memoryview(array("I", numbers))

@@ -1,0 +1,74 @@
+"""What a name or an expression can stand for."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from readroom_sandbox.guest.graph.code_file import CodeFile
+from readroom_sandbox.guest.graph.facts import Binding, Range
+
+
+class Def:
+    """A binding, with its file. Two are equal if they are the same name in the same place."""
+
+    __slots__ = ("binding", "file")
+
+    def __init__(self, file: CodeFile, binding: Binding) -> None:
+        self.file = file
+        self.binding = binding
+
+    def __hash__(self) -> int:
+        return id(self.file) + self.binding.at
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Def) and (self.file, self.binding) == (other.file, other.binding)
+
+
+class CodeType:
+    """A class or the like, with every scope that gives it members. Each is made once in a query."""
+
+    def __init__(self, definition: Def | None) -> None:
+        self.definition = definition
+        self.scopes: dict[CodeFile, set[int]] = {}
+
+
+class Module(NamedTuple):
+    """A file, or a named scope in one, whose bindings others can import."""
+
+    file: CodeFile
+    scope: int = 0
+
+
+class Folder(NamedTuple):
+    """A Python package with no `__init__.py`."""
+
+    path: str
+
+
+class Namespace(NamedTuple):
+    """A dotted name, which any file of the family may have put definitions under."""
+
+    family: str
+    name: str
+
+
+class Collection(NamedTuple):
+    """An array or the like, with the text that names the type of its items."""
+
+    file: CodeFile
+    item: Range
+
+
+class Elsewhere(Enum):
+    """What is not a definition in the snapshot."""
+
+    UNKNOWN = auto()
+    """It could be anything, including the definition that is being looked for."""
+    STANDARD = auto()
+    """It belongs to the language or to its standard library."""
+
+
+UNKNOWN, STANDARD = Elsewhere.UNKNOWN, Elsewhere.STANDARD
+
+Holder = CodeType | Module | Folder | Namespace | Collection | Elsewhere
+"""Something whose members can be looked up."""
+Entity = Def | Holder

@@ -1,0 +1,193 @@
+"""Decides whether what a name was resolved to is the symbol that was asked about."""
+
+import posixpath
+import re
+from enum import IntEnum
+from functools import cache
+
+from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.choosing import may_override
+from readroom_sandbox.guest.graph.code_file import CodeFile
+from readroom_sandbox.guest.graph.entities import (
+    STANDARD,
+    CodeType,
+    Def,
+    Entity,
+    Folder,
+    Module,
+    Namespace,
+)
+from readroom_sandbox.guest.graph.expressions import Use
+from readroom_sandbox.guest.graph.facts import Key
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO, JAVA, RUST
+from readroom_sandbox.guest.graph.readings import Reading
+from readroom_sandbox.guest.graph.resolver import Resolver
+from readroom_sandbox.guest.graph.structural import Structures
+
+_PRIVATE = re.compile(rb"\bprivate\s")
+
+
+class Verdict(IntEnum):
+    """How surely a place refers to the symbol."""
+
+    NO = 0
+    POSSIBLE = 1
+    CERTAIN = 2
+
+
+class Judge:
+    """A place is dropped only if it leads elsewhere, or could not be the symbol by its syntax."""
+
+    def __init__(self, resolver: Resolver, targets: list[Def]) -> None:
+        self._resolver = resolver
+        self.structures = Structures(resolver)
+        self.targets = targets
+        self._identities = set(map(resolver.identity, targets))
+        self._members = [each for each in targets if each.file.holds_members(each.binding.scope)]
+        self._others = [each for each in targets if not each.file.holds_members(each.binding.scope)]
+        self.of_definition = cache(self._of_definition)
+        self._is_open_to = cache(self._is_open_to_family)
+        self._reachable = cache(self._reachable_from)
+
+    def is_target(self, definition: Def) -> bool:
+        return self._resolver.identity(definition) in self._identities
+
+    def can_be_used_from(self, file: CodeFile) -> bool:
+        """Another language may call it, unless that one has its own definition of the name."""
+        return self._is_open_to(file.language.family)
+
+    def _is_open_to_family(self, family: str) -> bool:
+        if not self.targets or any(each.file.language.family == family for each in self.targets):
+            return True
+        keyed, name = self._resolver.files.keyed, self.targets[0].binding.name
+        named = keyed(Key.TOP_LEVEL, name) + keyed(Key.MEMBER, name)
+        return all(each.file.language.family != family for each in named)
+
+    def of_reading(self, file: CodeFile, reading: Reading) -> Verdict:
+        verdicts = {self._of_entity(file, each, reading) for each in reading.entities}
+        return verdicts.pop() if len(verdicts) == 1 else Verdict.POSSIBLE
+
+    def overrides(self, member: Def) -> Verdict:
+        """Whether the member is written in a subtype of a target's owner, or may be."""
+        owner = self._resolver.hierarchy.owner_of(member)
+        if owner is None or self.is_target(member):
+            return Verdict.NO
+        found = (self._stands_in(owner, member, each) for each in self._members)
+        return max(found, default=Verdict.NO)
+
+    def _of_entity(self, file: CodeFile, entity: Entity, reading: Reading) -> Verdict:
+        if isinstance(entity, Def):
+            return self.of_definition(entity)
+        if not self.targets:  # The symbol is from outside the snapshot, as this may be.
+            return Verdict.POSSIBLE
+        if entity is STANDARD or isinstance(entity, Module | Folder) or _is_standard(file, entity):
+            return Verdict.NO
+        return Verdict(self._may_mean(file, reading))
+
+    def _of_definition(self, found: Def) -> Verdict:
+        if self.is_target(found):
+            return Verdict.CERTAIN
+        binding, language = found.binding, found.file.language
+        if binding.kind == "declaration" and language.family == "c":
+            return Verdict(any(self._may_define(each, found) for each in self.targets))
+        if self._others and binding.kind == "field" and language.name == "c_sharp":
+            return Verdict.POSSIBLE  # A property often has the name of its type.
+        owner = self._resolver.hierarchy.owner_of(found)
+        return Verdict(bool(owner and any(self._is_kin(owner, found, t) for t in self._members)))
+
+    def _may_define(self, target: Def, declaration: Def) -> bool:
+        owners = [each.file.title(each.binding.scope)[-1:] for each in (target, declaration)]
+        return (
+            owners[0] == owners[1]
+            or bool(self.overrides(declaration))
+            or self._is_overridden(declaration)
+        )
+
+    def _is_overridden(self, member: Def) -> bool:
+        owner = self._resolver.hierarchy.owner_of(member)
+        return bool(owner and any(self._is_kin(owner, member, each) for each in self._members))
+
+    def _is_kin(self, owner: CodeType, member: Def, target: Def) -> bool:
+        """Whether a call of either can end up in the other."""
+        theirs = self._resolver.hierarchy.owner_of(target)
+        assert theirs
+        return bool(
+            self._stands_in(owner, member, target) or self._stands_in(theirs, target, member)
+        )
+
+    def _stands_in(self, owner: CodeType, member: Def, inherited: Def) -> Verdict:
+        hierarchy, chooser = self._resolver.hierarchy, self._resolver.chooser
+        base, language = hierarchy.owner_of(inherited), member.file.language
+        if base is None or language.family != inherited.file.language.family:
+            return Verdict.NO
+        if base is owner:  # In Rust, one type can get the same name from several traits.
+            return Verdict(language is RUST and _is_callable(member) == _is_callable(inherited))
+        if language.overloads and _is_callable(member) and _is_callable(inherited):
+            if not may_override(
+                chooser.parameter_types(member), chooser.parameter_types(inherited)
+            ):
+                return Verdict(
+                    chooser.arity(member) == chooser.arity(inherited)
+                    and base in hierarchy.lineage(owner)
+                )
+        if base in hierarchy.lineage(owner):
+            return Verdict.CERTAIN
+        if language is ECMASCRIPT and not (owner.definition and base.definition):
+            return Verdict.POSSIBLE  # An object literal can be of any type.
+        if self.structures.is_structural(base) and self.structures.has_members(owner, base):
+            return self.structural_verdict(owner, base)
+        return Verdict(hierarchy.may_inherit(owner, base))
+
+    def structural_verdict(self, of: CodeType, interface: CodeType) -> Verdict:
+        """For a type that has all the members of an interface."""
+        if not interface.definition or interface.definition.file.language is not GO:
+            return Verdict.POSSIBLE
+        same = self.structures.has_signatures(of, interface)
+        if same and self.structures.is_all_known(interface):
+            return Verdict.CERTAIN
+        return Verdict(same is not False)
+
+    def _may_mean(self, file: CodeFile, reading: Reading) -> bool:
+        """Whether a name that could not be resolved is written as a target could be."""
+        step, language = reading.steps[-1], file.language
+        members, others = self._reachable(file)
+        if reading.is_label:
+            return any(
+                each.binding.kind in facts.VARIABLE_KINDS or language is ECMASCRIPT
+                for each in members
+            )
+        if not step.separator:
+            sees_members = language.implicit_self or language.family in ("c", "rust")
+            found = members + others if sees_members or step.use is Use.ANY else others
+        elif step.separator in language.members_after or (
+            language is GO and len(reading.steps) > 2
+        ):
+            found = members + [each for each in others if each.binding.kind == "macro"]
+        else:
+            found = members + others
+        if language is JAVA or language is RUST or step.use is Use.TAG:
+            return bool(self._resolver.chooser.fitting(found, file, step))
+        return bool(found)
+
+    def _reachable_from(self, file: CodeFile) -> tuple[list[Def], list[Def]]:
+        members, others = (
+            [e for e in group if _reaches(file, e)] for group in (self._members, self._others)
+        )
+        return members, others
+
+
+def _reaches(file: CodeFile, target: Def) -> bool:
+    home, binding = target.file, target.binding
+    if home is file or home.language.family != file.language.family:
+        return True
+    if home.language is GO and not binding.name[0].isupper():
+        return posixpath.dirname(home.path) == posixpath.dirname(file.path)
+    return home.language is not JAVA or not _PRIVATE.search(home.text, binding.start, binding.at)
+
+
+def _is_callable(definition: Def) -> bool:
+    return definition.binding.kind in facts.CALLABLE_KINDS
+
+
+def _is_standard(file: CodeFile, entity: Entity) -> bool:
+    return isinstance(entity, Namespace) and entity.name.partition(".")[0] in file.language.standard

@@ -1,0 +1,205 @@
+"""Answers one `references` call, up to the list of places and what limits it."""
+
+from collections.abc import Iterator
+
+from readroom_sandbox.guest.files import Files
+from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.aliases import aliases_of
+from readroom_sandbox.guest.graph.callees import callees_of
+from readroom_sandbox.guest.graph.code_file import CodeFile
+from readroom_sandbox.guest.graph.code_files import CodeFiles, StoredFile, word_pattern
+from readroom_sandbox.guest.graph.entities import Def
+from readroom_sandbox.guest.graph.facts import Key, ScopeKind
+from readroom_sandbox.guest.graph.found import Found
+from readroom_sandbox.guest.graph.implementations import Implementations
+from readroom_sandbox.guest.graph.judge import Judge, Verdict
+from readroom_sandbox.guest.graph.namespaces import is_private
+from readroom_sandbox.guest.graph.resolver import Resolver
+from readroom_sandbox.guest.graph.targets import Symbol, Targets
+from readroom_sandbox.guest.graph.uses import Uses
+from readroom_sandbox.guest.search.live import LiveBlocks
+from readroom_sandbox.guest.search.path_set import PathSet
+from readroom_sandbox.guest.symbols.formats import FileFormat, extension_of, format_of
+from readroom_sandbox.protocol.references import References
+from readroom_sandbox.protocol.wire import invalid
+
+# A query stops after this many places or files, which takes a second or two and under 100 MB.
+MOST_PLACES = 100_000
+MOST_FILES = 15_000
+# A shorter alias is looked for only in the file that makes it, since no index narrows it.
+_SHORTEST_SHARED_ALIAS = 3
+_TEMPLATES = ("html", "htm")
+
+
+class GraphQuery:
+    """The definitions that a call means, and the places that refer to them."""
+
+    def __init__(self, call: References, files: Files, live: LiveBlocks, paths: PathSet) -> None:
+        self.symbol = Symbol.parse(call.symbol)
+        self.code = CodeFiles(live)
+        self._paths = paths
+        self._resolver = Resolver(self.code)
+        self.path = _chosen_path(call, files)
+        self.definitions = self._definitions(call.line)
+        self._judge = Judge(self._resolver, self.definitions)
+        self._places_left, self._files_left = MOST_PLACES, MOST_FILES
+        self.has_uncovered_code = False
+        """The name is in some code that the graph does not cover, which may also define it."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self._places_left >= 0 and self._files_left >= 0
+
+    @property
+    def count_of_things(self) -> int:
+        """How many different things the definitions are. A prototype is not one more."""
+        return len(
+            set(map(self._resolver.identity, self._resolver.chooser.defining(self.definitions)))
+        )
+
+    def uses(self) -> Iterator[Found]:
+        name, uses = self.symbol.name, Uses(self._resolver, self._judge, self.definitions)
+        names = {each.binding.name for each in self.definitions} or {name}
+        for word in sorted(names):
+            for stored, places in self._holding(word, self._only_files()):
+                yield from self._uses_in(uses, stored, word, places)
+            yield from self._alias_uses(uses, word)
+        yield from self._constructions()
+
+    def implementations(self) -> Iterator[Found]:
+        found = list(Implementations(self._resolver, self._judge).find(self.symbol.name))
+        for stored, places in self._holding(self.symbol.name, None):
+            if not stored.is_parsed:
+                found += self._text_matches(stored, places, code_only=True)
+        return self._within_paths(found)
+
+    def callees(self) -> Iterator[Found]:
+        callers = self._resolver.chooser.defining(self.definitions)
+        return self._within_paths([f for each in callers for f in callees_of(self._resolver, each)])
+
+    def _definitions(self, line: int | None) -> list[Def]:
+        targets = Targets(self._resolver, self.symbol)
+        stored = self.code.stored(self.path) if self.path else None
+        file = stored and self.code.parsed(stored.segment, stored.number)
+        if stored and file and line:
+            found = targets.on_line(file, *stored.line_range(line))
+            if found is None:
+                raise invalid(
+                    f"Line {line} of {self.path} does not hold {self.symbol.name}. "
+                    "Leave out line, or find it with outline or search_code."
+                )
+            return found or targets.anywhere()
+        if file:
+            return targets.in_file(file) or targets.anywhere()
+        if stored and self._is_code(stored):  # The outline has its definitions.
+            return []
+        return (self.path and targets.under(self.path)) or targets.anywhere()
+
+    def _only_files(self) -> list[CodeFile] | None:
+        """The few files that can see the definitions, if they are local or private to one."""
+        if not self.definitions or not all(map(_stays_in_file, self.definitions)):
+            return None
+        files = [each.file for each in self.definitions]
+        for file in files:  # A C file may be included, by one that is included in turn.
+            for each in self.code.keyed(Key.IMPORTER_OF, facts.module_stem(file.path)):
+                if (
+                    each.binding.module.endswith(file.path.rpartition("/")[2])
+                    and each.file not in files
+                ):
+                    files.append(each.file)
+        return files + [
+            included
+            for file in files
+            for each in file.named(facts.INCLUDES)
+            if (included := self._resolver.modules.beside(file, each.module))
+        ]
+
+    def _holding(
+        self, word: str, only: list[CodeFile] | None
+    ) -> Iterator[tuple[StoredFile, list[int]]]:
+        if only is None:
+            found = self.code.holding(word, self._paths)
+        else:
+            find, allowed = word_pattern(word).finditer, self._paths.among({f.path for f in only})
+            stored = filter(None, map(self.code.stored, allowed))
+            found = ((each, [match.start() for match in find(each.text)]) for each in stored)
+        for file, places in found:
+            self._places_left -= len(places)
+            self._files_left -= 1
+            yield file, places[:MOST_PLACES]
+            if not self.is_whole:
+                return
+
+    def _uses_in(
+        self, uses: Uses, stored: StoredFile, word: str, places: list[int]
+    ) -> Iterator[Found]:
+        file = self.code.parsed(stored.segment, stored.number)
+        if file is None:
+            yield from self._text_matches(stored, places, code_only=False)
+        elif self._judge.can_be_used_from(file):
+            for at in places:
+                kind, verdict = uses.of_name(file, word, at)
+                if verdict:
+                    yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+
+    def _alias_uses(self, uses: Uses, name: str) -> Iterator[Found]:
+        by_name: dict[str, set[Def]] = {}
+        for alias in aliases_of(self._resolver, name, self.definitions):
+            if alias.binding.name not in (name, facts.DEFAULT):
+                by_name.setdefault(alias.binding.name, set()).add(alias)
+        for word, aliases in sorted(by_name.items()):
+            is_short = len(word) < _SHORTEST_SHARED_ALIAS
+            for stored, places in self._holding(
+                word, [a.file for a in aliases] if is_short else None
+            ):
+                if file := self.code.parsed(stored.segment, stored.number):
+                    for at in places:
+                        kind, verdict = uses.of_alias(file, word, at, aliases)
+                        if verdict:
+                            yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+
+    def _constructions(self) -> Iterator[Found]:
+        """`Cart()` runs `Cart.__init__`, though it does not name it."""
+        for each in self.definitions:
+            owner = self._resolver.hierarchy.owner_of(each)
+            if each.binding.name == each.file.language.constructor and owner and owner.definition:
+                made, word = [owner.definition], owner.definition.binding.name
+                uses = Uses(self._resolver, Judge(self._resolver, made), made)
+                for stored, places in self._holding(word, None):
+                    found = self._uses_in(uses, stored, word, places)
+                    yield from (f._replace(certain=False) for f in found if f.kind == "call")
+
+    def _text_matches(self, stored: StoredFile, places: list[int], code_only: bool) -> list[Found]:
+        """Settings and templates can name code too. Prose and data only talk about it."""
+        is_code = self._is_code(stored)
+        self.has_uncovered_code |= is_code
+        is_wiring = (
+            format_of(stored.path, "") is FileFormat.SETTINGS
+            or extension_of(stored.path) in _TEMPLATES
+        )
+        is_wanted = is_code or (is_wiring and not code_only)
+        return [Found(stored, at, "text", False) for at in places] if is_wanted else []
+
+    def _is_code(self, stored: StoredFile) -> bool:
+        opening = stored.text[:500].tobytes().decode(errors="ignore")
+        return format_of(stored.path, opening) is FileFormat.CODE
+
+    def _within_paths(self, found: list[Found]) -> Iterator[Found]:
+        allowed = set(self._paths.among({each.file.path for each in found}))
+        return (each for each in found if each.file.path in allowed)
+
+
+def _chosen_path(call: References, files: Files) -> str:
+    if call.line and not call.path:
+        raise invalid("line needs the path of its file.")
+    if call.line or files.find(call.path) is None:
+        return files.resolve(call.path)
+    return files.find(call.path) or ""
+
+
+def _stays_in_file(definition: Def) -> bool:
+    kind = definition.file.kind(definition.binding.scope)
+    if kind in (ScopeKind.FUNCTION, ScopeKind.BLOCK):
+        # JavaScript hands out what it defines in a function, as a UMD module does.
+        return definition.file.language.family != "ecmascript" or not definition.binding.body
+    return is_private(definition)
