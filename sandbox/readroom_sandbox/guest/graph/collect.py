@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from readroom_sandbox.guest.graph import c_text, facts
 from readroom_sandbox.guest.graph.facts import Binding, FileFacts, Key, Range, ScopeKind, hash_of
-from readroom_sandbox.guest.graph.languages import ECMASCRIPT, RUBY, C, Language
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT, JAVA, RUBY, C, Language
 from readroom_sandbox.guest.symbols.captures import Captures, Named, ParsedMatches
 
 _BODIES = {
@@ -65,6 +65,8 @@ class _Collector:
         self._scopes += [_Scope(*each, ScopeKind.BLOCK) for each in matches.ranges("scope")]
         self._scopes += [_Scope(*each, ScopeKind.TYPE) for each in matches.ranges("record")]
         self._nest_scopes()
+        if self._language is JAVA:
+            self._adjust_java()
         self._place_bindings()
         return self._pack(matches)
 
@@ -171,6 +173,17 @@ class _Collector:
         is_unnamed = self._language.family == "c" and self._source[record.end :][:1] == b";"
         return parent.kind == ScopeKind.TYPE and (record.end == parent.end or is_unnamed)
 
+    def _adjust_java(self) -> None:
+        """An enum constant's body is a subclass, and an annotation's elements are methods."""
+        for scope in self._scopes:
+            enum = self._scopes[scope.parent].binding
+            if enum and enum.kind == "enum" and self._source[scope.start] == ord("{"):
+                base = self._refer(facts.BASE, "", enum.at, enum.at + len(enum.name.encode()))
+                base.at = scope.start
+        for binding in self._bindings:
+            if binding.kind == "field" and self._source[binding.at + len(binding.name)] == ord("("):
+                binding.kind = "declaration"
+
     def _place_bindings(self) -> None:
         scopes, starts = self._scopes, [scope.start for scope in self._scopes]
         for binding in self._bindings:
@@ -258,9 +271,9 @@ class _Collector:
         if self._language.reopens and binding.kind in facts.TYPE_KINDS:
             yield Key.EXTENSION_OF + binding.name
         aliased = binding.declared if binding.kind == "type" else binding.value
-        if aliased and around == ScopeKind.NAMESPACE:
-            if name := _DOTTED_NAME.fullmatch(self._source, *aliased):
-                yield Key.ALIAS_OF + _last_word(name[0])
+        is_top_level = around == ScopeKind.NAMESPACE
+        if aliased and is_top_level and (name := _DOTTED_NAME.fullmatch(self._source, *aliased)):
+            yield Key.ALIAS_OF + _last_word(name[0])
 
     def _from_root(self, module: str) -> str:
         if self._language is ECMASCRIPT and module.startswith("."):

@@ -16,10 +16,11 @@ from readroom_sandbox.guest.graph.languages import Language
 _NEAR_BYTES = 160
 _FARTHEST_BRACKET = 2**16
 _BRACKET = re.compile(rb"[()\[\]{}]")
-_TYPE_ARGUMENTS = rb"<[\w\s,.?:\[\]<>*&']{0,200}>"
+_ARGUMENTS_AROUND = rb"<(?:[\w\s,.?:\[\]*&']++%b)*+>"
+_TYPE_ARGUMENTS = _ARGUMENTS_AROUND % (b"|" + _ARGUMENTS_AROUND % (b"|" + _ARGUMENTS_AROUND % b""))
 _ARGUMENT_TOKEN = re.compile(rb"[()\[\]{},]|(?<=[\w:])" + _TYPE_ARGUMENTS)
 _TYPE_ARGUMENTS_BEFORE = re.compile(
-    rb">(?![-=])(?:[^<>;{}()]|>[^<>;]*<|>[^;]{0,80}<<?){0,80}?<(?:::)?"
+    _TYPE_ARGUMENTS.translate(bytes.maketrans(b"<>", b"><")) + rb"(?:::)?"
 )
 _CALL = re.compile(rb"(?:(?:::)?%b|\?\.|!)?(?:\(| +\((?!\*))" % _TYPE_ARGUMENTS)
 _SPACE = re.compile(rb"\s*")

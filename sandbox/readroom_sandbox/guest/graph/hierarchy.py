@@ -131,11 +131,6 @@ class Hierarchy:
     def _bases(self, of: CodeType) -> Iterator[CodeType]:
         for clause in self.base_clauses(of):
             yield from (each for each in self.named_by(clause) if isinstance(each, CodeType))
-        if not of.definition:  # The body of one of an enum's constants inherits from the enum.
-            ((file, scopes),) = of.scopes.items()
-            around = file.opener(parent := file.parent(min(scopes)))
-            if around and around.kind == "enum":
-                yield self.with_scope(file, parent)
 
     def _definitions_of(self, file: CodeFile, scope: int) -> list[Def]:
         opener = file.opener(scope)

@@ -46,6 +46,12 @@ class Imports:
             return self._resolver.choose(definitions, imported.file, step) or found
         return found
 
+    def unpacked(self, variable: Def) -> list[Entity]:
+        """`const { a } = b` imports `a` if `b` is a module. From an object, it makes a copy."""
+        found = self.follow(variable)
+        is_copy = any(isinstance(e, Def) and e.file.holds_members(e.binding.scope) for e in found)
+        return [variable] if is_copy or variable.file.language is RUST else found
+
     def exported(self, module: Module, step: Step) -> list[Entity]:
         key = (module, step.name)
         if key in self._open:

@@ -86,7 +86,10 @@ class Inference:
         # Anything before the chain is an operator, or a string's first quote.
         if first > start and file.is_code(first - 2):
             return [UNKNOWN]
-        return self.holders(self._resolver.resolve(file, steps))
+        found = self._resolver.resolve(file, steps)
+        if STANDARD in found and steps[-1].use is Use.CALL:  # As `copy(cart)` does.
+            return [UNKNOWN]
+        return self.holders(found)
 
     def _cast(self, file: CodeFile, start: int, end: int) -> re.Match[bytes] | None:
         return (
@@ -125,6 +128,8 @@ class Inference:
         if binding.kind == "namespace":
             outer = Module(file, binding.scope)
             yield self._resolver.modules.child(outer, binding.name) or Module(file, binding.body)
+        elif binding.kind == facts.UNPACKED:
+            yield from self.holders(self._resolver.imports.follow(definition))
         elif binding.kind in facts.TYPE_KINDS:
             yield hierarchy.defined_by(definition)
             yield from self.of_type(file, *binding.declared) if binding.declared else ()

@@ -19,7 +19,8 @@ from readroom_sandbox.guest.graph.entities import (
 )
 from readroom_sandbox.guest.graph.expressions import Use
 from readroom_sandbox.guest.graph.facts import Key
-from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO, JAVA, RUST
+from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, GO, JAVA, RUST
+from readroom_sandbox.guest.graph.namespaces import is_private
 from readroom_sandbox.guest.graph.readings import Reading
 from readroom_sandbox.guest.graph.resolver import Resolver
 from readroom_sandbox.guest.graph.structural import Structures
@@ -38,7 +39,9 @@ class Verdict(IntEnum):
 class Judge:
     """A place is dropped only if it leads elsewhere, or could not be the symbol by its syntax."""
 
-    def __init__(self, resolver: Resolver, targets: list[Def]) -> None:
+    def __init__(self, resolver: Resolver, targets: list[Def], are_sure: bool = True) -> None:
+        """Unless the targets `are_sure` to be what the caller meant, nothing is certain."""
+        self._highest = Verdict.CERTAIN if are_sure else Verdict.POSSIBLE
         self._resolver = resolver
         self.structures = Structures(resolver)
         self.targets = targets
@@ -86,26 +89,40 @@ class Judge:
 
     def _of_definition(self, found: Def) -> Verdict:
         if self.is_target(found):
-            return Verdict.CERTAIN
-        binding, language = found.binding, found.file.language
-        if binding.kind == "declaration" and language.family == "c":
-            return Verdict(any(self._may_define(each, found) for each in self.targets))
-        if self._others and binding.kind == "field" and language.name == "c_sharp":
-            return Verdict.POSSIBLE  # A property often has the name of its type.
+            return self._highest
         owner = self._resolver.hierarchy.owner_of(found)
-        return Verdict(bool(owner and any(self._is_kin(owner, found, t) for t in self._members)))
+        if owner and _is_set_in_method(found) and self.overrides(found) is Verdict.CERTAIN:
+            return self._highest  # A subclass that sets `self.size` sets the same field.
+        if owner and any(self._is_kin(owner, found, each) for each in self._members):
+            return Verdict.POSSIBLE
+        return Verdict(any(self._is_confusable(found, each) for each in self.targets))
 
-    def _may_define(self, target: Def, declaration: Def) -> bool:
-        owners = [each.file.title(each.binding.scope)[-1:] for each in (target, declaration)]
+    def _is_confusable(self, found: Def, target: Def) -> bool:
+        """Whether a use of one could have been taken for a use of the other."""
+        language, chooser = found.file.language, self._resolver.chooser
+        kinds = {found.binding.kind, target.binding.kind}
+        if language.family != target.file.language.family or facts.LOCAL in kinds:
+            return False
+        if language is C_SHARP and found.binding.kind == "field":
+            return target.binding.kind in facts.TYPE_KINDS  # `Color Color { get; }`
+        owners = [each.file.title(each.binding.scope)[-1:] for each in (found, target)]
+        if language.overloads and _is_callable(found) and _is_callable(target):
+            is_alike = owners[0] == owners[1] and chooser.arity(found) == chooser.arity(target)
+            return is_alike and (language.family == "c" or found.file is target.file)
+        if (
+            language.family != "c"
+            or is_private(target)
+            and found.file is not target.file
+            and not kinds & facts.TAG_KINDS
+        ):
+            return False
+        # A macro replaces anything, and a struct and its typedef are one thing to a reader.
+        is_twin = "type" in kinds and bool(kinds & facts.TAG_KINDS)
         return (
-            owners[0] == owners[1]
-            or bool(self.overrides(declaration))
-            or self._is_overridden(declaration)
+            target.binding.kind == "macro"
+            or is_twin
+            or ("declaration" in kinds and owners[0] == owners[1])
         )
-
-    def _is_overridden(self, member: Def) -> bool:
-        owner = self._resolver.hierarchy.owner_of(member)
-        return bool(owner and any(self._is_kin(owner, member, each) for each in self._members))
 
     def _is_kin(self, owner: CodeType, member: Def, target: Def) -> bool:
         """Whether a call of either can end up in the other."""
@@ -122,16 +139,12 @@ class Judge:
             return Verdict.NO
         if base is owner:  # In Rust, one type can get the same name from several traits.
             return Verdict(language is RUST and _is_callable(member) == _is_callable(inherited))
-        if language.overloads and _is_callable(member) and _is_callable(inherited):
-            if not may_override(
-                chooser.parameter_types(member), chooser.parameter_types(inherited)
-            ):
-                return Verdict(
-                    chooser.arity(member) == chooser.arity(inherited)
-                    and base in hierarchy.lineage(owner)
-                )
         if base in hierarchy.lineage(owner):
-            return Verdict.CERTAIN
+            if not (language.overloads and _is_callable(member) and _is_callable(inherited)):
+                return Verdict.CERTAIN
+            if may_override(chooser.parameter_types(member), chooser.parameter_types(inherited)):
+                return Verdict.CERTAIN
+            return Verdict(chooser.arity(member) == chooser.arity(inherited))
         if language is ECMASCRIPT and not (owner.definition and base.definition):
             return Verdict.POSSIBLE  # An object literal can be of any type.
         if self.structures.is_structural(base) and self.structures.has_members(owner, base):
@@ -183,6 +196,12 @@ def _reaches(file: CodeFile, target: Def) -> bool:
     if home.language is GO and not binding.name[0].isupper():
         return posixpath.dirname(home.path) == posixpath.dirname(file.path)
     return home.language is not JAVA or not _PRIVATE.search(home.text, binding.start, binding.at)
+
+
+def _is_set_in_method(member: Def) -> bool:
+    return (
+        member.file.scope_at(member.binding.at) != member.binding.scope and not member.binding.body
+    )
 
 
 def _is_callable(definition: Def) -> bool:

@@ -160,11 +160,11 @@ def _folders_above(path: str) -> Iterator[str]:
 
 
 def _nearest_first(roots: list[str], folder: str) -> list[str]:
-    """Those above the folder, the deepest first, and then those that branch off lowest."""
+    """Those above the folder, the deepest first, and then the others, the shallowest first."""
     above = list(_folders_above(f"{folder}/."))
 
     def distance(root: str) -> tuple[bool, int, int]:
         steps = next(place for place, each in enumerate(above) if root.startswith(each))
-        return root not in above, steps, root.count("/")
+        return (False, steps, 0) if root in above else (True, root.count("/"), steps)
 
     return sorted(roots, key=distance)

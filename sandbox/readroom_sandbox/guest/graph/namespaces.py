@@ -76,9 +76,10 @@ class Namespaces:
             ]
         groups: dict[str, list[Def]] = {}
         for each in found:
-            if (each.file.language.family, each.binding.name) == (family, name):
-                if each.binding.kind != "namespace" and not is_private(each):
-                    groups.setdefault(self.name_of(each.file, each.binding.scope), []).append(each)
+            file, binding = each.file, each.binding
+            is_named = (file.language.family, binding.name) == (family, name)
+            if is_named and binding.kind != "namespace" and not is_private(each):
+                groups.setdefault(self.name_of(file, binding.scope), []).append(each)
         return groups
 
 

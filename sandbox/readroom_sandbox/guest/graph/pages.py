@@ -64,7 +64,7 @@ class ReferencePages:
 
     def _noted(self, call: References, outlined: int, not_calls: int) -> list[str]:
         query, name, notes = self._query, self._query.symbol.name, []
-        if (things := query.count_of_things + outlined) > 1 and not call.line:
+        if (things := query.count_of_things + outlined) > 1 and not (call.line and query.is_picked):
             notes.append(
                 f"{things:,} different things are named {name}, and this is for all of them. "
                 "Give the path and line of one to choose it."
@@ -89,10 +89,8 @@ class ReferencePages:
 
     def _described(self, definitions: list[Def]) -> list[Definition]:
         stored = self._query.code.stored_as
-        # A variable is defined where it is first set.
-        first = {(d.file, d.binding.scope, d.binding.body): d for d in reversed(definitions)}
         ordered = sorted(
-            first.values(),
+            definitions,
             key=lambda d: (
                 d.binding.kind == "declaration",
                 stored(d.file).segment.tier,

@@ -40,8 +40,14 @@ class GraphQuery:
         self._paths = paths
         self._resolver = Resolver(self.code)
         self.path = _chosen_path(call, files)
-        self.definitions = self._definitions(call.line)
-        self._judge = Judge(self._resolver, self.definitions)
+        targets = Targets(self._resolver, self.symbol)
+        picked = self._picked(targets, call.line)
+        self.is_picked = picked != []
+        """False if the path and line led to no definition, so that all of the name stand in."""
+        self.definitions = _first_assignments(
+            picked or ([] if picked is None else targets.anywhere())
+        )
+        self._judge = Judge(self._resolver, self.definitions, self.is_picked or not call.line)
         self._places_left, self._files_left = MOST_PLACES, MOST_FILES
         self.has_uncovered_code = False
         """The name is in some code that the graph does not cover, which may also define it."""
@@ -77,23 +83,21 @@ class GraphQuery:
         callers = self._resolver.chooser.defining(self.definitions)
         return self._within_paths([f for each in callers for f in callees_of(self._resolver, each)])
 
-    def _definitions(self, line: int | None) -> list[Def]:
-        targets = Targets(self._resolver, self.symbol)
-        stored = self.code.stored(self.path) if self.path else None
-        file = stored and self.code.parsed(stored.segment, stored.number)
-        if stored and file and line:
-            found = targets.on_line(file, *stored.line_range(line))
-            if found is None:
-                raise invalid(
-                    f"Line {line} of {self.path} does not hold {self.symbol.name}. "
-                    "Leave out line, or find it with outline or search_code."
-                )
-            return found or targets.anywhere()
-        if file:
-            return targets.in_file(file) or targets.anywhere()
-        if stored and self._is_code(stored):  # The outline has its definitions.
-            return []
-        return (self.path and targets.under(self.path)) or targets.anywhere()
+    def _picked(self, targets: Targets, line: int | None) -> list[Def] | None:
+        """None for code outside the graph, whose definitions the outline has."""
+        stored = self.code.stored(self.path)
+        if stored is None:
+            return targets.under(self.path) if self.path else []
+        file = self.code.parsed(stored.segment, stored.number)
+        if file is None:
+            return None if self._is_code(stored) else []
+        found = targets.on_line(file, *stored.line_range(line)) if line else targets.in_file(file)
+        if found is None:
+            raise invalid(
+                f"Line {line} of {self.path} does not hold {self.symbol.name}. "
+                "Leave out line, or find it with outline or search_code."
+            )
+        return found
 
     def _only_files(self) -> list[CodeFile] | None:
         """The few files that can see the definitions, if they are local or private to one."""
@@ -197,9 +201,23 @@ def _chosen_path(call: References, files: Files) -> str:
     return files.find(call.path) or ""
 
 
+def _first_assignments(definitions: list[Def]) -> list[Def]:
+    """A variable is defined where it is first set. Later assignments are uses."""
+    ordered = sorted(definitions, key=lambda each: -each.binding.at)
+    first = {
+        (
+            each.file,
+            each.binding.scope,
+            each.binding.body or each.binding.kind == "declaration" and each.binding.at,
+        ): each
+        for each in ordered
+    }
+    return list(first.values())[::-1]
+
+
 def _stays_in_file(definition: Def) -> bool:
     kind = definition.file.kind(definition.binding.scope)
     if kind in (ScopeKind.FUNCTION, ScopeKind.BLOCK):
         # JavaScript hands out what it defines in a function, as a UMD module does.
         return definition.file.language.family != "ecmascript" or not definition.binding.body
-    return is_private(definition)
+    return is_private(definition) and definition.binding.kind not in facts.TAG_KINDS

@@ -15,12 +15,14 @@ from readroom_sandbox.guest.graph.expressions import (
     code_before,
     opening_before,
 )
-from readroom_sandbox.guest.graph.facts import ScopeKind
 from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO, KOTLIN, PYTHON, RUST, SWIFT
 from readroom_sandbox.guest.graph.resolver import Resolver
 
 _CALLED_BEFORE = re.compile(rb"(?:\bnew |@|[\s(>]<)\Z")
 _CALLED_AFTER = {KOTLIN.name: b" {", SWIFT.name: b" {", "ruby": b".new", RUST.name: b"!"}
+_TAG_OPENING = re.compile(rb"(?:[\s(>{]<|</)\Z")
+_ATTRIBUTE_VALUE = re.compile(rb"=[{\"']")
+_DECLARED_OBJECT = re.compile(rb"\w: ([\w.]+(?:<.*>)?) = \Z")
 _MOST_NESTED_LITERALS = 4
 
 
@@ -40,6 +42,10 @@ def readings_of(resolver: Resolver, file: CodeFile, at: int, end: int) -> list[R
     if language.family == "c" and steps[0].name == UNREADABLE and steps[1].separator == ".":
         owners = _literal_type(resolver, file, start)  # `{ .name = 1 }`
         return [Reading(steps, resolver.walk(owners, file, steps))]
+    if language is ECMASCRIPT and len(steps) == 1 and _is_markup(file, at, end):
+        prop = Reading(steps, [UNKNOWN], is_label=True)
+        is_component = file.read(at - 1, at) in b"</" and steps[0].name[0].isupper()
+        return [Reading(steps, resolver.resolve(file, steps))] if is_component else [prop]
     label = len(steps) == 1 and language.label and language.label.match(file.text, end)
     if not label or (opening := _label_list(file, start)) is None:
         return [Reading(steps, resolver.resolve(file, steps))]
@@ -61,6 +67,12 @@ def is_call(file: CodeFile, steps: list[Step]) -> bool:
     )
 
 
+def _is_markup(file: CodeFile, at: int, end: int) -> bool:
+    """True of the name of a JSX element or attribute."""
+    is_tag = _TAG_OPENING.search(file.read(at - 3, at))
+    return file.path.endswith("x") and bool(is_tag or _ATTRIBUTE_VALUE.match(file.text, end))
+
+
 def _label_list(file: CodeFile, at: int) -> int | None:
     """The bracket of the list, if the name starts one of its items."""
     before = code_before(file, at)
@@ -71,11 +83,18 @@ def _label_list(file: CodeFile, at: int) -> int | None:
         return 0 if file.language in (GO, ECMASCRIPT) else None
     if file.read(opening, opening + 1) not in file.language.label_openers:
         return None
-    is_block = file.language is ECMASCRIPT and file.kind(file.scope_at(at)) != ScopeKind.TYPE
-    return None if is_block or file.is_in_import(at) else opening
+    return None if file.is_in_import(at) else opening
 
 
 def _labelled(resolver: Resolver, file: CodeFile, opening: int, step: Step) -> list[Entity]:
+    if file.language is ECMASCRIPT:  # Only `const a: Type = {` says what an object is.
+        declared = _DECLARED_OBJECT.search(file.read(opening - 100, opening))
+        if not declared:
+            return [UNKNOWN]
+        start, end = (opening - len(declared.string) + each for each in declared.span(1))
+        return resolver.member(resolver.inference.of_type(file, start, end), file, step) or [
+            UNKNOWN
+        ]
     owners = _literal_type(resolver, file, opening + 1)
     types = [each for each in owners if not isinstance(each, Def) or _is_type(each)]
     holders = resolver.inference.holders(types)

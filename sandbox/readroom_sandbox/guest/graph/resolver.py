@@ -23,7 +23,7 @@ from readroom_sandbox.guest.graph.facts import Binding, Key, ScopeKind
 from readroom_sandbox.guest.graph.hierarchy import Hierarchy
 from readroom_sandbox.guest.graph.imports import Imports
 from readroom_sandbox.guest.graph.inference import Inference
-from readroom_sandbox.guest.graph.languages import GO, KOTLIN, PHP, RUST
+from readroom_sandbox.guest.graph.languages import CPP, GO, KOTLIN, PHP, RUST
 from readroom_sandbox.guest.graph.modules import Modules
 from readroom_sandbox.guest.graph.namespaces import SEPARATOR, Namespaces, is_private
 from readroom_sandbox.guest.graph.scopes import bound_in
@@ -84,8 +84,10 @@ class Resolver:
         """What the bindings stand for, at the end of any imports."""
         found: list[Entity] = []
         for each in bindings:
-            if each.kind in (facts.IMPORT, facts.RENAMED, facts.UNPACKED):
+            if each.kind in (facts.IMPORT, facts.RENAMED):
                 found += self.imports.follow(Def(file, each), step)
+            elif each.kind == facts.UNPACKED:
+                found += self.imports.unpacked(Def(file, each))
             else:
                 found.append(Def(file, each))
         return found
@@ -204,9 +206,8 @@ class Resolver:
             return [UNKNOWN, *extensions]
         if language is GO:
             return [*self.hierarchy.embedded(holders, step.name)]
-        if language.family == "c" and step.separator == "::":
-            if constants := self.hierarchy.enum_constants(holders, step.name):
-                return [*constants]
+        if language is CPP and (constants := self.hierarchy.enum_constants(holders, step.name)):
+            return [*constants]
         return [
             Namespace(each.family, f"{each.name}.{step.name}".lstrip("."))
             for each in holders

@@ -4,7 +4,7 @@ from readroom_sandbox.guest.graph import c_text, facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.expressions import Step, Use
 from readroom_sandbox.guest.graph.facts import Binding, ScopeKind
-from readroom_sandbox.guest.graph.languages import PYTHON, C
+from readroom_sandbox.guest.graph.languages import CPP, PYTHON, C
 
 _HIDDEN = frozenset({facts.RENAMED, facts.CONSTRUCTOR})
 
@@ -33,6 +33,8 @@ def bound_in(file: CodeFile, scope: int, step: Step, is_deferred: bool) -> list[
     if file.language is C and kind == ScopeKind.FUNCTION and step.use is Use.VALUE:
         function = file.opener(scope)
         found += c_text.locals_named(file.text, step.name, function) if function else ()
+    if file.language is CPP and step.use is Use.CALL and file.scope_at(step.at) == scope:
+        found = [each for each in found if each.kind != facts.LOCAL]  # `Cart(int n) : n(n)`
     if not found or any(each.kind == facts.OUTER for each in found):
         return []
     found = [each for each in found if fits(file, each, step)]

@@ -81,9 +81,8 @@ class Targets:
         bound = [Def(file, each) for each in file.named(name) if start <= each.at < end]
         if defined := [each for each in bound if each.binding.kind not in _MENTIONS]:
             # `def __init__(self, name): self.name = name` holds a field and a local.
-            return self._completed(
-                [min(defined, key=lambda each: each.binding.kind == facts.LOCAL)]
-            )
+            shared = [each for each in defined if each.binding.kind != facts.LOCAL]
+            return self._completed(shared or defined)
         found: list[Entity] = [e for each in bound for e in self._resolver.imports.follow(each)]
         for match in word_pattern(name).finditer(file.text, start, end):
             if not bound and file.is_code(match.start()):
@@ -103,9 +102,9 @@ class Targets:
         others = self._named(binding.name) if is_shared and not is_private(picked) else []
         others += [Def(picked.file, each) for each in picked.file.named(binding.name)]
         for each in [picked, *others]:
-            if resolver.identity(each) == resolver.identity(picked) or self._declares(each, picked):
-                if each.binding.kind not in _MENTIONS:
-                    yield each
+            is_same = resolver.identity(each) == resolver.identity(picked)
+            if (is_same or self._declares(each, picked)) and each.binding.kind not in _MENTIONS:
+                yield each
 
     def _declares(self, one: Def, other: Def) -> bool:
         """Whether either is the other's prototype in C or C++."""

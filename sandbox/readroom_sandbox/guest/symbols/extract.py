@@ -40,7 +40,7 @@ def _parse_code(path: str, text: str) -> ParsedFile:
         return ParsedFile(SCANNERS[extension](text))
     if is_macro_table(text):
         return ParsedFile(plain.plain_symbols(plain.MACROS, text))
-    if extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text):
-        if parsed := parse_in_subprocess(extension, path, text.encode()):
-            return ParsedFile(parsed.symbols[: plain.MAX_SYMBOLS], parsed.facts)
+    can_parse = extension in GRAMMARS and len(text) <= MAX_PARSED_CHARS and not is_minified(text)
+    if can_parse and (parsed := parse_in_subprocess(extension, path, text.encode())):
+        return ParsedFile(parsed.symbols[: plain.MAX_SYMBOLS], parsed.facts)
     return ParsedFile(plain.plain_symbols(plain.CODE, text))

@@ -15,6 +15,9 @@ _MACRO_LINE = re.compile(
 )
 _EXPORT_MACRO = re.compile(rb"(class|struct) [A-Z][A-Z0-9]*+_[A-Z0-9_]++(?= \w+(?: final)?\s*[:{])")
 _ATTRIBUTE_MACRO = re.compile(rb" __(?:(?<=void __)|(?<=int __)|(?<=bool __))[a-z_]+(?= [\w*])")
+_TRAILING_MACRO = re.compile(
+    rb"(?<=[\w)])(?<!define)\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++\([^()\n]*\)(?= ?[;{=]|\s+[A-Z_]+\()"
+)
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
@@ -27,7 +30,8 @@ def c(source: bytes) -> bytes:
 
 
 def cpp(source: bytes) -> bytes:
-    return _MACRO_LINE.sub(_blank, _EXPORT_MACRO.sub(lambda m: m[1].ljust(len(m[0])), source))
+    source = _EXPORT_MACRO.sub(lambda match: match[1].ljust(len(match[0])), source)
+    return _MACRO_LINE.sub(_blank, _TRAILING_MACRO.sub(_blank, source))
 
 
 def _blank(match: re.Match[bytes]) -> bytes:
