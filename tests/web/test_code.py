@@ -1,3 +1,4 @@
+import json
 import re
 
 from playwright.async_api import expect
@@ -100,3 +101,22 @@ async def test_search_pages_through_matches_and_explains_a_bad_pattern(site, vis
     await page.get_by_role("searchbox").fill("tax(")
     await page.get_by_label("Kind of search").select_option("regex")
     await expect(page.locator(".results").get_by_role("alert")).to_be_visible()
+
+
+async def test_left_out_files_and_extracted_text_are_marked(site, visitor):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": ["paid_rows = 1"]}
+    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+    commit(site.source, {"logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "paid.ipynb": notebook})
+    page = await visitor.open("#/ask?repo=shop&path=paid.ipynb", site.alice)
+    await expect(page.locator(".viewer")).to_contain_text("extracted from the file")
+
+    visitor.expect_status(404)
+    await button(page, "Files").click()
+    await page.locator(".browser a", has_text="left out").click()
+    await expect(page.locator(".viewer")).to_contain_text("left out: it is a binary file")
+
+    await button(page, "Search").last.click()
+    await page.get_by_role("searchbox").fill("zzz")
+    await expect(page.locator(".results")).to_contain_text("not searched: logo.png")
+    await page.get_by_role("searchbox").fill("paid_rows")
+    await expect(page.locator(".hits h3")).to_contain_text("extracted text")

@@ -28,24 +28,61 @@ class _Alias(NamedTuple):
 def follow_links(inventory: Inventory, targets: dict[str, str]) -> None:
     """`targets` has the text of each link that the inventory may follow."""
     if targets:
-        _Follower(inventory, targets).run()
+        _Follower(inventory, _Resolver(inventory, targets).visible_links()).run()
+
+
+class _Resolver:
+    """Follows links by their text, through the folders that hold something permitted."""
+
+    def __init__(self, inventory: Inventory, targets: dict[str, str]) -> None:
+        self._targets = targets
+        self._flaws = inventory.left_out
+        self._permitted = set(filter(inventory.rules.permits, targets))
+        self._paths = sorted({*inventory.sizes, *self._flaws, *self._permitted})
+
+    def visible_links(self) -> dict[str, str | None]:
+        """Where each leads. One that is permitted only as a folder counts only if it is one."""
+        resolved = {link: self._resolve(link) for link in self._targets}
+        return {link: real for link, real in resolved.items() if real or link in self._permitted}
+
+    def _resolve(self, link: str) -> str | None:
+        """The path with no link in it, or None if it leaves the tree or never ends."""
+        real, _, name = link.rpartition("/")
+        own_folder, ahead, hops = f"{real}/", [name], 0
+        while ahead and self._flaws.get(real) != "submodule" and len(real) <= MAX_TARGET_BYTES:
+            name = ahead.pop()
+            step = f"{real}/{name}" if real else name
+            if name in ("", ".", ".."):  # These need a folder.
+                if real and not (own_folder.startswith(f"{real}/") or _inside(self._paths, real)):
+                    return None
+                if name == ".." and not real:
+                    return None
+                real = real.rpartition("/")[0] if name == ".." else real
+            elif (target := self._targets.get(step)) is None:
+                real = step
+            elif (hops := hops + 1) > _MOST_HOPS or target[:1] in ("", "/"):
+                return None
+            else:
+                ahead += (target if step in self._permitted else f"{target}/").split("/")[::-1]
+        return real
 
 
 class _Follower:
-    def __init__(self, inventory: Inventory, targets: dict[str, str]) -> None:
+    """Adds what the links lead to, nearest first, until they have added too much."""
+
+    def __init__(self, inventory: Inventory, resolved: dict[str, str | None]) -> None:
         self._inventory = inventory
-        self._targets = targets
+        self._resolved = resolved
         self._flaws = dict(inventory.left_out)
         self._sizes = dict(inventory.sizes)
-        self._paths = sorted({*self._sizes, *self._flaws, *targets})
+        self._paths = sorted({*self._sizes, *self._flaws, *resolved})
         sizes = (self._sizes.get(path, 0) for path in self._paths)
         self._bytes_before = list(accumulate(sizes, initial=0))
         room = inventory.limits.repo_files - max(len(self._sizes), len(self._flaws))
         self._spare_files = min(max(len(self._paths), SPARE_FILES), room)
         self._spare_bytes = max(self._bytes_before[-1], SPARE_BYTES)
-        self._resolved = {link: self._resolve(link) for link in targets}
         # Small targets go first and links behind links last, so a flood starves only itself.
-        by_size = sorted(targets, key=lambda link: (len(self._reached(link)), link))
+        by_size = sorted(resolved, key=lambda link: (len(self._reached(link)), link))
         self._waiting = deque(_Alias(link, (link,)) for link in by_size)
 
     def run(self) -> None:
@@ -69,7 +106,7 @@ class _Follower:
         return None
 
     def _copy(self, target: str, path: str, alias: _Alias) -> None:
-        if target in self._targets:
+        if target in self._resolved:
             if self._inventory.may_follow(path):
                 self._waiting.append(_Alias(path, (*alias.links, target)))
         elif self._inventory.admits(path, 0, self._flaws.get(target)):
@@ -81,27 +118,9 @@ class _Follower:
             return range(0)
         if real in self._sizes or real in self._flaws:
             return range(at := bisect_left(self._paths, real), at + 1)
-        # "0" is the character after "/".
-        return range(bisect_left(self._paths, f"{real}/"), bisect_left(self._paths, f"{real}0"))
+        return _inside(self._paths, real)
 
-    def _resolve(self, link: str) -> str | None:
-        """The path with no link in it, or None if it leaves the tree or never ends."""
-        real, ahead, hops = "", link.split("/")[::-1], 0
-        while ahead and self._flaws.get(real) != "submodule":
-            name = ahead.pop()
-            step = f"{real}/{name}" if real else name
-            if name == "..":
-                if not real:
-                    return None
-                real = real.rpartition("/")[0]
-            elif name in ("", "."):
-                continue
-            elif (target := self._targets.get(step)) is None:
-                real = step
-            elif (hops := hops + 1) > _MOST_HOPS or target[:1] in ("", "/"):
-                return None
-            else:
-                ahead += target.split("/")[::-1]
-            if len(real) > MAX_TARGET_BYTES:
-                return None
-        return real
+
+def _inside(paths: list[str], folder: str) -> range:
+    """The places of a folder's contents among sorted paths. "0" is the character after "/"."""
+    return range(bisect_left(paths, f"{folder}/"), bisect_left(paths, f"{folder}0"))

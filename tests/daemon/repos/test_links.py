@@ -51,15 +51,20 @@ async def test_links_that_loop_or_leave_the_tree_are_left_out(source):
 
 
 async def test_a_denied_target_looks_like_one_that_does_not_exist(source):
-    targets = {"file": "secret/a", "folder": "secret", "env": ".env", "far": "secret/../kept"}
-    rules = PathRules(("**",), ("secret/",))
-    denied = source({"kept": "1", "secret/a": "2", ".env": "3"}, targets | {"secret/b": "../kept"})
-    absent = source({"kept": "1"}, targets)
-    for folder in (denied, absent):
-        assert await seen(folder, rules) == (
-            {"kept": b"1", "far": b"1"},
-            dict.fromkeys(["file", "folder", "env"], "link"),
-        )
+    targets = {
+        "file": "secret/a",
+        "folder": "secret",
+        "env": ".env",
+        "through": "secret/../kept",
+        "hop": "keys/a.pem",
+        "back": "keys/a.pem/../kept",
+        "holder": "keys",
+    }
+    hidden = {"secret/b": "../kept", "keys/a.pem": "../kept"}
+    denied = source({"kept": "1", "secret/a": "2", ".env": "3"}, targets | hidden)
+    for folder in (denied, source({"kept": "1"}, targets)):
+        found = await seen(folder, PathRules(("**",), ("secret/",)))
+        assert found == ({"kept": b"1"}, dict.fromkeys(targets, "link"))
 
 
 async def test_every_name_on_the_way_must_be_permitted(source):

@@ -47,7 +47,7 @@ async def test_left_out_files_are_named_and_audited_and_denied_ones_are_not(mixe
     for path in ("chart.png", "tax.py"):
         assert (await mixed.bob.tool(session, "read_file", path=path)).status == 404
     *_, denied, offered = records = mixed.audit("tool.called")
-    assert (denied["listed"], offered["listed"]) == ([], ["billing/tax.py"])
+    assert (denied.get("listed"), offered["listed"]) == (None, ["billing/tax.py"])
     assert "donn" not in str([listed, found, records])
 
 
