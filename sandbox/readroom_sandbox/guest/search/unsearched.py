@@ -12,6 +12,7 @@ from readroom_sandbox.protocol.left_out import LeftOutFile, Unsearched, in_words
 LISTED_FILES = 5
 _FILES_IN_MESSAGE = 3
 _MOST_WORDS = 32
+_TELLING_CHARS = 4
 _WORD = re.compile(r"\w[\w./-]*\w")
 _TEXTLESS = ("binary", "link", "special_file")
 # These hold no text, even if they were left out for their size or for being in LFS.
@@ -38,11 +39,16 @@ class LeftOutFiles:
             return None
         words = _words(query)
         named = [path for word in words for path in self._named(word, is_alone=len(words) == 1)]
-        alike = (path for word in sorted(words, key=len)[::-1] for path in self._holding(word))
-        first = dict.fromkeys(chain(named, islice(alike, LISTED_FILES), self._paths[:LISTED_FILES]))
+        telling = (word for word in words if len(word) >= _TELLING_CHARS or len(words) == 1)
+        alike = list(islice(chain.from_iterable(map(self._holding, telling)), LISTED_FILES))
+        textual = list(filter(self._may_hold_text, self._paths[:LISTED_FILES]))
+        # Many images with a word in their names must not push a submodule out of the message.
+        relevant = [*named, *alike[: _FILES_IN_MESSAGE - 1], *textual, *alike]
+        first = dict.fromkeys([*relevant, *self._paths[:LISTED_FILES]])
         files = [self._described(path) for path in islice(first, LISTED_FILES)]
-        notable = bool(named) or (exhaustive and self._may_hold_text(self._paths[0]))
-        return Unsearched(len(self._paths), files, notable, _message(len(self._paths), files))
+        shown = files[: min(len(set(relevant or first)), _FILES_IN_MESSAGE)]
+        notable = bool(named or (exhaustive and textual))
+        return Unsearched(len(self._paths), files, notable, _message(len(self._paths), shown))
 
     def _named(self, word: str, *, is_alone: bool) -> list[str]:
         """The few files that the word singles out. A word in prose is seldom an image's name."""
@@ -81,7 +87,7 @@ def _words(query: str) -> list[str]:
 
 
 def _message(total: int, files: list[LeftOutFile]) -> str:
-    shown = [f"{each.path} ({each.why})" for each in files[:_FILES_IN_MESSAGE]]
+    shown = [f"{each.path} ({each.why})" for each in files]
     more = f" and {total - len(shown):,} more" if total > len(shown) else ""
     subject = "1 file was" if total == 1 else f"{total:,} files were"
     return f"{subject} left out and not searched: {', '.join(shown)}{more}."
