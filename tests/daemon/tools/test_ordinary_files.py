@@ -11,11 +11,16 @@ PRIVATE, PNG = normalize("NFD", "données"), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0
 FILES = {
     "assets/logo.png": PNG,
     "db/dump.sql": "x" * 2000,
-    "base/limits.txt": "cpu: 2\npassword: hunter-Zq7\n",
+    "base/limits.py": "cpu: 2\npassword: correcthorse\n",
+    "base/own.yaml": "cpu: 2\npassword: correcthorse\n",
     f"{PRIVATE}/plan.txt": "cpu: 9\n",
     f"{PRIVATE}/chart.png": PNG,
 }
-LINKS = {"prod/limits.yaml": "../base/limits.txt", "prod/plan": f"../{PRIVATE}/plan.txt"}
+LINKS = {
+    "prod/back.py": "../base/own.yaml",
+    "prod/limits.yaml": "../base/limits.py",
+    "prod/plan": f"../{PRIVATE}/plan.txt",
+}
 
 
 @pytest.fixture
@@ -58,8 +63,10 @@ async def test_a_link_is_masked_by_both_names_and_follows_its_target(mixed):
         await mixed.alice.request("DELETE", f"sessions/{session}")
         return reply.body.get("text") or reply.body["error"]["message"]
 
-    assert await read("prod/limits.yaml") == "cpu: 2\npassword: [REDACTED]"
-    commit(mixed.source, {"base/limits.txt": "cpu: 4\n", f"{PRIVATE}/plan.txt": "x" * 2000})
+    assert "correcthorse" in await read("base/limits.py")  # In Python, that is a type.
+    for link in ("prod/limits.yaml", "prod/back.py"):
+        assert await read(link) == "cpu: 2\npassword: [REDACTED]"
+    commit(mixed.source, {"base/limits.py": "cpu: 4\n", f"{PRIVATE}/plan.txt": "x" * 2000})
     assert await read("prod/limits.yaml") == "cpu: 4"
     assert "size limit" in await read("prod/plan")
     assert "size limit" in await read("données/plan.txt")
