@@ -92,4 +92,4 @@ def clip(line: str, around: int = 0, limit: int = LINE_CHARS) -> str:
 
 
 def _refused(message: str, *names: str) -> RefusedError:
-    return RefusedError(Refusal("not_found", message, list(names)))
+    return RefusedError(Refusal("not_found", message, names))

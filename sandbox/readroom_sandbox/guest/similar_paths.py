@@ -28,7 +28,7 @@ def not_found(problem: str, similar: list[str], advice: str) -> RefusedError:
     offered = similar[:MOST_OFFERED]
     more = f", or one of {len(similar) - len(offered):,} more" if similar != offered else ""
     advice = f"Did you mean {' or '.join(offered)}{more}?" if offered else advice
-    return RefusedError(Refusal("not_found", f"{problem} {advice}", offered))
+    return RefusedError(Refusal("not_found", f"{problem} {advice}", tuple(offered)))
 
 
 def _readings(wanted: str) -> Iterator[tuple[list[str], bool]]:

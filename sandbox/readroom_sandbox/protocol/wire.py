@@ -7,7 +7,7 @@ import struct
 from typing import ClassVar, Generic, Literal, Self, TypeVar
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 FRAME_HEADER = struct.Struct(">I")
 MAX_REPLY_BYTES = 8 * 2**20
@@ -78,7 +78,7 @@ class Refusal(Struct, frozen=True):
 
     code: RefusalCode
     message: str
-    names: list[str] = field(default_factory=list)
+    names: tuple[str, ...] = ()
     """The paths that the message reveals, for the audit log."""
 
 

@@ -42,17 +42,17 @@ async def test_roles_give_no_access_to_code(shop):
 
 
 async def test_denied_outside_linked_and_missing_paths_are_refused_alike(shop):
-    (shop.source / "out").symlink_to("/etc/passwd")
+    paths = ["../.env", ".env", ".env.local", "/etc/passwd", "billing/tax.py", "gone.py"]
+    links = {f"link{number}": target for number, target in enumerate(paths)}
+    for link, target in links.items():
+        (shop.source / link).symlink_to(target)
     commit(shop.source, {".env.local": "A=1\n"})
     shop.grant("bob", exclude=["billing/"])
     session = await shop.bob.open()
-    paths = ["../.env", ".env", ".env.local", "/etc/passwd", "out", "billing/tax.py", "gone.py"]
-    refusals = [await shop.bob.tool(session, "read_file", path=path) for path in paths]
-    assert {each.refusal for each in refusals} == {(404, "not_found")}
-    wordings = {
-        r.body["error"]["message"].replace(p, "") for r, p in zip(refusals, paths, strict=True)
-    }
-    assert len(wordings) == 1
+    for alike in (paths, links):
+        refusals = {path: await shop.bob.tool(session, "read_file", path=path) for path in alike}
+        assert {each.refusal for each in refusals.values()} == {(404, "not_found")}
+        assert len({r.body["error"]["message"].replace(p, "") for p, r in refusals.items()}) == 1
     assert (await shop.bob.tool(session, "search_code", query="TAX_RATE")).body["total"] == 0
 
 

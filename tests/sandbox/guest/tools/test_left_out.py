@@ -109,5 +109,5 @@ def test_a_decomposed_name_is_found_as_people_type_it(call):
 )
 def test_a_path_that_is_nearly_right_is_offered_the_real_one(call, path, offered):
     refusal = refusal_of(call, ReadFile(path))
-    assert refusal.names == offered
+    assert list(refusal.names) == offered
     assert " or ".join(offered) in refusal.message
