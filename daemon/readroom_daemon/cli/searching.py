@@ -1,4 +1,4 @@
-"""`readroom search`: exact or ranked search, with no model."""
+"""`readroom search`: exact search, ranked search and references, with no model."""
 
 from typing import Any
 
@@ -9,15 +9,32 @@ from readroom_daemon.cli.asking import connect, ref_option
 from readroom_daemon.cli.display import Display, place, printable
 from readroom_daemon.cli.operator import tell
 from readroom_daemon.cli.output import json_option, print_json, visible
+from readroom_daemon.cli.references import print_references, reference_arguments
 from readroom_daemon.core.hit_lines import lines_of
 from readroom_daemon.core.wording import EXTRACTED, counted
 from readroom_sandbox.protocol.tools import Hit
+
+_KINDS = "--references, --callers, --callees or --implementations"
+_OPTIONS = {
+    "find_code": {"query", "max_results", "path"},
+    "references": {"query", "max_results", "path", "offset", "kind", "at"},
+}
 
 
 @click.command()
 @click.argument("repo")
 @click.argument("query")
 @click.option("--ranked", is_flag=True, help="Find the best passages for plain words or a symbol.")
+@click.option("--references", "kind", flag_value="all", help="Find the uses of the symbol QUERY.")
+@click.option("--callers", "kind", flag_value="calls", help="Find its calls.")
+@click.option("--callees", "kind", flag_value="callees", help="Find what it calls.")
+@click.option(
+    "--implementations",
+    "kind",
+    flag_value="implementations",
+    help="Find its subtypes at any depth, or its overrides.",
+)
+@click.option("--at", metavar="PATH[:LINE]", help="Mean the symbol that is defined or used there.")
 @click.option("--regex", is_flag=True, help="Read QUERY as a regular expression.")
 @click.option("--case-sensitive", is_flag=True, help="Match upper and lower case as given.")
 @click.option("--multiline", "-U", is_flag=True, help="Let a regular expression span lines.")
@@ -30,12 +47,12 @@ from readroom_sandbox.protocol.tools import Hit
 @ref_option
 @json_option
 def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: Any) -> None:
-    """Search a repo for exact text, or with --ranked for passages. No model is involved."""
-    arguments = {k: v for k, v in options.items() if v not in (None, ()) and v is not False}
-    if ranked and (extra := sorted(arguments.keys() - {"query", "max_results", "path"})):
-        names = ", ".join(f"--{name.replace('_', '-')}" for name in extra)
-        raise click.UsageError(f"--ranked takes no {names}.")
-    client, tool = connect(), "find_code" if ranked else "search_code"
+    """Search a repo for exact text, for passages or for references. No model is involved."""
+    given = {k: v for k, v in options.items() if v not in (None, ()) and v is not False}
+    tool = "find_code" if ranked else "references" if "kind" in given else "search_code"
+    _check_options(tool, given)
+    arguments = reference_arguments(given) if tool == "references" else given
+    client = connect()
     display = Display(as_json)
     with client.session({"repo": repo, "ref": ref}, display) as session:
         display.session_notices(session)
@@ -43,7 +60,9 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
         if as_json:
             print_json(result | {"notices": session.get("notices", [])})
             return
-        if not result["hits"]:
+        if tool == "references":
+            print_references(result)
+        elif not result["hits"]:
             matches = counted(total := result.get("total", 0), "matching line")
             tell(f"--offset is past the {matches}." if total else "Nothing matches.")
         else:
@@ -51,8 +70,18 @@ def search(repo: str, ranked: bool, ref: str | None, as_json: bool, **options: A
         _tell_left_out(result)
 
 
+def _check_options(tool: str, given: dict[str, Any]) -> None:
+    if "at" in given and "kind" not in given:
+        raise click.UsageError(f"--at needs {_KINDS}.")
+    if tool in _OPTIONS and (extra := sorted(given.keys() - _OPTIONS[tool])):
+        names = (_KINDS if name == "kind" else f"--{name.replace('_', '-')}" for name in extra)
+        mode = "--ranked" if tool == "find_code" else "A search for references"
+        raise click.UsageError(f"{mode} takes no {', '.join(names)}.")
+
+
 def _tell_left_out(result: dict[str, Any]) -> None:
-    if (left_out := result.get("left_out")) and (left_out["notable"] or not result["hits"]):
+    is_empty = not (result.get("hits") or result.get("references"))
+    if (left_out := result.get("left_out")) and (left_out["notable"] or is_empty):
         tell(visible(left_out["message"]))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from readroom_daemon.tools.context import ToolContext
 from readroom_daemon.tools.history import run_history
 from readroom_daemon.tools.history_rendering import render_history
+from readroom_daemon.tools.references_rendering import render_references
 from readroom_daemon.tools.rendering import (
     render_definitions,
     render_file,
@@ -23,6 +24,7 @@ from readroom_daemon.tools.rendering import (
 from readroom_daemon.tools.rows import Rendering
 from readroom_policies.policy import Access
 from readroom_sandbox.protocol.history import History
+from readroom_sandbox.protocol.references import References
 from readroom_sandbox.protocol.tools import FindCode, ListFiles, Outline, ReadFile, SearchCode
 from readroom_sandbox.protocol.wire import Call, Result
 
@@ -52,6 +54,7 @@ TOOLS = _by_name(
     Tool(ListFiles, render_listing),
     Tool(FindCode, render_passages),
     Tool(Outline, render_definitions),
+    Tool(References, render_references),
     Tool(History, render_history, execute=run_history, needs=Access.has_history),
 )
 

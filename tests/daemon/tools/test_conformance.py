@@ -13,6 +13,7 @@ EXAMPLES = {
     "list_files": {"path": "billing"},
     "find_code": {"query": "tax rate"},
     "outline": {"path": "billing/tax.py"},
+    "references": {"symbol": "TAX_RATE"},
     "history": {"mode": "blame", "path": "billing/tax.py"},
 }
 """Arguments for which the tool shows something of billing/tax.py."""

@@ -10,7 +10,7 @@ from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.entities import CodeType, Def
 from readroom_sandbox.guest.graph.expressions import Step, Use, arguments_from
 from readroom_sandbox.guest.graph.facts import Range
-from readroom_sandbox.guest.graph.languages import JAVA, C
+from readroom_sandbox.guest.graph.languages import JAVA, SWIFT, C
 from readroom_sandbox.guest.graph.parameters import parameters_of
 from readroom_sandbox.guest.graph.scopes import fits
 from readroom_sandbox.guest.graph.type_text import written_types
@@ -25,6 +25,8 @@ _LITERALS = re.compile(
 )
 _NEW = re.compile(rb"new\s+([\w.]+)(?:<[^(]*>)?\([^()]*\)")
 _TYPE_PARAMETER = re.compile(r"[A-Z]\d?|T[A-Z]\w*")
+_ARGUMENT_LABEL = re.compile(rb"`?(\w+)`?:")
+_PARAMETER_LABEL = re.compile(rb"(?:@\w+ )*`?(\w+)")
 _NAME_FIRST = re.compile(rb"[\w\s]+:\s*")
 
 
@@ -40,7 +42,11 @@ class Chooser:
         found = [each for each in found if fits(each.file, each.binding, step)]
         if not file.language.overloads or not step.bracket or not found:
             return found
-        count = sum(1 for _ in arguments_from(file, step.bracket))
+        arguments = list(arguments_from(file, step.bracket))
+        if file.language is SWIFT:
+            labels = _labels(file, arguments, _ARGUMENT_LABEL)
+            found = [e for e in found if not _is_callable(e) or self._takes_labels(e, labels)]
+        count = len(arguments)
         # A trailing lambda is one more argument, and a C# extension method takes one more.
         counts = range(count, count + 1 + file.language.extensible)
         taken = {
@@ -92,6 +98,11 @@ class Chooser:
         """Each one's last word, without its arguments."""
         return [_type_name(function.file, each) for each in self.parameters(function).written]
 
+    def _takes_labels(self, function: Def, labels: list[bytes]) -> bool:
+        """In Swift they are part of a function's name. Those with defaults can be left out."""
+        own = iter(_labels(function.file, self.parameters(function).written, _PARAMETER_LABEL))
+        return all(label in own for label in labels if label != b"_")
+
     def _nearest(self, found: list[Def], file: CodeFile) -> list[Def]:
         """C does not say which of two like-named things is linked, but includes can."""
         included = tuple(f"/{each.module.lstrip('./')}" for each in file.named(facts.INCLUDES))
@@ -135,6 +146,10 @@ def may_override(types: list[str], inherited: list[str]) -> bool:
         own == theirs or _TYPE_PARAMETER.fullmatch(theirs)
         for own, theirs in zip(types, inherited, strict=True)
     )
+
+
+def _labels(file: CodeFile, items: list[Range], pattern: re.Pattern[bytes]) -> list[bytes]:
+    return [label[1] for each in items if (label := pattern.match(file.text, *each))]
 
 
 def _is_callable(definition: Def) -> bool:

@@ -24,7 +24,7 @@ _BODIES = {
 _PATH_LISTS = ("scoped_use_list", "namespace_use_declaration")
 _EXPORTS = (b"exports", b"module.exports")
 _LAST_WORD = re.compile(rb"([\w\x80-\xff$]+)\W*$")
-_TYPE_ARGUMENTS = re.compile(rb"(?<=\w)[<\[(].*|\.prototype$", re.DOTALL)
+_TYPE_ARGUMENTS = re.compile(rb"(?<=\w)[<\[(].*", re.DOTALL)
 _DOTTED_NAME = re.compile(rb"[A-Za-z_][\w.:]{0,200}")
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 _ENCODER = msgspec.msgpack.Encoder()
@@ -53,11 +53,13 @@ class _Collector:
         self._imports: set[Range] = set()
 
     def collect(self, matches: ParsedMatches) -> FileFacts:
-        for named in matches.named:
-            self._bind(named)
         for role in ("wildcard", "module_import", "import", "default_import", "default_export"):
             for captures in matches.of(role):
                 self._import(role, captures)
+        imported = {each.at for each in self._bindings}  # `const a = require(…)` is no variable.
+        for named in matches.named:
+            if named.at not in imported:
+                self._bind(named)
         for start, end in matches.ranges("base"):
             self._refer(facts.BASE, "", start, end)
         for start, end in matches.ranges("include"):
@@ -94,6 +96,7 @@ class _Collector:
         if text == b"this":
             self._hoisted.append(binding)
         elif text not in _EXPORTS:
+            owner = (owner[0], owner[0] + len(text.removesuffix(b".prototype")))
             self._extend(owner, binding.start, binding.end)
 
     def _extend(self, owner: Range, start: int, end: int) -> None:
@@ -187,7 +190,8 @@ class _Collector:
     def _place_bindings(self) -> None:
         scopes, starts = self._scopes, [scope.start for scope in self._scopes]
         for binding in self._bindings:
-            if not binding.body:
+            is_export = binding.kind == facts.IMPORT and not binding.module
+            if not binding.body and not is_export:
                 scope = bisect_right(starts, binding.at) - 1
                 while scopes[scope].end <= binding.at:
                     scope = scopes[scope].parent
@@ -256,9 +260,12 @@ class _Collector:
             yield Key.EXTENSION_OF + binding.original
         elif kind == facts.INCLUDE or binding.original == facts.DEFAULT:
             yield Key.IMPORTER_OF + facts.module_stem(self._from_root(binding.module))
+        elif binding.name == facts.WILDCARD:
+            if self._source.startswith(b"global ", binding.start):
+                yield Key.IMPORTER_OF + facts.WILDCARD
         elif kind == facts.IMPORT:
             original = binding.original or _last_word(binding.module.encode())
-            if original != binding.name != facts.WILDCARD:
+            if original != binding.name:
                 yield Key.ALIAS_OF + original
         elif kind != facts.RENAMED and (around < ScopeKind.FUNCTION or binding.body):
             yield from self._definition_keys(binding, around)

@@ -72,3 +72,8 @@ UNKNOWN, STANDARD = Elsewhere.UNKNOWN, Elsewhere.STANDARD
 Holder = CodeType | Module | Folder | Namespace | Collection | Elsewhere
 """Something whose members can be looked up."""
 Entity = Def | Holder
+
+
+def built_in(file: CodeFile) -> Elsewhere:
+    """The type of a literal or an array, to which some languages let a repository add members."""
+    return UNKNOWN if file.language.extensible else STANDARD

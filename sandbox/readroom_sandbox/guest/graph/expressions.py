@@ -129,6 +129,8 @@ class _Reader:
                 return Chain(steps[::-1], start)
             written = separator[::-1].lstrip("?!&")
             steps[-1] = steps[-1]._replace(separator=written)
+            if written == "::" and self._file.language.family == "jvm":  # `Cart::total`
+                steps[-1] = steps[-1]._replace(use=Use.CALL)
             touches = self.at
             self.skip_space()
             if written in ("::", "\\") and (self.at != touches or not self._ends_operand()):

@@ -14,7 +14,7 @@ from readroom_sandbox.guest.graph.entities import (
     Namespace,
 )
 from readroom_sandbox.guest.graph.expressions import Step, Use
-from readroom_sandbox.guest.graph.facts import ScopeKind
+from readroom_sandbox.guest.graph.facts import Key, ScopeKind
 from readroom_sandbox.guest.graph.languages import C_SHARP, CPP, GO, RUST
 from readroom_sandbox.guest.graph.namespaces import SEPARATOR
 from readroom_sandbox.guest.graph.scopes import fits
@@ -64,12 +64,14 @@ class Imports:
 
     def through_wildcards(self, file: CodeFile, scope: int, step: Step) -> list[Entity]:
         """What the scope's wildcards bring in under a name. Those that lead nowhere bring nothing."""
-        for each in file.named(facts.WILDCARD):
-            if each.scope == scope:
-                holders = self._resolver.inference.holders(self.follow(Def(file, each)))
-                found = self._resolver.member(holders, file, step)
-                if found := [one for one in found if one is not UNKNOWN and one is not STANDARD]:
-                    return found
+        wildcards = [Def(file, each) for each in file.named(facts.WILDCARD) if each.scope == scope]
+        if file.language is C_SHARP and not scope:  # A `global using` holds for every file.
+            wildcards += self._resolver.files.keyed(Key.IMPORTER_OF, facts.WILDCARD)
+        for each in wildcards:
+            holders = self._resolver.inference.holders(self.follow(each))
+            found = self._resolver.member(holders, file, step)
+            if found := [one for one in found if one is not UNKNOWN and one is not STANDARD]:
+                return found
         return []
 
     def rust_keyword(self, file: CodeFile, step: Step, scope: int) -> Holder | None:

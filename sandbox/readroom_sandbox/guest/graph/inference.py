@@ -15,6 +15,7 @@ from readroom_sandbox.guest.graph.entities import (
     Holder,
     Module,
     Namespace,
+    built_in,
 )
 from readroom_sandbox.guest.graph.expressions import Use, chain_before, opening_before
 from readroom_sandbox.guest.graph.facts import ScopeKind
@@ -107,7 +108,7 @@ class Inference:
         if arguments and (name == "Union" or name in file.language.wrappers):
             chosen = arguments if name == "Union" else arguments[:1]
             return [each for one in chosen for each in self.of_type(file, *one, scope)]
-        found = self.holders(self._named(file, written, scope) if name else [STANDARD])
+        found = self.holders(self._named(file, written, scope) if name else [built_in(file)])
         if name and name not in file.language.builtins:
             # The repository's own class may stand in for an interface from elsewhere.
             found = [UNKNOWN if _is_foreign(each) else each for each in found]
@@ -133,11 +134,9 @@ class Inference:
         elif binding.kind in facts.TYPE_KINDS:
             yield hierarchy.defined_by(definition)
             yield from self.of_type(file, *binding.declared) if binding.declared else ()
-        elif file.language is ECMASCRIPT and hierarchy.scopes_of(
-            own := hierarchy.defined_by(definition)
-        ):
-            yield own  # Any object can be given methods.
-            yield from self._of_variable(definition)
+        elif file.language is ECMASCRIPT and hierarchy.scopes_of(hierarchy.defined_by(definition)):
+            yield hierarchy.defined_by(definition)  # Any object can be given methods.
+            yield from self._of_variable(definition) if binding.value else ()
         else:
             yield from self._of_variable(definition)
 

@@ -19,7 +19,7 @@ from readroom_sandbox.guest.graph.entities import (
 )
 from readroom_sandbox.guest.graph.expressions import Use
 from readroom_sandbox.guest.graph.facts import Key
-from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, GO, JAVA, RUST
+from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, GO, JAVA, RUST, SWIFT
 from readroom_sandbox.guest.graph.namespaces import is_private
 from readroom_sandbox.guest.graph.readings import Reading
 from readroom_sandbox.guest.graph.resolver import Resolver
@@ -80,7 +80,10 @@ class Judge:
 
     def _of_entity(self, file: CodeFile, entity: Entity, reading: Reading) -> Verdict:
         if isinstance(entity, Def):
-            return self.of_definition(entity)
+            verdict = self.of_definition(entity)
+            # `super.save()` runs just that one, and not an override.
+            is_exact = len(reading.steps) == 2 and reading.steps[0].name in file.language.supers
+            return Verdict.NO if is_exact and self._is_apart(entity) else verdict
         if not self.targets:  # The symbol is from outside the snapshot, as this may be.
             return Verdict.POSSIBLE
         if entity is STANDARD or isinstance(entity, Module | Folder) or _is_standard(file, entity):
@@ -97,6 +100,10 @@ class Judge:
             return Verdict.POSSIBLE
         return Verdict(any(self._is_confusable(found, each) for each in self.targets))
 
+    def _is_apart(self, found: Def) -> bool:
+        """Whether it is not a target, nor an override of one."""
+        return not (self.is_target(found) or self.overrides(found))
+
     def _is_confusable(self, found: Def, target: Def) -> bool:
         """Whether a use of one could have been taken for a use of the other."""
         language, chooser = found.file.language, self._resolver.chooser
@@ -111,9 +118,9 @@ class Judge:
             return is_alike and (language.family == "c" or found.file is target.file)
         if (
             language.family != "c"
-            or is_private(target)
+            or (is_private(target)
             and found.file is not target.file
-            and not kinds & facts.TAG_KINDS
+            and not kinds & facts.TAG_KINDS)
         ):
             return False
         # A macro replaces anything, and a struct and its typedef are one thing to a reader.
@@ -121,7 +128,7 @@ class Judge:
         return (
             target.binding.kind == "macro"
             or is_twin
-            or ("declaration" in kinds and owners[0] == owners[1])
+            or (found.binding.kind == "declaration" and owners[0] == owners[1])
         )
 
     def _is_kin(self, owner: CodeType, member: Def, target: Def) -> bool:
@@ -170,15 +177,16 @@ class Judge:
                 for each in members
             )
         if not step.separator:
-            sees_members = language.implicit_self or language.family in ("c", "rust")
-            found = members + others if sees_members or step.use is Use.ANY else others
+            if not (language.implicit_self or language.family == "c" or step.use is Use.ANY):
+                members = [each for each in members if _is_variant(each)]
+            found = members + others
         elif step.separator in language.members_after or (
             language is GO and len(reading.steps) > 2
         ):
             found = members + [each for each in others if each.binding.kind == "macro"]
         else:
             found = members + others
-        if language is JAVA or language is RUST or step.use is Use.TAG:
+        if language in (JAVA, RUST, SWIFT, C_SHARP) or step.use is Use.TAG:
             return bool(self._resolver.chooser.fitting(found, file, step))
         return bool(found)
 
@@ -202,6 +210,12 @@ def _is_set_in_method(member: Def) -> bool:
     return (
         member.file.scope_at(member.binding.at) != member.binding.scope and not member.binding.body
     )
+
+
+def _is_variant(member: Def) -> bool:
+    """An enum's constants can be imported, and can use each other."""
+    around = member.file.opener(member.binding.scope)
+    return bool(around and around.kind == "enum")
 
 
 def _is_callable(definition: Def) -> bool:

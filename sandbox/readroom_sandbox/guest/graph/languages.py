@@ -12,7 +12,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-class Language(Struct, frozen=True):
+class Language(Struct, frozen=True, eq=False):
     """The rules in which languages differ."""
 
     name: str
@@ -122,7 +122,7 @@ JAVA = Language(
     sigils="$",
     implicit_self=True,
     overloads=True,
-    methods_apart=("", "."),
+    methods_apart=("", ".", "::"),
     label=re.compile(rb"(?P<maybe> ?=(?!=))"),
     builtins=_words("String StringBuilder System Math Integer Long Double Boolean Character Class"),
     standard=_words("java javax"),

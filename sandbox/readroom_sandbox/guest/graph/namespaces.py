@@ -10,7 +10,7 @@ from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.code_files import CodeFiles
 from readroom_sandbox.guest.graph.entities import Def, Namespace
 from readroom_sandbox.guest.graph.facts import Key
-from readroom_sandbox.guest.graph.languages import GO, PHP, C
+from readroom_sandbox.guest.graph.languages import GO, KOTLIN, PHP, C
 from readroom_sandbox.guest.graph.modules import Modules
 
 SEPARATOR = re.compile(r"\.|::|\\")
@@ -70,7 +70,7 @@ class Namespaces:
     def _group(self, family: str, name: str) -> dict[str, list[Def]]:
         """What other files can see. A file finds its own private names by itself."""
         found = self._files.keyed(Key.TOP_LEVEL, name)
-        if family in ("c", "ruby"):  # These can define `outer::name` outside `outer`.
+        if family in ("c", "ruby", "jvm"):  # `outer::name`, or Kotlin's `fun Type.name`
             found = found + [
                 each for each in self._files.keyed(Key.MEMBER, name) if _is_apart(each)
             ]
@@ -97,9 +97,11 @@ def _is_apart(member: Def) -> bool:
 
 def _title(file: CodeFile, scope: int) -> Iterator[str]:
     """As `CodeFile.title`, with the whole path of each namespace and extension."""
-    for each in [] if file.language is C else list(file.outward(scope))[::-1]:
-        if opener := file.opener(each):
-            is_path = opener.kind in (facts.EXTENSION, "namespace") and opener.declared
-            yield (
-                file.read(*opener.declared).decode() if is_path and opener.declared else opener.name
-            )
+    openers = (
+        [] if file.language is C else list(filter(None, map(file.opener, file.outward(scope))))
+    )
+    for opener in reversed(openers):
+        if opener.kind not in (facts.EXTENSION, "namespace") or not opener.declared:
+            yield opener.name
+        elif file.language is not KOTLIN:  # There, an extension function is the package's.
+            yield file.read(*opener.declared).decode()

@@ -208,7 +208,7 @@ def _first_assignments(definitions: list[Def]) -> list[Def]:
         (
             each.file,
             each.binding.scope,
-            each.binding.body or each.binding.kind == "declaration" and each.binding.at,
+            each.binding.body or (each.binding.kind == "declaration" and each.binding.at),
         ): each
         for each in ordered
     }

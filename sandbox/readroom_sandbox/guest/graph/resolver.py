@@ -17,13 +17,14 @@ from readroom_sandbox.guest.graph.entities import (
     Holder,
     Module,
     Namespace,
+    built_in,
 )
 from readroom_sandbox.guest.graph.expressions import Step, Use, chain_before
 from readroom_sandbox.guest.graph.facts import Binding, Key, ScopeKind
 from readroom_sandbox.guest.graph.hierarchy import Hierarchy
 from readroom_sandbox.guest.graph.imports import Imports
 from readroom_sandbox.guest.graph.inference import Inference
-from readroom_sandbox.guest.graph.languages import CPP, GO, KOTLIN, PHP, RUST
+from readroom_sandbox.guest.graph.languages import CPP, GO, PHP, RUST
 from readroom_sandbox.guest.graph.modules import Modules
 from readroom_sandbox.guest.graph.namespaces import SEPARATOR, Namespaces, is_private
 from readroom_sandbox.guest.graph.scopes import bound_in
@@ -49,7 +50,9 @@ class Resolver:
     def walk(self, found: list[Entity], file: CodeFile, steps: list[Step]) -> list[Entity]:
         """Takes each step after the first, which stands for `found`."""
         for before, step in pairwise(steps):
-            holders = self.inference.holders(found)
+            holders = self.inference.holders(
+                _one_sort(found, file, is_module=step.separator == "::")
+            )
             if step.name == expressions.GROUP:  # Go's `x.(T)`
                 found = [*self.inference.of_type(file, step.at + 1, step.bracket)]
             elif step.name == expressions.INDEX:
@@ -61,7 +64,7 @@ class Resolver:
                 return [UNKNOWN]
             else:
                 found = self.member(holders, file, step) or self._not_member(holders, file, step)
-        return found or [UNKNOWN]
+        return _one_sort(found, file, is_module=steps[-1].use is Use.TYPE) or [UNKNOWN]
 
     def resolve_path(
         self, file: CodeFile, path: str, at: int, use: Use, scope: int | None = None
@@ -106,7 +109,7 @@ class Resolver:
     def _root(self, file: CodeFile, step: Step, scope: int, has_members: bool) -> list[Entity]:
         language, name = file.language, step.name
         if name == expressions.LITERAL:
-            return [UNKNOWN if language.extensible else STANDARD]
+            return [built_in(file)]
         if name == expressions.GROUP:
             return [*self.inference.of_value(file, step.at + 1, step.bracket)]
         if name == expressions.ROOT:
@@ -202,8 +205,6 @@ class Resolver:
         language = file.language
         if step.name in language.passes:
             return [*holders]
-        if language is KOTLIN and (extensions := self._bare(file, step, file.scope_at(step.at))):
-            return [UNKNOWN, *extensions]
         if language is GO:
             return [*self.hierarchy.embedded(holders, step.name)]
         if language is CPP and (constants := self.hierarchy.enum_constants(holders, step.name)):
@@ -216,6 +217,14 @@ class Resolver:
 
     def choose(self, found: list[Def], file: CodeFile, step: Step) -> list[Entity]:
         return [*self.chooser.best(self.chooser.fitting(found, file, step), file, step)]
+
+
+def _one_sort(found: list[Entity], file: CodeFile, is_module: bool) -> list[Entity]:
+    """In Rust, a function often has the name of the module that it is in."""
+    if len(found) < 2 or file.language is not RUST:
+        return found
+    unwanted = "function" if is_module else "namespace"
+    return [e for e in found if not isinstance(e, Def) or e.binding.kind != unwanted] or found
 
 
 def _without_declarations(found: list[Def]) -> list[Def]:

@@ -28,9 +28,9 @@ GRAMMARS = {
     extension: grammar
     for extensions, grammar in {
         "py pyi pyw": Grammar("tree_sitter_python", "python"),
-        "js jsx mjs cjs": Grammar("tree_sitter_javascript", "ecmascript javascript"),
+        "js jsx mjs cjs": Grammar("tree_sitter_javascript", "ecmascript javascript jsx"),
         "ts mts cts": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_typescript"),
-        "tsx": Grammar("tree_sitter_typescript", _TYPESCRIPT, "language_tsx"),
+        "tsx": Grammar("tree_sitter_typescript", f"{_TYPESCRIPT} jsx", "language_tsx"),
         "go": Grammar("tree_sitter_go", "go"),
         "rs": Grammar("tree_sitter_rust", "rust", simplify=simplify.rust),
         "java": Grammar("tree_sitter_java", "java"),
@@ -39,7 +39,7 @@ GRAMMARS = {
         "cs": Grammar("tree_sitter_c_sharp", "c_sharp"),
         "rb rake gemspec": Grammar("tree_sitter_ruby", "ruby"),
         "php": Grammar("tree_sitter_php", "php", "language_php"),
-        "kt kts": Grammar("tree_sitter_kotlin", "kotlin"),
+        "kt kts": Grammar("tree_sitter_kotlin", "kotlin", simplify=simplify.kotlin),
         "swift": Grammar("tree_sitter_swift", "swift"),
         "scala sc": Grammar("tree_sitter_scala", "scala"),
         "dart": Grammar("tree_sitter_dart", "dart"),

@@ -18,11 +18,17 @@ _ATTRIBUTE_MACRO = re.compile(rb" __(?:(?<=void __)|(?<=int __)|(?<=bool __))[a-
 _TRAILING_MACRO = re.compile(
     rb"(?<=[\w)])(?<!define)\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++\([^()\n]*\)(?= ?[;{=]|\s+[A-Z_]+\()"
 )
+# Kotlin's grammar wants a line end or a semicolon after each member of a class.
+_KOTLIN_ONE_LINE = re.compile(rb"\b(?:class|object|interface)\b[^\n{]*\{[^\n]*[^\s{;] \}")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def rust(source: bytes) -> bytes:
     return _RUST_ITEM_MACRO.sub(lambda macro: b"extern{".ljust(len(macro[0])), source)
+
+
+def kotlin(source: bytes) -> bytes:
+    return _KOTLIN_ONE_LINE.sub(lambda line: re.sub(rb"(?<![{;]) \}", b";}", line[0]), source)
 
 
 def c(source: bytes) -> bytes:

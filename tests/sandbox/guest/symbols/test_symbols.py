@@ -200,7 +200,7 @@ SAMPLES = {
         fun String.shout() = uppercase()
         """,
         "constant LIMIT, interface Payer, declaration Payer.pay, class Cart, field Cart.size, "
-        "method Cart.total, object Till, enum Size, constant Size.SMALL, function shout",
+        "method Cart.total, object Till, enum Size, constant Size.SMALL, function String.shout",
     ),
     "A.swift": (
         """

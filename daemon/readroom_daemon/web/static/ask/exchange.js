@@ -15,6 +15,7 @@ const TOOL_NAMES = {
   read_file: "Read",
   list_files: "Listed",
   outline: "Outlined",
+  references: "Traced",
   history: "Read history",
 };
 const SOURCES_IN_A_STEP = 8;

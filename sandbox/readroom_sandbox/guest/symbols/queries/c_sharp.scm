@@ -35,6 +35,6 @@
 
 [(block) (lambda_expression) (for_statement) (foreach_statement) (catch_clause) (using_statement)
   (operator_declaration) (conversion_operator_declaration) (indexer_declaration)] @scope
-(comment) @comment
+[(comment) (documentation_comment) (preproc_arg)] @comment
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (character_literal)
   (string_content)] @string

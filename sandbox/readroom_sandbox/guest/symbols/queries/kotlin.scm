@@ -2,6 +2,7 @@
 (class_declaration name: (_) @name (enum_class_body)) @enum
 (class_declaration name: (_) @name) @class
 (object_declaration name: (_) @name) @object
+(function_declaration (user_type) @owner . "." name: (_) @name) @function
 (function_declaration name: (_) @name (function_body)) @function
 (function_declaration name: (_) @name) @declaration
 (type_alias type: (_) @name "=" (_) @declared) @type
