@@ -8,7 +8,7 @@ from tests.support.snapshots import build_snapshot, open_snapshot
 
 
 class MarkedRepo:
-    """`== path` starts a file. After `<<`, a line lists its marks: `a` is certain, `a?` possible."""
+    """`== path` starts a file. After `<<`, a line has its marks: `a` is certain, `a?` possible."""
 
     def __init__(self, folder, text):
         self.files, self._marks = defaultdict(str), defaultdict(dict)

@@ -38,4 +38,4 @@ def _label(reference: dict[str, Any]) -> str:
         words.append(f"of {callee}")
     elif reference["within"] and reference["kind"] != "implementation":
         words.append(f"in {reference['within']}")
-    return " ".join(filter(None, words)) + f", {EXTRACTED}" * reference.get("extracted", False)
+    return " ".join(filter(None, words)) + f", {EXTRACTED}" * ("extracted" in reference)

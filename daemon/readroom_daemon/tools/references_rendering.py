@@ -14,9 +14,9 @@ def render_references(result: ReferenceList, offset: int = 0) -> Rendering:
     summary = tally(result.total, result.total_certain)
     rows = [Row(f"{summary}."), *(Row(f"[{note}]") for note in result.notes)]
     rows += unsearched(result, is_empty=not result.total)
-    for each in result.definitions[:_SHOWN_DEFINITIONS]:
-        span = Span(each.path, each.line, each.line)
-        rows.append(Row(f"Defined at {label(span)}: {each.signature.strip()}", span))
+    for definition in result.definitions[:_SHOWN_DEFINITIONS]:
+        span = Span(definition.path, definition.line, definition.line)
+        rows.append(Row(f"Defined at {label(span)}: {definition.signature.strip()}", span))
     certain = None
     for index, each in enumerate(result.references, offset):
         if each.certain != certain:

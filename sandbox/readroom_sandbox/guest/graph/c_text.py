@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+
+import stringzilla
 
 from readroom_sandbox.guest.graph.facts import LOCAL, Binding, Range
 
@@ -19,6 +20,7 @@ _DECLARATION = re.compile(
     (?:\w++(?:\[\w*\])?(?:\s*=[^,;(){}]*)?\s*,[\s*]*+)*\Z""",
     re.VERBOSE,
 )
+_AFTER_DECLARATOR = re.compile(rb"\s*[;,)\[]|\s*=[^=]|\s+__\w+")
 _LONGEST_LINE = 200
 
 
@@ -30,15 +32,12 @@ def comments_and_strings(source: bytes) -> tuple[list[Range], list[Range]]:
 
 def locals_named(text: memoryview, name: str, function: Binding) -> Iterator[Binding]:
     """The function's parameters and variables of this name."""
-    for match in _declarator(name).finditer(text, function.at + 1, function.end):
-        at = match.start()
-        line = text[max(function.at, at - _LONGEST_LINE) : at].tobytes().rpartition(b"\n")[2]
-        if declaration := _DECLARATION.search(line):
-            start, end = (at - len(line) + each for each in declaration.span("type"))
-            yield Binding(name, LOCAL, at, at, match.end(), function.body, declared=(start, end))
-
-
-@lru_cache(maxsize=256)
-def _declarator(name: str) -> re.Pattern[bytes]:
-    word = re.escape(name.encode())
-    return re.compile(rb"%b(?<=[\s*]%b)(?=\s*[;,)\[]|\s*=[^=]|\s+__\w+)" % (word, word))
+    word, at = name.encode(), function.at
+    # Compiling a pattern for each name would cost more than all the rest.
+    while (at := stringzilla.find(text, word, at + 1, function.end)) >= 0:
+        end = at + len(word)
+        if text[at - 1] in b" \t*" and _AFTER_DECLARATOR.match(text, end):
+            line = text[max(function.at, at - _LONGEST_LINE) : at].tobytes().rpartition(b"\n")[2]
+            if declaration := _DECLARATION.search(line):
+                start, stop = (at - len(line) + each for each in declaration.span("type"))
+                yield Binding(name, LOCAL, at, at, end, function.body, declared=(start, stop))

@@ -36,6 +36,7 @@ class Chooser:
     def __init__(self, resolver: "Resolver") -> None:
         self._resolver = resolver
         self.parameters = cache(parameters_of)
+        self.parameter_types = cache(self._parameter_types)
 
     def fitting(self, found: list[Def], file: CodeFile, step: Step) -> list[Def]:
         """Those that the step's use and its number of arguments allow, which may be none."""
@@ -94,7 +95,7 @@ class Chooser:
     def arity(self, definition: Def) -> int:
         return len(self.parameters(definition).written) if _is_callable(definition) else 0
 
-    def parameter_types(self, function: Def) -> list[str]:
+    def _parameter_types(self, function: Def) -> list[str]:
         """Each one's last word, without its arguments."""
         return [_type_name(function.file, each) for each in self.parameters(function).written]
 

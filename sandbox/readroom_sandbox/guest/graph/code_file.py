@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from readroom_sandbox.guest.graph.c_text import locals_named
 from readroom_sandbox.guest.graph.facts import EXTENSION, Binding, Range, ScopeKind, hash_of
 from readroom_sandbox.guest.graph.languages import LANGUAGES
 from readroom_sandbox.guest.graph.storage import decode_facts
@@ -29,6 +30,7 @@ class CodeFile:
         self._scope_starts = facts.scope_starts.cast("I")
         self._scopes = facts.scopes.cast("I")
         self._bindings: dict[int, Binding] = {}
+        self._c_locals: dict[tuple[int, str], list[Binding]] = {}
         self._named: dict[str, list[Binding]] = {}
 
     def binding(self, number: int) -> Binding:
@@ -47,6 +49,14 @@ class CodeFile:
             found = map(self.binding, range(first, bisect_right(self._hashes, wanted, first)))
             self._named[name] = [each for each in found if each.name == name]
         return self._named[name]
+
+    def c_locals(self, scope: int, name: str) -> list[Binding]:
+        """A C function's parameters and variables of one name, which are not among the facts."""
+        if (scope, name) not in self._c_locals:
+            function = self.opener(scope) if self.kind(scope) == ScopeKind.FUNCTION else None
+            found = locals_named(self.text, name, function) if function else ()
+            self._c_locals[scope, name] = list(found)
+        return self._c_locals[scope, name]
 
     def scope_at(self, at: int) -> int:
         scope = bisect_right(self._scope_starts, at) - 1

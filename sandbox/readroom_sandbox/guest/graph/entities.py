@@ -3,24 +3,17 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.facts import Binding, Range
 
 
-class Def:
-    """A binding, with its file. Two are equal if they are the same name in the same place."""
+class Def(Struct, frozen=True, gc=False):
+    """A binding, with its file."""
 
-    __slots__ = ("binding", "file")
-
-    def __init__(self, file: CodeFile, binding: Binding) -> None:
-        self.file = file
-        self.binding = binding
-
-    def __hash__(self) -> int:
-        return id(self.file) + self.binding.at
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Def) and (self.file, self.binding) == (other.file, other.binding)
+    file: CodeFile
+    binding: Binding
 
 
 class CodeType:

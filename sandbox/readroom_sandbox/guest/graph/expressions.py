@@ -9,6 +9,8 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from readroom_sandbox.guest.graph.code_file import CodeFile, span_around
 from readroom_sandbox.guest.graph.facts import Range
 from readroom_sandbox.guest.graph.languages import Language
@@ -38,7 +40,7 @@ class Use(Enum):
     """After C's `struct`, `union` or `enum`."""
 
 
-class Step(NamedTuple):
+class Step(Struct, gc=False):
     """One link of a chain: a name, or one of the marks below."""
 
     name: str
@@ -128,9 +130,9 @@ class _Reader:
             if not separator or steps[-1].name in (UNREADABLE, LITERAL):
                 return Chain(steps[::-1], start)
             written = separator[::-1].lstrip("?!&")
-            steps[-1] = steps[-1]._replace(separator=written)
+            steps[-1].separator = written
             if written == "::" and self._file.language.family == "jvm":  # `Cart::total`
-                steps[-1] = steps[-1]._replace(use=Use.CALL)
+                steps[-1].use = Use.CALL
             touches = self.at
             self.skip_space()
             if written in ("::", "\\") and (self.at != touches or not self._ends_operand()):
@@ -167,9 +169,10 @@ class _Reader:
         return [Step(name or UNREADABLE, self.at, use, "", bracket)]
 
     def skip_space(self) -> None:
-        while self._last().isspace() or self._last() == b"/":
+        text = self._file.text
+        while self.at and text[self.at - 1] in b" \t\n/":
             before = self.at
-            self._take(_SPACE)
+            self.at -= _SPACE.match(self._behind()).end()  # type: ignore[union-attr]
             if comment := span_around(self._file.comments, self.at - 1):
                 self.at = comment[0]
             elif self.at == before:

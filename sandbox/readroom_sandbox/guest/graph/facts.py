@@ -44,7 +44,7 @@ class ScopeKind(IntEnum):
     BLOCK = 4
 
 
-class Binding(Struct, array_like=True, omit_defaults=True, gc=False):
+class Binding(Struct, array_like=True, omit_defaults=True, gc=False, eq=False):
     """A name that a scope holds. It stands at `at`, in a statement from `start` to `end`."""
 
     name: str

@@ -1,13 +1,13 @@
 """A place that a query has found, before it is given its line and its text."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from readroom_sandbox.guest.graph.code_files import StoredFile
 from readroom_sandbox.guest.graph.entities import Def
 from readroom_sandbox.protocol.references import ReferenceKind
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True, gc=False):
     """A reference, at a byte offset."""
 
     file: StoredFile

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.entities import (
@@ -63,7 +65,7 @@ class Imports:
         return self._exported[key]
 
     def through_wildcards(self, file: CodeFile, scope: int, step: Step) -> list[Entity]:
-        """What the scope's wildcards bring in under a name. Those that lead nowhere bring nothing."""
+        """What the scope's wildcards are known to bring in under a name."""
         wildcards = [Def(file, each) for each in file.named(facts.WILDCARD) if each.scope == scope]
         if file.language is C_SHARP and not scope:  # A `global using` holds for every file.
             wildcards += self._resolver.files.keyed(Key.IMPORTER_OF, facts.WILDCARD)
@@ -88,7 +90,7 @@ class Imports:
         file, scope = module
         if step.name == "super" and file.language is RUST:
             return [self.rust_keyword(file, step, scope) or UNKNOWN]
-        any_use = step._replace(use=Use.ANY)
+        any_use = replace(step, use=Use.ANY)
         bound = [each for each in file.named(step.name) if each.scope == scope]
         found = self._resolver.follow(file, [b for b in bound if fits(file, b, any_use)], any_use)
         found = found or self.through_wildcards(file, scope, any_use)
@@ -103,7 +105,7 @@ class Imports:
             holders = resolver.inference.of_value(file, *binding.value) if binding.value else []
             return resolver.member(holders, file, step)
         if not binding.module:
-            return resolver.resolve(file, [step._replace(at=len(file.text))], binding.scope)
+            return resolver.resolve(file, [replace(step, at=len(file.text))], binding.scope)
         source = self._source(imported)
         if not binding.original:
             return source

@@ -116,11 +116,8 @@ class Judge:
         if language.overloads and _is_callable(found) and _is_callable(target):
             is_alike = owners[0] == owners[1] and chooser.arity(found) == chooser.arity(target)
             return is_alike and (language.family == "c" or found.file is target.file)
-        if (
-            language.family != "c"
-            or (is_private(target)
-            and found.file is not target.file
-            and not kinds & facts.TAG_KINDS)
+        if language.family != "c" or (
+            is_private(target) and found.file is not target.file and not kinds & facts.TAG_KINDS
         ):
             return False
         # A macro replaces anything, and a struct and its typedef are one thing to a reader.

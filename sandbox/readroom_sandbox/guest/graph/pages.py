@@ -73,7 +73,7 @@ class ReferencePages:
             alike = (each.name for each in self._ranking.definitions(name, 3) if each.name != name)
             hint = next((f" Did you mean {each}?" for each in alike), "")
             notes.append(
-                f"No definition of {call.symbol} was found, so only its name was matched.{hint}"
+                f"No definition of {call.symbol} was found, so only its name was matched." + hint
             )
         if outlined:
             notes.append("Its file is outside the code graph, so these are whole-word matches.")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.aliases import aliases_of
@@ -171,7 +173,7 @@ class GraphQuery:
                 uses = Uses(self._resolver, Judge(self._resolver, made), made)
                 for stored, places in self._holding(word, None):
                     found = self._uses_in(uses, stored, word, places)
-                    yield from (f._replace(certain=False) for f in found if f.kind == "call")
+                    yield from (replace(f, certain=False) for f in found if f.kind == "call")
 
     def _text_matches(self, stored: StoredFile, places: list[int], code_only: bool) -> list[Found]:
         """Settings and templates can name code too. Prose and data only talk about it."""

@@ -1,7 +1,9 @@
 """What one name in the code may stand for, given how it is written."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
@@ -26,7 +28,7 @@ _DECLARED_OBJECT = re.compile(rb"\w: ([\w.]+(?:<.*>)?) = \Z")
 _MOST_NESTED_LITERALS = 4
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     """One way to read a name."""
 
     steps: list[Step]
@@ -100,7 +102,7 @@ def _labelled(resolver: Resolver, file: CodeFile, opening: int, step: Step) -> l
     holders = resolver.inference.holders(types)
     if file.language is PYTHON and resolver.member(holders, file, Step("__init__", step.at)):
         return [UNKNOWN]  # It is a parameter, which may or may not set the field.
-    return resolver.member(holders, file, step._replace(separator=".")) or [UNKNOWN]
+    return resolver.member(holders, file, replace(step, separator=".")) or [UNKNOWN]
 
 
 def _literal_type(resolver: Resolver, file: CodeFile, at: int) -> list[Entity]:
@@ -124,7 +126,7 @@ def _initialised(resolver: Resolver, file: CodeFile, end: int) -> list[Entity]:
         return resolver.walk(_literal_type(resolver, file, start), file, steps)
     if declared := [each for each in file.named(steps[0].name) if each.at == start]:
         return [Def(file, declared[0])]
-    return resolver.resolve(file, [steps[0]._replace(at=end)])
+    return resolver.resolve(file, [replace(steps[0], at=end)])
 
 
 def _is_type(definition: Def) -> bool:

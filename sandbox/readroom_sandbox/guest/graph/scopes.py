@@ -1,6 +1,6 @@
 """Which of a file's own bindings a name can mean, before any import or type is followed."""
 
-from readroom_sandbox.guest.graph import c_text, facts
+from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.expressions import Step, Use
 from readroom_sandbox.guest.graph.facts import Binding, ScopeKind
@@ -30,12 +30,13 @@ def bound_in(file: CodeFile, scope: int, step: Step, is_deferred: bool) -> list[
     """
     found = [each for each in file.named(step.name) if each.scope == scope]
     kind = file.kind(scope)
-    if file.language is C and kind == ScopeKind.FUNCTION and step.use is Use.VALUE:
-        function = file.opener(scope)
-        found += c_text.locals_named(file.text, step.name, function) if function else ()
+    if file.language is C and step.use is Use.VALUE:
+        found += file.c_locals(scope, step.name)
+    if not found:
+        return []
     if file.language is CPP and step.use is Use.CALL and file.scope_at(step.at) == scope:
         found = [each for each in found if each.kind != facts.LOCAL]  # `Cart(int n) : n(n)`
-    if not found or any(each.kind == facts.OUTER for each in found):
+    if any(each.kind == facts.OUTER for each in found):
         return []
     found = [each for each in found if fits(file, each, step)]
     if kind in (ScopeKind.TYPE, ScopeKind.EXTENSION):

@@ -288,30 +288,30 @@ C = """
     #include "pay.h"
     int fee(int n)
     {
-    	return n;
+        return n;
     }
     == app.c
     #include "pay.h"
     static struct Card cards[] = {
-    	{ .charge = fee },  << m f
+        { .charge = fee },  << m f
     };
     int run(struct Card *card, void *thing)
     {
-    	Phone one, *phone = 0;
-    	/* card->charge(1);
-    	   fee(2) */
-    	card->next->charge(1);  << m
-    	cards[0].charge(fee(1));  << m f
-    	((struct Card *)thing)->charge(1);  << m
-    	LOOKUP(thing)->charge(1);  << m?
-    	puts("no fee here");
-    	return phone->charge;
+        Phone one, *phone = 0;
+        /* card->charge(1);
+           fee(2) */
+        card->next->charge(1);  << m
+        cards[0].charge(fee(1));  << m f
+        ((struct Card *)thing)->charge(1);  << m
+        LOOKUP(thing)->charge(1);  << m?
+        puts("no fee here");
+        return phone->charge;
     }
     == other.c
     static int fee(void) { return 0; }
     int other(void)
     {
-    	return fee();
+        return fee();
     }
 """
 CPP = """
