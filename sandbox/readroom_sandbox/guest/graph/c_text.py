@@ -40,4 +40,4 @@ def locals_named(text: memoryview, name: str, function: Binding) -> Iterator[Bin
             line = text[max(function.at, at - _LONGEST_LINE) : at].tobytes().rpartition(b"\n")[2]
             if declaration := _DECLARATION.search(line):
                 start, stop = (at - len(line) + each for each in declaration.span("type"))
-                yield Binding(name, LOCAL, at, at, end, function.body, declared=(start, stop))
+                yield Binding(name, LOCAL, at, at, at, function.body, declared=(start, stop))

@@ -17,9 +17,9 @@ from readroom_sandbox.guest.graph.entities import (
     Module,
     Namespace,
 )
-from readroom_sandbox.guest.graph.expressions import Use
+from readroom_sandbox.guest.graph.expressions import Step, Use, code_before
 from readroom_sandbox.guest.graph.facts import Key
-from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, GO, JAVA, RUST, SWIFT
+from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, GO, JAVA, RUST, SWIFT, C
 from readroom_sandbox.guest.graph.namespaces import is_private
 from readroom_sandbox.guest.graph.readings import Reading
 from readroom_sandbox.guest.graph.resolver import Resolver
@@ -174,7 +174,7 @@ class Judge:
                 for each in members
             )
         if not step.separator:
-            if not (language.implicit_self or language.family == "c" or step.use is Use.ANY):
+            if not (language.implicit_self or step.use is Use.ANY or _is_for_macro(file, step)):
                 members = [each for each in members if _is_variant(each)]
             found = members + others
         elif step.separator in language.members_after or (
@@ -207,6 +207,14 @@ def _is_set_in_method(member: Def) -> bool:
     return (
         member.file.scope_at(member.binding.at) != member.binding.scope and not member.binding.body
     )
+
+
+def _is_for_macro(file: CodeFile, step: Step) -> bool:
+    """A C macro can take a field's bare name, as `offsetof` does."""
+    if file.language is not C:
+        return False
+    before, end = code_before(file, step.at), step.at + len(step.name)
+    return file.read(before - 1, before) in b",(" and file.read(end, end + 1) in b",).[ "
 
 
 def _is_variant(member: Def) -> bool:

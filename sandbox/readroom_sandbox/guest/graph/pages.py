@@ -79,7 +79,8 @@ class ReferencePages:
             notes.append("Its file is outside the code graph, so these are whole-word matches.")
         if not_calls:
             notes.append(
-                f"Lines that use it without a call, as a callback may: {not_calls:,}. Kind all has them."
+                f"It is used without a call, as a callback is, or imported. "
+                f"Lines like that, which all references would show: {not_calls:,}."
             )
         if not query.is_whole:
             notes.append(

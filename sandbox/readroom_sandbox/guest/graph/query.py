@@ -103,7 +103,9 @@ class GraphQuery:
 
     def _only_files(self) -> list[CodeFile] | None:
         """The few files that can see the definitions, if they are local or private to one."""
-        if not self.definitions or not all(map(_stays_in_file, self.definitions)):
+        if not (self.is_picked and self.definitions) or not all(
+            map(_stays_in_file, self.definitions)
+        ):
             return None
         files = [each.file for each in self.definitions]
         for file in files:  # A C file may be included, by one that is included in turn.

@@ -101,6 +101,8 @@ class Resolver:
         language, kind = file.language, binding.kind
         if language.reopens and kind in facts.TYPE_KINDS:
             return language.family, self.namespaces.name_of(file, binding.body)
+        if language is GO and not binding.scope:  # Build tags choose one of several files.
+            return self.namespaces.name_of(file, 0), binding.name
         if language.overloads and kind in facts.CALLABLE_KINDS:
             return file, binding.at
         is_apart = kind in (facts.TAG_KINDS if language.family == "c" else facts.CALLABLE_KINDS)

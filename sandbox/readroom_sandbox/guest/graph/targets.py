@@ -98,7 +98,7 @@ class Targets:
         if binding.kind == facts.CONSTRUCTOR:
             owner = resolver.hierarchy.owner_of(picked)
             picked = (owner and owner.definition) or picked
-        is_shared = file.language.reopens or file.language.family == "c"
+        is_shared = file.language.reopens or file.language.family in ("c", "go")
         others = self._named(binding.name) if is_shared and not is_private(picked) else []
         others += [Def(picked.file, each) for each in picked.file.named(binding.name)]
         for each in [picked, *others]:

@@ -10,7 +10,6 @@ from readroom_sandbox.guest.graph.expressions import Step, Use
 from readroom_sandbox.guest.graph.judge import Judge, Verdict
 from readroom_sandbox.guest.graph.languages import ECMASCRIPT, PYTHON, RUBY
 from readroom_sandbox.guest.graph.readings import Reading, is_call, readings_of
-from readroom_sandbox.guest.graph.repeats import shape_of
 from readroom_sandbox.guest.graph.resolver import Resolver
 from readroom_sandbox.protocol.references import ReferenceKind
 
@@ -31,7 +30,6 @@ class Uses:
         self._resolver = resolver
         self._judge = judge
         self._listed = set(listed)
-        self._outcomes: dict[object, Outcome] = {}
         kinds = {each.binding.kind for each in judge.targets}
         self._is_type = bool(kinds & facts.TYPE_KINDS)
         self._is_callable = bool(kinds & facts.CALLABLE_KINDS)
@@ -47,11 +45,7 @@ class Uses:
         for binding in file.named(word):
             if binding.at == at and binding.kind != facts.OUTER:
                 return self._at_binding(Def(file, binding))
-        if (shape := shape_of(file, word, at)) is None:
-            return self._at_use(file, word, at)
-        if (file, word, shape) not in self._outcomes:
-            self._outcomes[file, word, shape] = self._at_use(file, word, at)
-        return self._outcomes[file, word, shape]
+        return self._at_use(file, word, at)
 
     def of_alias(self, file: CodeFile, word: str, at: int, aliases: set[Def]) -> Outcome:
         """An alias's name means nothing by itself, so here it must be resolved."""

@@ -11,10 +11,16 @@ _C_BODY = re.compile(
 )
 # Macros that stand where only the preprocessor allows them.
 _MACRO_LINE = re.compile(
-    rb"\n[\t ]*+[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:\([^\n;]*\)|:)?(?=\n(?![\t ]*[{}]|\w+\())"
+    rb"\n[\t ]*+[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
+    rb"(?:(?:\([^\n;]*\)|:)?(?=\n(?![\t ]*[{}]|\w+\())|(?= [\w:]++[ *&]++\w[\w *&:]*+\())"
 )
 _EXPORT_MACRO = re.compile(rb"(class|struct) [A-Z][A-Z0-9]*+_[A-Z0-9_]++(?= \w+(?: final)?\s*[:{])")
-_ATTRIBUTE_MACRO = re.compile(rb" __(?:(?<=void __)|(?<=int __)|(?<=bool __))[a-z_]+(?= [\w*])")
+# Such as `__init`, `__user` and `__printf(1, 2)`: before a type or a name, and `__packed`.
+_ATTRIBUTE_MACRO = re.compile(
+    rb"""__(?<=\s__)(?<!struct\ __)(?<!union\ __)(?<!enum\ __)(?<!define\s__)[a-z_]++(?<!_t)
+    (?:(?:\([^()\n]*\)|\(\([^\n]*?\)\))?(?=\s++[A-Za-z_*])|(?<=packed)|(?<=aligned)(?!\())""",
+    re.VERBOSE,
+)
 _TRAILING_MACRO = re.compile(
     rb"(?<=[\w)])(?<!define)\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++\([^()\n]*\)(?= ?[;{=]|\s+[A-Z_]+\()"
 )
