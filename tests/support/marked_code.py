@@ -11,17 +11,22 @@ class MarkedRepo:
     """`== path` starts a file. After `<<`, a line has its marks: `a` is certain, `a?` possible."""
 
     def __init__(self, folder, text):
-        self.files, self._marks = defaultdict(str), defaultdict(dict)
+        self._marks = defaultdict(dict)
+        self.files = self.files_of(text, self._marks)
+        self.call = open_snapshot(build_snapshot(folder, self.files))
+
+    @staticmethod
+    def files_of(text, marked=None):
+        files = defaultdict(str)
         for line in dedent(text).strip().split("\n"):
             if line.startswith("== "):
                 path = line[3:]
                 continue
             code, _, marks = line.partition("  << ")
-            self.files[path] += f"{code.rstrip()}\n"
-            for mark in marks.split():
-                place = (path, self.files[path].count("\n"))
-                self._marks[mark.rstrip("?")][place] = not mark.endswith("?")
-        self.call = open_snapshot(build_snapshot(folder, self.files))
+            files[path] += f"{code.rstrip()}\n"
+            for mark in marks.split() if marked is not None else ():
+                marked[mark.rstrip("?")][path, files[path].count("\n")] = not mark.endswith("?")
+        return files
 
     def marked(self, mark):
         assert self._marks[mark]

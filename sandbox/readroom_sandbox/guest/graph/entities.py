@@ -8,6 +8,9 @@ from msgspec import Struct
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.facts import Binding, Range
 
+# Variables, imports and base classes are followed this far, which keeps within Python's stack.
+DEEPEST = 20
+
 
 class Def(Struct, frozen=True, gc=False):
     """A binding, with its file."""

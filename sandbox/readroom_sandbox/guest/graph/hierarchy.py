@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
-from readroom_sandbox.guest.graph.entities import CodeType, Def, Holder
+from readroom_sandbox.guest.graph.entities import DEEPEST, CodeType, Def, Holder
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
 
 if TYPE_CHECKING:
@@ -81,16 +81,16 @@ class Hierarchy:
         assert binding.declared
         return self._resolver.inference.of_type(file, *binding.declared, outside)
 
-    def lineage(self, of: CodeType) -> list[CodeType]:
+    def lineage(self, of: CodeType, depth: int = 0) -> list[CodeType]:
         """The type and then its ancestors, in the order that members are looked up."""
+        if depth > DEEPEST:
+            return [of]
         if of not in self._lineages:
             self._lineages[of] = [of]  # A type that inherits from itself finds this.
-            found = [of, *(each for base in self._bases(of) for each in self.lineage(base))]
+            found = [each for base in self._bases(of) for each in self.lineage(base, depth + 1)]
             # An ancestor that is reached twice comes after all that inherit from it.
-            self._lineages[of] = [
-                of,
-                *[each for each in dict.fromkeys(found[::-1]) if each is not of][::-1],
-            ]
+            last_first = dict.fromkeys(each for each in reversed(found) if each is not of)
+            self._lineages[of] = [of, *reversed(last_first)]
         return self._lineages[of]
 
     def may_inherit(self, of: CodeType, base: CodeType) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.entities import (
+    DEEPEST,
     STANDARD,
     UNKNOWN,
     Def,
@@ -38,6 +39,8 @@ class Imports:
         """With `step`, a use of the name, it chooses among the overloads that were imported."""
         if imported in self._open:
             return []
+        if len(self._open) > DEEPEST:
+            return [UNKNOWN]
         if imported not in self._followed:
             self._open.add(imported)
             self._followed[imported] = self._follow(imported) or [UNKNOWN]
@@ -58,6 +61,8 @@ class Imports:
         key = (module, step.name)
         if key in self._open:
             return [child] if (child := self._resolver.modules.child(module, step.name)) else []
+        if len(self._open) > DEEPEST:
+            return [UNKNOWN]
         if not self._exported.get(key):
             self._open.add(key)
             self._exported[key] = self._export(module, step)

@@ -8,6 +8,7 @@ from readroom_sandbox.guest.graph.choosing import Chooser
 from readroom_sandbox.guest.graph.code_file import CodeFile
 from readroom_sandbox.guest.graph.code_files import CodeFiles
 from readroom_sandbox.guest.graph.entities import (
+    DEEPEST,
     STANDARD,
     UNKNOWN,
     CodeType,
@@ -41,11 +42,16 @@ class Resolver:
         self.hierarchy = Hierarchy(self)
         self.inference = Inference(self)
         self.chooser = Chooser(self)
+        self._depth = 0
 
     def resolve(self, file: CodeFile, steps: list[Step], scope: int | None = None) -> list[Entity]:
-        root, *rest = steps
-        scope = file.scope_at(root.at) if scope is None else scope
-        return self.walk(self._root(file, root, scope, bool(rest)), file, steps)
+        if self._depth > DEEPEST:
+            return [UNKNOWN]
+        self._depth += 1
+        scope = file.scope_at(steps[0].at) if scope is None else scope
+        found = self.walk(self._root(file, steps[0], scope, len(steps) > 1), file, steps)
+        self._depth -= 1
+        return found
 
     def walk(self, found: list[Entity], file: CodeFile, steps: list[Step]) -> list[Entity]:
         """Takes each step after the first, which stands for `found`."""
