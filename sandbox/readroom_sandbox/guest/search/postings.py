@@ -2,13 +2,14 @@
 
 import codecs
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import stringzilla
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
@@ -19,11 +20,11 @@ from readroom_sandbox.guest.segments import map_file
 Numbers = NDArray[np.integer[Any]]
 
 # Text is handled this much at a time, which keeps the arrays near the processor.
-_SLAB_BYTES = 2**20
+_SLAB_BYTES = 2**19
 _NEWLINE = ord("\n")
-# A *pair* is a gram in the high half of a 64-bit number and a line or block in the low half.
-_HALF = 32
-_LOW_HALF = 2**_HALF - 1
+# A *pair* is a gram, and below it the number of a line in its slab.
+_LINE_BITS = 16
+_PADDING = b"\n" * (GRAM_BYTES - 1)
 
 
 class _Slab(NamedTuple):
@@ -43,60 +44,84 @@ def write_postings(folder: Path, segment: int) -> None:
 
 
 def _slabs(text: memoryview, starts: memoryview) -> Iterator[_Slab]:
-    first, count = 0, len(starts) - 1
-    while first < count:
-        end = bisect_left(starts, starts[first] + _SLAB_BYTES, first, count)
-        folded = [_folded(text[a:b]) for a, b in pairwise(starts[first : end + 1])]
-        lines = [block.count(b"\n") for block in folded]
-        block_of_line = np.repeat(np.arange(first, end, dtype=np.uint16), lines)
-        for pairs in _line_pairs(b"".join([*folded, b"\n" * (GRAM_BYTES - 1)])):
-            yield _summarise(pairs, block_of_line)
+    blocks = [text[start:end] for start, end in pairwise(starts)]
+    lines = [stringzilla.count(block, b"\n") for block in blocks]
+    for span in _spans(starts, lines):
+        block_of_line = np.arange(span.start, span.stop, dtype=np.uint16).repeat(lines[span])
+        for length, pairs in _line_pairs(b"".join([_PADDING, *map(_folded, blocks[span])])):
+            yield _summarise(pairs, length, block_of_line)
+
+
+def _spans(starts: memoryview, lines: list[int]) -> Iterator[slice]:
+    """Each slab's blocks. No block has too many lines for a slab."""
+    first, line_starts = 0, list(accumulate(lines, initial=0))
+    while first < len(lines):
+        most = bisect_right(line_starts, line_starts[first] + 2**_LINE_BITS) - 1
+        end = bisect_left(starts, starts[first] + _SLAB_BYTES, first + 1, most)
+        yield slice(first, end)
         first = end
 
 
 def _folded(block: memoryview) -> bytes:
     """Goes window by window, since folding takes up to 16 bytes for each character."""
-    windows = (block[at : at + _SLAB_BYTES].tobytes() for at in range(0, len(block), _SLAB_BYTES))
+    if (whole := block.tobytes()).isascii():
+        return whole.lower()
+    windows = (whole[at : at + _SLAB_BYTES] for at in range(0, len(whole), _SLAB_BYTES))
     return b"".join(map(fold, codecs.iterdecode(windows, "utf-8")))
 
 
-def _line_pairs(text: bytes) -> Iterator[Numbers]:
-    """For each gram length, the sorted pairs of a gram and a line that holds it."""
-    pairs = _longest_pairs(text)
-    for length in range(GRAM_BYTES, 0, -1):
-        yield pairs
-        if length > 1:
-            pairs = _distinct((pairs >> (_HALF + 8) << _HALF) | (pairs & _LOW_HALF))
+def _line_pairs(text: bytes) -> Iterator[tuple[int, Numbers]]:
+    """Each gram length, with the sorted pairs of a gram and a line that holds it."""
+    yield GRAM_BYTES, (pairs := _longest_pairs(text))
+    for length in range(GRAM_BYTES - 1, 0, -1):
+        # A shorter gram is the end of a longer one. Its pair fits in 32 bits, which sort faster.
+        pairs = _distinct(pairs.astype(np.uint32) & (2 ** (8 * length + _LINE_BITS) - 1))
+        yield length, pairs
 
 
 def _longest_pairs(text: bytes) -> Numbers:
     """Goes window by window, since a single line can be the size of a file."""
     pairs: Numbers = np.empty(0, np.uint64)
     line = 0
-    step = 2 * _SLAB_BYTES
-    for start in range(0, len(text) - GRAM_BYTES + 1, step):
-        window = np.frombuffer(text[start : start + step + GRAM_BYTES - 1], np.uint8)
-        ends = np.flatnonzero(window[:-2] == _NEWLINE) + 1
-        lengths = np.diff(ends, prepend=0, append=len(window) - 2)
-        found = np.repeat(np.arange(line, line + len(lengths), dtype="<u8"), lengths)
-        for place in range(GRAM_BYTES):
-            found.view(np.uint8)[6 - place :: 8] = window[place : place + len(found)]
+    step = 4 * _SLAB_BYTES
+    for start in range(0, len(text) - len(_PADDING), step):
+        window = np.frombuffer(text[start : start + step + len(_PADDING)], np.uint8)
+        last_bytes = window[len(_PADDING) :]
+        ends = np.flatnonzero(last_bytes == _NEWLINE) + 1
+        lengths = np.diff(ends, prepend=0, append=len(last_bytes))
+        grams = window[: len(last_bytes)].astype(np.uint32)
+        for place in range(1, GRAM_BYTES):
+            grams <<= 8
+            grams |= window[place : place + len(grams)]
+        found = np.left_shift(grams, _LINE_BITS, dtype=np.uint64)
+        found |= np.repeat(np.arange(line, line + len(lengths), dtype=np.uint32), lengths)
         pairs = _distinct(np.concatenate((pairs, found)) if start else found)
         line += len(ends)
     return pairs
 
 
-def _summarise(pairs: Numbers, block_of_line: Numbers) -> _Slab:
-    grams = (pairs >> _HALF).astype(np.uint32)
-    blocks = block_of_line.take(pairs.astype(np.uint32))
+def _summarise(pairs: Numbers, length: int, block_of_line: Numbers) -> _Slab:
+    grams = (pairs >> _LINE_BITS).astype(np.uint32, copy=False)
+    blocks = block_of_line.take(pairs.astype(np.uint16))
     new_gram = _differs_from_last(grams)
     kept = np.flatnonzero(new_gram | _differs_from_last(blocks))
+    firsts = np.flatnonzero(new_gram)
+    block_counts = np.diff(kept.searchsorted(firsts), append=len(kept))
+    wanted = _is_searched_for(grams[firsts], length)
     return _Slab(
-        grams=grams[new_gram],
-        line_counts=_run_lengths(new_gram),
-        block_counts=_run_lengths(new_gram.take(kept)),
-        blocks=blocks.take(kept),
+        grams=grams[firsts[wanted]],
+        line_counts=np.diff(firsts, append=len(grams))[wanted].astype(np.uint32),
+        block_counts=block_counts[wanted].astype(np.uint32),
+        blocks=blocks.take(kept)[wanted.repeat(block_counts)],
     )
+
+
+def _is_searched_for(grams: Numbers, length: int) -> NDArray[np.bool_]:
+    """No search has a gram with a line end. One that starts with NUL goes by its shorter end."""
+    wanted = grams >= (256 ** (length - 1) if length > 1 else 0)
+    for place in range(length):
+        wanted &= (grams >> 8 * place).astype(np.uint8) != _NEWLINE
+    return wanted
 
 
 def _merge(slabs: list[_Slab]) -> _Slab:
@@ -119,16 +144,22 @@ def _merge(slabs: list[_Slab]) -> _Slab:
 
 def _compress(slab: _Slab) -> layout.GramPostings:
     bitmaps, starts = bytearray(), array("I", [0])
-    for start, end in pairwise(accumulate(slab.block_counts.tolist(), initial=0)):
-        bitmaps += _bitmap(slab.blocks[start:end])
+    for blocks in _block_lists(slab):
+        bitmaps += BitMap(blocks).serialize()
         starts.append(len(bitmaps))
     return layout.GramPostings(
         slab.grams.data, slab.line_counts.data, memoryview(starts), memoryview(bitmaps)
     )
 
 
-def _bitmap(blocks: Numbers) -> bytes:
-    return BitMap(array("I", blocks.astype(np.uint32).tobytes())).serialize()
+def _block_lists(slab: _Slab) -> Iterator["array[int]"]:
+    """Each gram's blocks, in the type that `BitMap` reads fastest. Many are converted at once."""
+    converted, offset = array("I"), 0
+    for start, end in pairwise(accumulate(slab.block_counts.tolist(), initial=0)):
+        if end > offset + len(converted):
+            ahead = slab.blocks[start : end + _SLAB_BYTES]
+            converted, offset = array("I", ahead.astype(np.uint32).tobytes()), start
+        yield converted[start - offset : end - offset]
 
 
 def _distinct(numbers: Numbers) -> Numbers:
@@ -140,10 +171,6 @@ def _differs_from_last(numbers: Numbers) -> NDArray[np.bool_]:
     differs = np.ones(len(numbers), np.bool_)
     np.not_equal(numbers[1:], numbers[:-1], out=differs[1:])
     return differs
-
-
-def _run_lengths(begins: NDArray[np.bool_]) -> Numbers:
-    return np.diff(np.flatnonzero(begins), append=len(begins)).astype(np.uint32)
 
 
 def _starts(lengths: Numbers) -> NDArray[np.int64]:

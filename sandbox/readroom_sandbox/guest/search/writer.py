@@ -63,7 +63,8 @@ class SearchWriter:
     def finish(self) -> list[str]:
         """Returns the base's files that the new index shares."""
         self._merge_base_segments()
-        for tier in list(self._pending):
+        # The largest goes first, so that the cores finish together.
+        for tier in sorted(self._pending, key=lambda tier: -self._pending[tier].size):
             self._close(tier)
         extents = self._extents()
         layout.save(self._folder / layout.MANIFEST, layout.SearchManifest(extents))

@@ -35,6 +35,22 @@ def test_source_comes_before_docs_and_tests(over):
     assert paths == ["b.py", "z.py", "README.md", "a_test.go", "tests/a.py"]
 
 
+def test_a_short_querys_total_holds_for_many_short_lines(over):
+    call = over({"a.txt": "ab\n\nb\n" * 60_000})
+    totals = [call(SearchCode(query)).total for query in ("a", "b", "ab", "ba")]
+    assert totals == [60_000, 120_000, 60_000, 0]
+
+
+def test_a_match_after_a_nul_counts_once(over):
+    call = over({"a.ts": "const separator = '\0qz';\n"})
+    assert [call(SearchCode(query)).total for query in ("q", "qz")] == [1, 1]
+    assert call(SearchCode(r"'\x00qz", regex=True)).total == 1
+
+
+def test_a_repo_of_blank_lines_has_no_hits(over):
+    assert over({"a.py": "\n\n"})(SearchCode("a")).total == 0
+
+
 def test_a_page_says_how_to_go_on(over):
     call = over({"a.py": "hit hit\nmiss\n" * 5})
     pages = [call(SearchCode("hit", max_results=3, offset=offset)) for offset in (0, 3, 99)]
