@@ -4,7 +4,9 @@ import struct
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, repeat
+from operator import attrgetter
 from typing import AnyStr
 
 import msgspec
@@ -22,10 +24,10 @@ from readroom_sandbox.guest.ranking.terms import (
     TermField,
     key_of,
     parts_of,
+    spellings_of,
     stem,
     symbol_term,
     terms_in,
-    terms_of,
     words_in,
 )
 from readroom_sandbox.guest.symbols.formats import extension_of
@@ -38,7 +40,10 @@ MAX_MACHINE_MADE_CHARS = 2**18
 _SPACED = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 _STRENGTHS = dict.fromkeys(MENTIONS, 1) | dict.fromkeys(VALUES, 2) | dict.fromkeys(TYPES, 4)
 _FUNCTION_STRENGTH = 3
+_WEAK_KINDS = MENTIONS | VALUES
+_EDGE = np.ones(1, np.bool_)
 _MEMO_ENTRIES = 200_000
+_PACK = struct.Struct("Q").pack
 
 
 class FileAnalysis(Struct, frozen=True):
@@ -69,12 +74,22 @@ class _Memo(dict[AnyStr, bytes]):
         return packed
 
 
+def _pack_spelling(spelling: str) -> bytes:
+    return _PACK(key_of(stem(spelling)))
+
+
 def _pack_word(word: bytes) -> bytes:
-    terms = terms_of(word.decode()) if word.isascii() else terms_in(word.decode())
-    return b"".join(map(_TERM_KEYS.__getitem__, terms))
+    text = word.decode()
+    if not text.isascii():
+        return b"".join(
+            [_PART_KEYS[part] for each in words_in(text) for part in spellings_of(each)]
+        )
+    parts = spellings_of(text)
+    whole = _pack_spelling(parts.pop()) if parts else b""  # As new as the word, so not cached.
+    return b"".join(map(_PART_KEYS.__getitem__, parts)) + whole
 
 
-_TERM_KEYS: _Memo[str] = _Memo(lambda term: struct.pack("Q", key_of(term)))
+_PART_KEYS: _Memo[str] = _Memo(_pack_spelling)
 _WORD_KEYS: _Memo[bytes] = _Memo(_pack_word)
 
 
@@ -84,18 +99,18 @@ def analyse(path: str, text: str, symbols: Sequence[Symbol]) -> FileAnalysis:
     if any(symbol.line > len(lines) for symbol in symbols):
         starts.append(len(lines))  # An empty passage holds the names defined further on.
     bodies = [_packed_keys(b" ".join(lines[start:end])) for start, end in pairwise(starts)]
+    name_parts = _name_parts(path)
     found = [
         _placed(TermField.BODY, bodies),
         _placed(TermField.SCOPE, _scopes(symbols, starts)),
         _symbol_keys(symbols, starts),
-        _path_keys(path),
+        _path_keys(path, name_parts),
     ]
-    keys, counts = np.unique(np.concatenate(found), return_counts=True)
     return FileAnalysis(
         path=path,
         role=role_of(path, text, symbols),
-        name_words=len(_name_parts(path)),
-        postings=keys | np.minimum(counts, MAX_COUNT).astype(np.uint64),
+        name_words=len(name_parts),
+        postings=_counted(np.concatenate(found)),
         passage_ends=np.array(starts[1:], np.uint32),
         passage_sizes=np.array([len(body) // 8 for body in bodies], np.uint32),
         symbols=zlib.compress(msgspec.msgpack.encode(symbols), 1),
@@ -142,26 +157,40 @@ def _placed(field: TermField, passages: list[bytes]) -> NDArray[np.uint64]:
     return keys
 
 
+def _counted(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Each key once, with its count. `np.unique` would take longer than a small file's words."""
+    keys.sort()
+    edges = np.concatenate((_EDGE, keys[1:] != keys[:-1], _EDGE)).nonzero()[0]
+    postings = keys.take(edges[:-1])
+    postings |= np.minimum(edges[1:] - edges[:-1], MAX_COUNT).astype(np.uint64)
+    return postings
+
+
 def _symbol_keys(symbols: Sequence[Symbol], starts: list[int]) -> NDArray[np.uint64]:
     """Postings for the defined names. Each is at its strongest definition, counted by strength."""
-    weakest_first = sorted(symbols, key=lambda each: (strength_of(each), -each.line))
+    if not symbols:
+        return np.empty(0, np.uint64)
+    weakest_first = sorted(sorted(symbols, key=attrgetter("line"), reverse=True), key=strength_of)
     best = {symbol_term(each.name): each for each in weakest_first}
     # Types and functions are also kept as spelled, so that `Depends` outranks `depends`.
-    best |= {each.name: each for each in best.values() if strength_of(each) >= _FUNCTION_STRENGTH}
-    keys = np.array([key_of(term, TermField.SYMBOL) for term in best], np.uint64)
+    best |= {each.name: each for each in best.values() if each.kind not in _WEAK_KINDS}
+    keys = np.fromiter(map(key_of, best, repeat(TermField.SYMBOL)), np.uint64)
     places = np.searchsorted(starts[1:-1], [each.line for each in best.values()])
     keys |= places.astype(np.uint64) << PASSAGE_SHIFT
     return keys.repeat([strength_of(each) for each in best.values()])
 
 
-def _path_keys(path: str) -> NDArray[np.uint64]:
+def _path_keys(path: str, name_parts: list[str]) -> NDArray[np.uint64]:
     folder, extension = path.rpartition("/")[0], extension_of(path)
-    fields = {
-        TermField.FILE_NAME: {*terms_in(_title(path)), stem("".join(_name_parts(path)))},
-        TermField.FOLDER: set(terms_in(f"{folder} {extension} {topics_of(path)}")),
-        TermField.PATH: {path},
-    }
-    return np.array([key_of(term, field) for field in fields for term in fields[field]], np.uint64)
+    name_terms = {*terms_in(_title(path)), stem("".join(name_parts))}
+    keys = [key_of(term, TermField.FILE_NAME) for term in name_terms]
+    keys += _folder_keys(f"{folder} {extension} {topics_of(path)}")
+    return np.array([*keys, key_of(path, TermField.PATH)], np.uint64)
+
+
+@lru_cache(maxsize=64)
+def _folder_keys(words: str) -> list[int]:
+    return [key_of(term, TermField.FOLDER) for term in set(terms_in(words))]
 
 
 def _title(path: str) -> str:

@@ -77,7 +77,7 @@ _TOPIC_PATTERNS = {re.compile(paths): words for paths, words in _TOPICS.items()}
 def role_of(path: str, text: str, symbols: Sequence[Symbol]) -> FileRole:
     form = format_of(path, text)
     path = _JVM_PACKAGE.sub("", path)
-    if _VENDORED.search(path) or form is FileFormat.DATA or is_machine_made(text):
+    if form is FileFormat.DATA or _VENDORED.search(path) or is_machine_made(text):
         return FileRole.COPY
     if form is FileFormat.PROSE and _CHANGES.search(path):
         return FileRole.CHANGES
@@ -101,7 +101,12 @@ def _only_declares(path: str, text: str, symbols: Sequence[Symbol]) -> bool:
 
 
 def is_machine_made(text: str) -> bool:
-    return is_macro_table(text) or is_minified(text) or bool(_GENERATED.search(text, 0, 600))
+    return is_macro_table(text) or is_minified(text) or _says_generated(text[:600])
+
+
+def _says_generated(opening: str) -> bool:
+    """The pattern is slow, and most files lack its one word."""
+    return "generated" in opening.lower() and bool(_GENERATED.search(opening))
 
 
 def topics_of(path: str) -> str:

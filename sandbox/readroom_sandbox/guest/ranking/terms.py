@@ -2,10 +2,10 @@
 
 import re
 from enum import IntEnum
-from functools import lru_cache
-from hashlib import blake2b
+from itertools import filterfalse
 from unicodedata import normalize
 
+import stringzilla
 from Stemmer import Stemmer
 
 # A posting is 64 bits: a term's hash (37), a field (3), a passage (16) and a count (8).
@@ -14,7 +14,7 @@ PASSAGE_SHIFT = 8
 MAX_COUNT = 255
 
 MAX_WORD_CHARS = 80
-_STEMMER = Stemmer("english", maxCacheSize=0)  # `stem` has a faster cache.
+_STEMMER = Stemmer("english", maxCacheSize=0)  # Its cache is slower than stemming again.
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _WORD = re.compile(r"\w+")
@@ -41,8 +41,8 @@ class TermField(IntEnum):
 
 
 def key_of(term: str, field: TermField = TermField.BODY) -> int:
-    digest = blake2b(term.encode(errors="replace"), digest_size=8).digest()
-    return (int.from_bytes(digest) >> 27 << 3 | field) << FIELD_SHIFT
+    hashed: int = stringzilla.hash(term.encode("utf-8", "replace"))
+    return (hashed >> 27 << 3 | field) << FIELD_SHIFT
 
 
 def words_in(text: str) -> list[str]:
@@ -53,7 +53,7 @@ def words_in(text: str) -> list[str]:
 def parts_of(word: str) -> list[str]:
     """`parseHTTP_url` has the parts parse, http and url."""
     if word.isascii():
-        return [part.lower() for part in _PART.findall(word)]
+        return list(map(str.lower, _PART.findall(word)))
     parts = []
     for index, run in enumerate(_UNSPACED.split(word)):
         if index % 2:  # Pairs of characters stand in for words in scripts that have no spaces.
@@ -64,15 +64,20 @@ def parts_of(word: str) -> list[str]:
     return parts
 
 
-def terms_of(word: str) -> list[str]:
-    """The stems of a word's parts and of the whole, so `getUser` matches `get_user` best."""
-    if len(word) > MAX_WORD_CHARS and word.isascii():
+def spellings_of(word: str) -> list[str]:
+    """A word's parts and the whole, so that `getUser` matches `get_user` best."""
+    is_ascii = word.isascii()
+    if is_ascii and len(word) > MAX_WORD_CHARS:
         return []
-    parts = [word] if word[0] in "0123456789" and word.isascii() else parts_of(word)
-    terms = [stem(part) for part in parts if part not in _STOP_WORDS]
-    if len(parts) > 1 and word.isascii():
-        terms.append(stem("".join(parts)))
-    return terms
+    parts = [word] if is_ascii and word[0].isdigit() else parts_of(word)
+    spellings = list(filterfalse(_STOP_WORDS.__contains__, parts))
+    if is_ascii and len(parts) > 1:
+        spellings.append("".join(parts))
+    return spellings
+
+
+def terms_of(word: str) -> list[str]:
+    return list(map(stem, spellings_of(word)))
 
 
 def terms_in(text: str) -> list[str]:
@@ -84,7 +89,6 @@ def symbol_term(name: str) -> str:
     return normalize("NFC", name).replace("_", "").casefold()
 
 
-@lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     stemmed: str = _STEMMER.stemWord(word.lower())
     return stemmed

@@ -10,6 +10,7 @@ from readroom_sandbox.guest.ranking.analysis import analyse
 from readroom_sandbox.guest.ranking.passages import MAX_LINES
 from readroom_sandbox.guest.ranking.reader import FILE_PAGE, SYMBOL_PAGE, Ranking
 from readroom_sandbox.guest.ranking.roles import FileRole
+from readroom_sandbox.guest.ranking.terms import key_of
 from readroom_sandbox.guest.ranking.writer import RankingWriter
 from readroom_sandbox.guest.symbols.extract import parse_file
 from readroom_sandbox.protocol.tools import FindCode, Outline
@@ -225,6 +226,11 @@ def test_a_path_tells_a_files_role(path, role):
 def test_a_header_that_holds_its_functions_is_source():
     assert analysed("a.h", "int f(void);\n").role == FileRole.HEADER
     assert analysed("a.h", "static int f(void) {\n  return 0;\n}\n").role == FileRole.SOURCE
+
+
+def test_keys_stay_as_stored_snapshots_hold_them():
+    """If this fails, raise SNAPSHOT_FORMAT."""
+    assert [key_of("cart"), key_of("cart/" * 40)] == [0xB63CBECE28000000, 0x4CA791AB48000000]
 
 
 def test_an_index_of_no_files_answers_with_nothing(ranking_of):
