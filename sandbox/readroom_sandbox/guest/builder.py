@@ -1,5 +1,6 @@
 """The builder sandbox: turns a commit's permitted files into a snapshot's text and indexes."""
 
+import os
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -128,20 +129,33 @@ class _Build:
 
 
 def _take_in(repo: Path, files: list[SourceFile]) -> list[_Admitted | _LeftOut]:
-    return [_take_in_one(repo, file) for file in files]
+    """Each step is done for all files before the next, so its tables stay near the processor."""
+    texts, left_out = _admit_all(files)
+    contents = {path: text.encode() for path, text in texts.items()}
+    _write_all(repo, contents)
+    parsed = {path: parse_file(path, text) for path, text in texts.items()}
+    return left_out + [
+        _Admitted(path, contents[path], each.facts, analyse(path, texts[path], each.symbols))
+        for path, each in parsed.items()
+    ]
 
 
-def _take_in_one(repo: Path, file: SourceFile) -> _Admitted | _LeftOut:
-    try:
-        text = _admit_link(file) if file.target else admit(file)
-    except LeftOutError as error:
-        return _LeftOut(file.path, error.reason)
-    content = text.encode()
-    target = repo / file.path
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(content)
-    parsed = parse_file(file.path, text)
-    return _Admitted(file.path, content, parsed.facts, analyse(file.path, text, parsed.symbols))
+def _admit_all(files: list[SourceFile]) -> tuple[dict[str, str], list[_LeftOut]]:
+    texts, left_out = {}, []
+    for file in files:
+        try:
+            texts[file.path] = _admit_link(file) if file.target else admit(file)
+        except LeftOutError as error:
+            left_out.append(_LeftOut(file.path, error.reason))
+    return texts, left_out
+
+
+def _write_all(repo: Path, contents: dict[str, bytes]) -> None:
+    for folder in {os.path.dirname(path) for path in contents}:
+        os.makedirs(f"{repo}/{folder}", exist_ok=True)
+    for path, content in contents.items():
+        with open(f"{repo}/{path}", "wb") as file:
+            file.write(content)
 
 
 def _admit_link(file: SourceFile) -> str:

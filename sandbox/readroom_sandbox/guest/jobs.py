@@ -8,11 +8,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+from readroom_sandbox.guest.serving import reuse_freed_memory
+
 T = TypeVar("T")
 
 # The builder's memory limit leaves room for no more than these.
 _MOST_PROCESSES = 4
 _MOST_WAITING_BYTES = 2**25
+_REUSED_BYTES = 2**24
 
 
 class _Job(NamedTuple):
@@ -32,11 +35,13 @@ class JobPool:
         self._waiting: deque[_Job] = deque()
 
     def start_processes(self) -> None:
-        self._pool = self._pool or ProcessPoolExecutor(
-            min(os.cpu_count() or 1, _MOST_PROCESSES),
-            multiprocessing.get_context("fork"),
-            initializer=_end_with_parent,
-        )
+        if self._pool is None:
+            reuse_freed_memory(_REUSED_BYTES)  # The processes inherit this.
+            self._pool = ProcessPoolExecutor(
+                min(os.cpu_count() or 1, _MOST_PROCESSES),
+                multiprocessing.get_context("fork"),
+                initializer=_end_with_parent,
+            )
 
     def run(self, work: Callable[[], T], then: Callable[[T], object] = id, size: int = 0) -> None:
         """`size` is how many bytes the job holds until `then` has had its result."""

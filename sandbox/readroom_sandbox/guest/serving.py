@@ -59,7 +59,7 @@ def call_type_of(function: Callable[..., Result]) -> type[Call[Any]]:
 
 def serve(handlers: Handlers) -> None:
     """Answers calls on stdin and stdout until the host hangs up."""
-    _reuse_freed_memory()
+    reuse_freed_memory(_REUSED_BYTES)
     calls = cast(BufferedReader, sys.stdin.buffer)
     with _claim_stdout() as replies:
         while calls.peek(1):
@@ -78,12 +78,12 @@ def read_frame(stream: IO[bytes]) -> bytes:
     return header and stream.read(*FRAME_HEADER.unpack(header))
 
 
-def _reuse_freed_memory() -> None:
+def reuse_freed_memory(size: int) -> None:
     """Once glibc has freed a block of some size, it keeps smaller ones to use again: mallopt(3).
 
     Without this it returns each batch of a search to the kernel, which doubles the search's time.
     """
-    bytes(_REUSED_BYTES)
+    bytes(size)
 
 
 def _return_freed_memory() -> None:
