@@ -74,7 +74,10 @@ class ParsedMatches:
             named = self._named.get((start, is_member))
             if named is None and end > start and role != "detail":
                 owner = captures["owner"][0].byte_range if "owner" in captures else None
-                named = self._name(Named(kind, "", start, node, (start, end), whole, owner))
+                name = self._source[start : min(end, start + _LONGEST_NAME)].decode(errors="ignore")
+                named = Named(kind, name, start, node, (start, end), whole, owner)
+                if not name.isidentifier():
+                    self._unqualify(named)
                 self._named[start, is_member] = named
             if named and len(captures) > 2:
                 declared, value, items = named.details
@@ -84,17 +87,14 @@ class ParsedMatches:
                     items or _range(captures, "items"),
                 )
 
-    def _name(self, named: Named) -> Named:
+    def _unqualify(self, named: Named) -> None:
         """Takes the name out of `Owner::name<T>`, and notes the owner."""
         start, end = named.span
         written = self._source[start : min(end, start + _LONGEST_NAME)]
-        named.name = written.decode(errors="ignore")
-        if not named.name.isidentifier():
-            *owners, named.name = _QUALIFIER.split(_DECORATION.sub("", named.name))
-            named.at += max(0, written.rfind(named.name.encode()))
-            if owners and named.role != "namespace":
-                named.owner = (start, start + len(written[: named.at - start].rstrip(b":. \n")))
-        return named
+        *owners, named.name = _QUALIFIER.split(_DECORATION.sub("", named.name))
+        named.at += max(0, written.rfind(named.name.encode()))
+        if owners and named.role != "namespace":
+            named.owner = (start, start + len(written[: named.at - start].rstrip(b":. \n")))
 
 
 def last_name(text: str) -> str:

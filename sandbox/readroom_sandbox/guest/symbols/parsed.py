@@ -1,9 +1,11 @@
 """Parses a file with tree-sitter, and reads its definitions and its facts from the syntax tree."""
 
+import re
 from functools import cache
 from pathlib import Path
 
-from tree_sitter import Language, Parser, Query, QueryCursor
+import stringzilla
+from tree_sitter import Language, Parser, Query, QueryCursor, Range
 
 from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.graph.collect import collect_facts
@@ -15,11 +17,14 @@ from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
 _QUERIES = Path(__file__).with_name("queries")
 _NOT_OUTLINED = frozenset({"local", "member", "outer", "unpacked"})
+_FAR = 2**32 - 1
+_GAP = re.compile(rb"\{\n( [ \n]{200,}+)")
 
 
 def parse(grammar: Grammar, path: str, source: bytes) -> ParsedFile:
     parser, query = _load(grammar)
     simplified = grammar.simplify(source)
+    parser.included_ranges = _without_gaps(simplified) if grammar is C else []
     found = QueryCursor(query).matches(parser.parse(simplified).root_node)
     matches = ParsedMatches(simplified, found, is_c=grammar is C or grammar is CPP)
     symbols = nest(
@@ -37,6 +42,19 @@ def _load(grammar: Grammar) -> tuple[Parser, Query]:
     language = Language(getattr(lazy.grammar_module(grammar.module), grammar.entry)())
     patterns = ((_QUERIES / f"{name}.scm").read_text() for name in grammar.queries.split())
     return Parser(language), Query(language, "\n".join(patterns))
+
+
+def _without_gaps(source: bytes) -> list[Range]:
+    """Skips the bodies that were blanked, since reading their spaces is a third of a parse."""
+    ranges = []
+    start = 0
+    point = (0, 0)
+    for gap in _GAP.finditer(source):
+        end, resume = gap.start(1), source.rindex(b"\n", 0, gap.end()) + 1
+        row = point[0] + stringzilla.count(source, b"\n", start, end)
+        ranges.append(Range(point, (row, 0), start, end))
+        start, point = resume, (row + stringzilla.count(source, b"\n", end, resume), 0)
+    return [*ranges, Range(point, (_FAR, _FAR), start, _FAR)]
 
 
 def _symbol(named: Named, source: bytes) -> Symbol:

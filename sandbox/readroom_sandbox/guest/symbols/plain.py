@@ -33,7 +33,8 @@ CODE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
-MACROS = re.compile(r"^#define[ \t]+(?P<macro>\w+)", re.MULTILINE)
+# With `^` in front, the engine would try each character instead of skipping to the next `#define`.
+MACROS = re.compile(r"#define(?<=^#define)[ \t]+(?P<macro>\w+)", re.MULTILINE)
 # A tab counts only before a quote, since a makefile's recipes are not settings.
 _SETTINGS = r"""^(?:\[+(?P<section>[\w.:" -]+)\]+$
     | (?:menu)?config[ ](?P<key_>\w+)$

@@ -307,6 +307,13 @@ def test_a_makefiles_recipe_holds_no_key():
     assert kinds_in("Makefile", "test:\n\tCI=true pytest\n") == [("key", "test")]
 
 
+def test_c_definitions_keep_their_lines_around_long_bodies():
+    body = "{\n" + "\tcall(first, second);\n" * 30 + "}\n"
+    symbols = parse_file("a.c", f"int a(void)\n{body}int b(void)\n{body}int c;\n").symbols
+    places = [(each.name, each.line, each.end_line) for each in symbols]
+    assert places == [("a", 1, 33), ("b", 34, 66), ("c", 67, 67)]
+
+
 def test_a_file_that_takes_too_long_to_parse_is_scanned_instead(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(isolation, "_MOST_CPU_SECONDS", 0.2)
