@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from readroom_daemon.core.tasks import cancel_all
 from readroom_daemon.repos.tree import Inventory, Tree
 from readroom_daemon.snapshots import snapshot, staging
 from readroom_daemon.snapshots.snapshot import BuildProgress, Snapshot, SnapshotSummary
 from readroom_sandbox.host.runtime import Mount, Runtime, Spec
-from readroom_sandbox.host.sandbox import running
+from readroom_sandbox.host.sandbox import Sandbox, running
 from readroom_sandbox.protocol.build import AddFiles, BuildReport, FinishBuild, StartBuild
 from readroom_sandbox.protocol.wire import BASE_INDEX_MOUNT, STAGING_MOUNT
 
@@ -29,6 +31,12 @@ class Build:
     base: Snapshot | None
 
 
+class _Plan(NamedTuple):
+    inventory: Inventory
+    fresh: list[str]
+    stale: list[str] | None
+
+
 class Builder:
     """Runs each build in a new sandbox. `SnapshotCache` decides what to build, and when."""
 
@@ -38,23 +46,16 @@ class Builder:
 
     async def run(self, build: Build, report: Callable[[BuildProgress], None]) -> SnapshotSummary:
         """Leaves a whole snapshot in `build.folder`, ready to be renamed into place."""
-        inventory = await build.tree.inventory()
-        fresh, stale = await asyncio.to_thread(_changes, inventory, build.base)
-        report(BuildProgress(0, len(fresh)))
         staging.create(build.folder)
-        done = 0
-        async with (
-            running(self._runtime, self._spec(build)) as sandbox,
-            aclosing(build.tree.read(inventory, fresh)) as batches,
-        ):
-            await sandbox.call(StartBuild(stale), STEP_SECONDS)
-            async for files in batches:
-                await sandbox.call(AddFiles(files), STEP_SECONDS)
-                done += len(files)
-                report(BuildProgress(done, len(fresh)))
-            built = await sandbox.call(FinishBuild(inventory.left_out), STEP_SECONDS)
+        planning = asyncio.create_task(_plan(build, report))  # While the sandbox starts.
+        try:
+            async with running(self._runtime, self._spec(build)) as sandbox:
+                plan = await planning
+                built = await _feed(sandbox, build, plan, report)
+        finally:
+            await cancel_all([planning])
         completing = asyncio.create_task(
-            asyncio.to_thread(_complete, build, inventory, set(fresh), built)
+            asyncio.to_thread(_complete, build, plan.inventory, set(plan.fresh), built)
         )
         try:
             return await asyncio.shield(completing)
@@ -66,6 +67,26 @@ class Builder:
         if build.base is not None:
             mounts.append(Mount(build.base.folder / "index", BASE_INDEX_MOUNT))
         return Spec("builder", tuple(mounts), self._memory_mb, os.cpu_count() or 1)
+
+
+async def _plan(build: Build, report: Callable[[BuildProgress], None]) -> _Plan:
+    inventory = await build.tree.inventory()
+    fresh, stale = await asyncio.to_thread(_changes, inventory, build.base)
+    report(BuildProgress(0, len(fresh)))
+    return _Plan(inventory, fresh, stale)
+
+
+async def _feed(
+    sandbox: Sandbox, build: Build, plan: _Plan, report: Callable[[BuildProgress], None]
+) -> BuildReport:
+    await sandbox.call(StartBuild(plan.stale), STEP_SECONDS)
+    done = 0
+    async with aclosing(build.tree.read(plan.inventory, plan.fresh)) as batches:
+        async for files in batches:
+            await sandbox.call(AddFiles(files), STEP_SECONDS)
+            done += len(files)
+            report(BuildProgress(done, len(plan.fresh)))
+    return await sandbox.call(FinishBuild(plan.inventory.left_out), STEP_SECONDS)
 
 
 def _changes(inventory: Inventory, base: Snapshot | None) -> tuple[list[str], list[str] | None]:
