@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from readroom_sandbox.protocol.wire import Call, Result
 
 # Part of every snapshot's key: raise it when the builder's output changes.
-SNAPSHOT_FORMAT = 4
+SNAPSHOT_FORMAT = 3
 
 
 class StartBuild(Call[Result], frozen=True, tag="start_build"):

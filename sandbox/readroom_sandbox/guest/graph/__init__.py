@@ -5,6 +5,6 @@ and strings are. Uses are not stored, since the search index already finds each 
 word. A query reads the expression at each such place, and resolves it through the facts. So no
 file's facts depend on another file, and a commit rewrites only its own.
 
-Building: `collect` and `storage`. Querying, from the bottom up: `code_file`, `code_files`,
-`expressions`, `modules`, `resolver`, `targets`, and then `uses`, `implementations` and `callees`.
+`building` runs in the builder. In a worker, `queries` stands on `resolving`, which stands on
+`reading`.
 """

@@ -8,7 +8,7 @@ import stringzilla
 from tree_sitter import Language, Parser, Query, QueryCursor, Range
 
 from readroom_sandbox.guest import lazy
-from readroom_sandbox.guest.graph.collect import collect_facts
+from readroom_sandbox.guest.graph.building.collect import collect_facts
 from readroom_sandbox.guest.graph.languages import language_of
 from readroom_sandbox.guest.symbols.captures import Named, ParsedMatches, last_name
 from readroom_sandbox.guest.symbols.grammars import CPP, C, Grammar

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from readroom_sandbox.guest.graph.pages import ReferencePages
-from readroom_sandbox.guest.graph.query import GraphQuery
+from readroom_sandbox.guest.graph.queries.pages import ReferencePages
+from readroom_sandbox.guest.graph.queries.query import GraphQuery
 from readroom_sandbox.guest.mounted import MountedSnapshot
 from readroom_sandbox.guest.ranking.reader import Ranking
 from readroom_sandbox.guest.search.live import LiveBlocks

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from readroom_sandbox.guest.graph import query
+from readroom_sandbox.guest.graph.queries import scanning
 from readroom_sandbox.protocol.references import References
 from readroom_sandbox.protocol.wire import RefusedError, Span
 from tests.sandbox.guest.graph.test_languages import PROGRAMS
@@ -156,7 +156,7 @@ def test_a_call_that_makes_no_sense_is_refused_with_the_cause(shop, arguments, c
 
 
 def test_a_name_that_is_too_common_is_never_called_complete(tmp_path, monkeypatch):
-    monkeypatch.setattr(query, "MOST_FILES", 2)
+    monkeypatch.setattr(scanning, "MOST_FILES", 2)
     files = {f"m{number}.py": "tick()\n" for number in range(9)}
     result = open_snapshot(build_snapshot(tmp_path, files))(References("tick"))
     assert (result.complete, result.next_offset) == (False, None)
@@ -231,7 +231,10 @@ def test_circles_and_long_chains_end(tmp_path):
         "c.py": "".join(f"v{n + 1} = v{n}\n" for n in range(3000)) + "v3000.stop()\n",
         "d.py": "".join(f"class C{n + 1}(C{n}): ...\n" for n in range(3000)) + "C3000().stop()\n",
     }
+    everything = "".join(f"from m{n} import *\n" for n in range(15))
+    files |= {f"m{n}.py": everything + "stop_soon()\n" for n in range(15)}
     call = open_snapshot(build_snapshot(tmp_path, files))
+    assert call(References("stop_soon")).total == 15
     found = call(References("stop")).references
     assert [(each.path, each.certain) for each in found] == [
         ("a.py", True),
@@ -239,7 +242,8 @@ def test_circles_and_long_chains_end(tmp_path):
         ("c.py", False),
         ("d.py", False),
     ]
-    assert call(References("A", "implementations")).total == 1
+    assert "b.py" in [each.path for each in call(References("A", "implementations")).references]
+    assert call(References("C0", "implementations")).total == 3000
 
 
 def test_a_commit_changes_edges_from_files_that_it_did_not_touch(tmp_path):

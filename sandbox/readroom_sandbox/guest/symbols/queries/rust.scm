@@ -28,7 +28,7 @@
 (tuple_struct_pattern "(" (identifier) @name @local (#match? @name "^[a-z_]"))
 (field_pattern name: (shorthand_field_identifier) @name) @unpacked
 
-; A path in a list continues the paths around the list, which `collect.py` adds.
+; A path in a list continues the paths around the list, which `import_bindings.py` adds.
 (use_declaration argument: [(identifier) (scoped_identifier)] @from) @module_import
 (use_list [(identifier) (scoped_identifier) (self)] @from @module_import)
 (use_as_clause path: (_) @from alias: (_) @name) @module_import

@@ -1,0 +1,1 @@
+"""Makes a file's facts, in the builder's parser process."""

@@ -1,0 +1,109 @@
+"""Finds the subtypes of a type at any depth, and the methods that override a method."""
+
+from collections.abc import Iterator
+
+from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.facts import Key, ScopeKind
+from readroom_sandbox.guest.graph.queries.aliases import aliases_of
+from readroom_sandbox.guest.graph.queries.found import Found, Verdict
+from readroom_sandbox.guest.graph.queries.judge import Judge
+from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, CodeType, Def, Namespace
+from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+
+class Implementations:
+    """One query's walk down the hierarchy."""
+
+    def __init__(self, resolver: Resolver, judge: Judge) -> None:
+        self._resolver = resolver
+        self._hierarchy = resolver.hierarchy
+        self._judge = judge
+        self._verdicts: dict[CodeType, Verdict] = {}
+        self._clauses: dict[CodeType, Def] = {}
+        self._pending: list[CodeType] = []
+
+    def find(self, name: str) -> Iterator[Found]:
+        targets = self._judge.targets
+        types = [
+            self._hierarchy.defined_by(t) for t in targets if t.binding.kind in facts.TYPE_KINDS
+        ]
+        if not targets:  # The type is from a library, so only its name can be followed.
+            self._add_subtypes(None, name, Verdict.POSSIBLE)
+        for each in types:
+            self._add_structural(each)
+        self._descend(types)
+        yield from map(self._found, self._verdicts)
+        for member in self._resolver.files.keyed(Key.MEMBER, name):
+            if member.binding.name == name and (verdict := self._judge.of_override(member)):
+                stored = self._resolver.files.stored_as(member.file)
+                yield Found(stored, member.binding.at, "implementation", verdict is Verdict.CERTAIN)
+
+    def _descend(self, roots: list[CodeType]) -> None:
+        for root in roots:
+            self._add_subtypes_of(root, Verdict.CERTAIN)
+        while self._pending:
+            each = self._pending.pop()
+            self._add_subtypes_of(each, self._verdicts[each])
+
+    def _add_subtypes_of(self, base: CodeType, verdict: Verdict) -> None:
+        if base.definition:
+            self._add_subtypes(base, base.definition.binding.name, verdict)
+
+    def _add_subtypes(self, base: CodeType | None, name: str, verdict: Verdict) -> None:
+        known = [base.definition] if base and base.definition else []
+        names = {name, *(each.binding.name for each in aliases_of(self._resolver, name, known))}
+        for written in sorted(names):
+            for clause in self._resolver.files.keyed(Key.SUBTYPE_OF, written):
+                if clause.binding.original == written and clause.binding.scope:
+                    subtype = self._hierarchy.with_scope(clause.file, clause.binding.scope)
+                    if subtype is not base:
+                        self._add(subtype, min(verdict, self._names(clause, base, name)), clause)
+
+    def _names(self, clause: Def, base: CodeType | None, name: str) -> Verdict:
+        named = self._hierarchy.named_by(clause)
+        if base in named:
+            return Verdict.POSSIBLE if UNKNOWN in named else Verdict.CERTAIN
+        if base is None:
+            return Verdict(not any(isinstance(each, CodeType) for each in named))
+        is_lost = any(each is UNKNOWN or isinstance(each, Namespace) for each in named)
+        is_akin = (
+            base.definition and base.definition.file.language.family == clause.file.language.family
+        )
+        return Verdict(bool(is_lost and is_akin and clause.binding.original == name))
+
+    def _add_structural(self, interface: CodeType) -> None:
+        structures = self._judge.kinship.structures
+        if structures.is_structural(interface):
+            for each in self._having_one_of(structures.required(interface)):
+                if each.definition and each is not interface:
+                    self._add(each, structures.implements(each, interface), None)
+
+    def _having_one_of(self, required: dict[str, Def]) -> list[CodeType]:
+        """The types with the rarest of these members, whether their own or one that they embed."""
+        named = (self._resolver.files.keyed(Key.MEMBER, name) for name in required)
+        families = {each.file.language.family for each in required.values()}
+        rarest = [e for e in min(named, key=len, default=[]) if e.file.language.family in families]
+        owners = list(filter(None, map(self._hierarchy.owner_of, rarest)))
+        embedders = Implementations(self._resolver, self._judge)
+        embedders._descend(owners)
+        return list(dict.fromkeys([*owners, *embedders._verdicts]))
+
+    def _add(self, subtype: CodeType, verdict: Verdict, clause: Def | None) -> None:
+        if verdict > self._verdicts.get(subtype, Verdict.NO):
+            self._verdicts[subtype] = verdict
+            self._pending.append(subtype)
+            if clause:
+                self._clauses[subtype] = clause
+
+    def _found(self, subtype: CodeType) -> Found:
+        clause = self._clauses.get(subtype)
+        declared = subtype.definition or clause
+        assert declared
+        is_apart = clause and clause.file.kind(clause.binding.scope) == ScopeKind.EXTENSION
+        return Found(
+            file=self._resolver.files.stored_as(declared.file),
+            at=declared.binding.at,
+            kind="implementation",
+            certain=self._verdicts[subtype] is Verdict.CERTAIN,
+            definition=clause if is_apart and subtype.definition else None,
+        )

@@ -1,0 +1,165 @@
+"""Answers one `references` call, up to the list of places and what limits it."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from readroom_sandbox.guest.files import Files
+from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.queries.aliases import aliases_of
+from readroom_sandbox.guest.graph.queries.callees import callees_of
+from readroom_sandbox.guest.graph.queries.found import Found, Verdict
+from readroom_sandbox.guest.graph.queries.implementations import Implementations
+from readroom_sandbox.guest.graph.queries.judge import Judge
+from readroom_sandbox.guest.graph.queries.scanning import Scanner, files_that_see
+from readroom_sandbox.guest.graph.queries.targets import Symbol, Targets
+from readroom_sandbox.guest.graph.queries.uses import Uses
+from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
+from readroom_sandbox.guest.graph.reading.entities import Def
+from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+from readroom_sandbox.guest.search.live import LiveBlocks
+from readroom_sandbox.guest.search.path_set import PathSet
+from readroom_sandbox.guest.symbols.formats import FileFormat, extension_of, format_of
+from readroom_sandbox.protocol.references import References
+from readroom_sandbox.protocol.wire import invalid
+
+# A shorter alias is looked for only in the file that makes it, since no index narrows it.
+_SHORTEST_SHARED_ALIAS = 3
+_TEMPLATES = ("html", "htm")
+
+
+class GraphQuery:
+    """The definitions that a call means, and the places that refer to them."""
+
+    def __init__(self, call: References, files: Files, live: LiveBlocks, paths: PathSet) -> None:
+        self.symbol = Symbol.parse(call.symbol)
+        self.code = CodeFiles(live)
+        self.scanner = Scanner(self.code, paths)
+        self._resolver = Resolver(self.code)
+        self.path = _chosen_path(call, files)
+        targets = Targets(self._resolver, self.symbol)
+        picked = self._picked(targets, call.line)
+        self.is_picked = picked != []
+        """False if the path and line led to no definition, so that all of the name stand in."""
+        self.definitions = _first_assignments(
+            picked or ([] if picked is None else targets.anywhere())
+        )
+        self._judge = Judge(self._resolver, self.definitions, self.is_picked or not call.line)
+        self.has_uncovered_code = False
+        """The name is in some code that the graph does not cover, which may also define it."""
+
+    @property
+    def count_of_things(self) -> int:
+        """How many different things the definitions are. A prototype is not one more."""
+        defining = self._resolver.chooser.defining(self.definitions)
+        return len(set(map(self._resolver.identity, defining)))
+
+    def uses(self) -> Iterator[Found]:
+        name, uses = self.symbol.name, Uses(self._resolver, self._judge, self.definitions)
+        names = {each.binding.name for each in self.definitions} or {name}
+        only = files_that_see(self._resolver, self.definitions) if self.is_picked else None
+        for word in sorted(names):
+            for stored, places in self.scanner.holding(word, only):
+                yield from self._uses_in(uses, stored, word, places)
+            yield from self._alias_uses(uses, word)
+        yield from self._constructions()
+
+    def implementations(self) -> Iterator[Found]:
+        found = list(Implementations(self._resolver, self._judge).find(self.symbol.name))
+        for stored, places in self.scanner.holding(self.symbol.name):
+            if not stored.is_parsed:
+                found += self._text_matches(stored, places, code_only=True)
+        return self.scanner.within_filter(found)
+
+    def callees(self) -> Iterator[Found]:
+        callers = self._resolver.chooser.defining(self.definitions)
+        return self.scanner.within_filter(
+            [f for each in callers for f in callees_of(self._resolver, each)]
+        )
+
+    def _picked(self, targets: Targets, line: int | None) -> list[Def] | None:
+        """None for code outside the graph, whose definitions the outline has."""
+        stored = self.code.stored(self.path)
+        if stored is None:
+            return targets.under(self.path) if self.path else []
+        file = self.code.parsed(stored.segment, stored.number)
+        if file is None:
+            return None if self._is_code(stored) else []
+        found = targets.on_line(file, *stored.line_range(line)) if line else targets.in_file(file)
+        if found is None:
+            raise invalid(
+                f"Line {line} of {self.path} does not hold {self.symbol.name}. "
+                "Leave out line, or find it with outline or search_code."
+            )
+        return found
+
+    def _uses_in(
+        self, uses: Uses, stored: StoredFile, word: str, places: list[int]
+    ) -> Iterator[Found]:
+        file = self.code.parsed(stored.segment, stored.number)
+        if file is None:
+            yield from self._text_matches(stored, places, code_only=False)
+        elif self._judge.can_be_used_from(file):
+            for at in places:
+                kind, verdict = uses.of_name(file, word, at)
+                if verdict:
+                    yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+
+    def _alias_uses(self, uses: Uses, name: str) -> Iterator[Found]:
+        by_name: dict[str, set[Def]] = {}
+        for alias in aliases_of(self._resolver, name, self.definitions):
+            if alias.binding.name not in (name, facts.DEFAULT):
+                by_name.setdefault(alias.binding.name, set()).add(alias)
+        for word, aliases in sorted(by_name.items()):
+            only = [each.file for each in aliases] if len(word) < _SHORTEST_SHARED_ALIAS else None
+            for stored, places in self.scanner.holding(word, only):
+                if file := self.code.parsed(stored.segment, stored.number):
+                    for at in places:
+                        kind, verdict = uses.of_alias(file, word, at, aliases)
+                        if verdict:
+                            yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+
+    def _constructions(self) -> Iterator[Found]:
+        """`Cart()` runs `Cart.__init__`, though it does not name it."""
+        for each in self.definitions:
+            owner = self._resolver.hierarchy.owner_of(each)
+            if each.binding.name == each.file.language.constructor and owner and owner.definition:
+                made, word = [owner.definition], owner.definition.binding.name
+                uses = Uses(self._resolver, Judge(self._resolver, made), made)
+                for stored, places in self.scanner.holding(word):
+                    found = self._uses_in(uses, stored, word, places)
+                    yield from (replace(f, certain=False) for f in found if f.kind == "call")
+
+    def _text_matches(self, stored: StoredFile, places: list[int], code_only: bool) -> list[Found]:
+        """Settings and templates can name code too. Prose and data only talk about it."""
+        is_code = self._is_code(stored)
+        self.has_uncovered_code |= is_code
+        is_wiring = (
+            format_of(stored.path, "") is FileFormat.SETTINGS
+            or extension_of(stored.path) in _TEMPLATES
+        )
+        is_wanted = is_code or (is_wiring and not code_only)
+        return [Found(stored, at, "text", False) for at in places] if is_wanted else []
+
+    def _is_code(self, stored: StoredFile) -> bool:
+        opening = stored.text[:500].tobytes().decode(errors="ignore")
+        return format_of(stored.path, opening) is FileFormat.CODE
+
+
+def _chosen_path(call: References, files: Files) -> str:
+    if call.line and not call.path:
+        raise invalid("line needs the path of its file.")
+    if call.line or files.find(call.path) is None:
+        return files.resolve(call.path)
+    return files.find(call.path) or ""
+
+
+def _first_assignments(definitions: list[Def]) -> list[Def]:
+    """A variable is defined where it is first set. Later assignments are uses."""
+    first: dict[object, Def] = {}
+    for each in sorted(definitions, key=lambda each: each.binding.at):
+        is_variable = each.binding.kind in facts.VARIABLE_KINDS
+        first.setdefault(
+            (each.file, each.binding.scope, each.binding.name) if is_variable else each, each
+        )
+    return list(first.values())

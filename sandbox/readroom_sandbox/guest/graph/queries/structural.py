@@ -1,0 +1,110 @@
+"""Types that implement an interface without saying so, as all of Go's do."""
+
+import re
+from functools import cache
+
+from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO
+from readroom_sandbox.guest.graph.queries.found import Verdict
+from readroom_sandbox.guest.graph.reading.entities import CodeType, Def
+from readroom_sandbox.guest.graph.reading.expressions import arguments_from
+from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+_PACKAGE = re.compile(rb"\w+\.(?=\w)|\s")
+_NAMED = re.compile(rb"(?!func\b|chan\b|interface\b|struct\b)\w+\s+(.+)", re.DOTALL)
+_SYNONYMS = ((b"interface{}", b"any"), (b"uint8", b"byte"))
+
+
+class Structures:
+    """Compares types by their members."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self.required = cache(self._required)
+
+    def is_structural(self, of: CodeType) -> bool:
+        """True of Go's and TypeScript's interfaces, and of Python's protocols."""
+        if of.definition is None:
+            return False
+        if of.definition.file.language in (GO, ECMASCRIPT):
+            return of.definition.binding.kind in ("interface", "type") and bool(self.required(of))
+        clauses = self._resolver.hierarchy.base_clauses(of)
+        return any(each.binding.original == "Protocol" for each in clauses)
+
+    def implements(self, of: CodeType, interface: CodeType) -> Verdict:
+        """Outside Go only the members' names are compared, so it is never more than possible."""
+        if not interface.definition or not self.is_structural(interface):
+            return Verdict.NO
+        if not all(self._member(of, name) for name in self.required(interface)):
+            return Verdict.NO
+        if interface.definition.file.language is not GO:
+            return Verdict.POSSIBLE
+        most = Verdict.CERTAIN if self._is_all_known(interface) else Verdict.POSSIBLE
+        return min(most, self._has_signatures(of, interface))
+
+    def _has_signatures(self, of: CodeType, interface: CodeType) -> Verdict:
+        """Only possible if they differ only in names, which may be aliases of each other."""
+        members = [self._member(of, name) for name in self.required(interface)]
+        if not all(each and each.is_callable for each in members):
+            return Verdict.NO
+        pairs = [
+            (_signature(own), _signature(wanted))
+            for name, wanted in self.required(interface).items()
+            if (own := self._member(of, name))
+        ]
+        if any(list(map(len, own)) != list(map(len, wanted)) for own, wanted in pairs):
+            return Verdict.NO
+        return Verdict.CERTAIN if all(own == wanted for own, wanted in pairs) else Verdict.POSSIBLE
+
+    def _is_all_known(self, interface: CodeType) -> bool:
+        """False if it embeds an interface from outside the snapshot."""
+        hierarchy = self._resolver.hierarchy
+        return all(
+            isinstance(named, CodeType)
+            for each in hierarchy.lineage(interface)
+            for clause in hierarchy.base_clauses(each)
+            for named in hierarchy.named_by(clause)
+        )
+
+    def _member(self, of: CodeType, name: str) -> Def | None:
+        hierarchy = self._resolver.hierarchy
+        found = (one for each in hierarchy.lineage(of) for one in hierarchy.own_members(each, name))
+        return next(found, None)
+
+    def _required(self, interface: CodeType) -> dict[str, Def]:
+        found = {}
+        for each in self._resolver.hierarchy.lineage(interface):
+            if declared := each.definition:
+                file, body = declared.file, declared.binding.body
+                for binding in file.bindings():
+                    end = binding.at + len(binding.name)
+                    is_member = binding.scope == body and binding.kind not in (
+                        facts.BASE,
+                        facts.LOCAL,
+                    )
+                    if is_member and file.read(end, end + 1) != b"?":
+                        found[binding.name] = Def(file, binding)
+        return found
+
+
+def _signature(method: Def) -> tuple[list[bytes], list[bytes]]:
+    """The types of a Go method's parameters and results, without their packages."""
+    file, binding = method.file, method.binding
+    parameters = list(arguments_from(file, binding.at + len(binding.name.encode())))
+    results = [binding.declared] if binding.declared else []
+    if results and file.read(results[0][0], results[0][0] + 1) == b"(":
+        results = list(arguments_from(file, results[0][0]))
+    return _types([file.read(*r) for r in parameters]), _types([file.read(*r) for r in results])
+
+
+def _types(items: list[bytes]) -> list[bytes]:
+    """In `a, b int`, both are `int`."""
+    types: list[bytes] = []
+    has_names = any(map(_NAMED.fullmatch, items))
+    for item in reversed(items):
+        named = _NAMED.fullmatch(item)
+        text = _PACKAGE.sub(b"", named[1] if named else types[-1] if has_names and types else item)
+        for synonym, usual in _SYNONYMS:
+            text = text.replace(synonym, usual)
+        types.append(text)
+    return types[::-1]
