@@ -15,7 +15,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE,
 )
 _DECLARATION = re.compile(
-    rb"""(?:^|[;{(,])\s*+(?!(?:return|else|goto|case|sizeof|do)\b)
+    rb"""(?:^|[;{(,])\s*+(?!(?:return|else|goto|case|sizeof|do|extern)\b)
     (?P<type>(?:[A-Za-z_]\w*+(?:\s++|\s*+\*[\s*]*+)){1,6}?)
     (?:\w++(?:\[\w*\])?(?:\s*=[^,;(){}]*)?\s*,[\s*]*+)*\Z""",
     re.VERBOSE,

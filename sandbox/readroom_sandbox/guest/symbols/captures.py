@@ -13,7 +13,7 @@ _DETAILS = ("declared", "value", "items")
 _NOT_ROLES = frozenset({*_DETAILS, "name", "owner", "from", "original"})
 # These roles are read apart from the names that a file defines.
 _UNNAMED = frozenset(
-    """comment string scope record base package include wildcard import module_import
+    """comment string scope record base derived package include wildcard import module_import
     default_import default_export""".split()  # noqa: SIM905 (a list would take a line for each)
 )
 _QUALIFIER = re.compile(r"::|\.")

@@ -1,6 +1,7 @@
 """Finds the scripts in a Vue or Svelte component, for TypeScript's grammar to parse."""
 
 import re
+from collections.abc import Iterator
 
 # Each alternative matches whenever it starts, so that unclosed tags cannot make the scan quadratic.
 _SCRIPT_OR_COMMENT = re.compile(
@@ -18,3 +19,9 @@ def scripts_only(source: bytes) -> bytes:
         if found["script"]:
             kept[found.start("script") : found.end("script")] = found["script"]
     return bytes(kept)
+
+
+def scripts_and_comments(source: bytes) -> Iterator[tuple[bool, int, int]]:
+    """Whether each is a script, and where it is. The rest of a component is its template."""
+    for found in _SCRIPT_OR_COMMENT.finditer(source):
+        yield found["script"] is not None, *found.span()

@@ -16,7 +16,7 @@ from readroom_sandbox.guest.symbols.isolation import ParsedFile
 from readroom_sandbox.guest.symbols.symbol import FUNCTIONS, Symbol, nest
 
 _QUERIES = Path(__file__).with_name("queries")
-_NOT_OUTLINED = frozenset({"local", "member", "outer", "unpacked"})
+_NOT_OUTLINED = frozenset({"alias", "local", "member", "outer", "unpacked"})
 _FAR = 2**32 - 1
 _GAP = re.compile(rb"\{\n( [ \n]{200,}+)")
 

@@ -34,7 +34,8 @@ def rust(source: bytes) -> bytes:
 
 
 def kotlin(source: bytes) -> bytes:
-    return _KOTLIN_ONE_LINE.sub(lambda line: re.sub(rb"(?<![{;]) \}", b";}", line[0]), source)
+    source = _KOTLIN_ONE_LINE.sub(lambda line: re.sub(rb"(?<![{;]) \}", b";}", line[0]), source)
+    return source.replace(b"} }", b"};}")
 
 
 def c(source: bytes) -> bytes:

@@ -65,6 +65,7 @@ class _Collector:
         self._scopes += [_Scope(*each, ScopeKind.BLOCK) for each in matches.ranges("scope")]
         self._scopes += [_Scope(*each, ScopeKind.TYPE) for each in matches.ranges("record")]
         self._nest_scopes()
+        self._derive(matches.ranges("derived"))
         if self._language is JAVA:
             self._adjust_java()
         self._place_bindings()
@@ -78,8 +79,11 @@ class _Collector:
         if self._language is RUBY:
             binding.name = binding.name.removesuffix("=")
         self._bindings.append(binding)
-        if kind in ("attribute", "member"):
-            binding.kind = "field"
+        if kind == "alias":
+            binding.kind = "variable"
+        elif kind in ("attribute", "member"):
+            # A Java record's component is both a field and a method.
+            binding.kind = "component" if self._language is JAVA else "field"
             self._hoisted.append(binding)
         elif kind == "namespace" and not self._language.files_are_modules:
             binding.declared = named.span
@@ -119,15 +123,26 @@ class _Collector:
                 parent = scopes[parent].parent
             if scope.binding:
                 scope.binding.scope, scope.binding.body = parent, len(scopes)
-            elif scope.kind == ScopeKind.TYPE and self._is_part_of(scope, scopes[parent]):
+            elif self._is_part_of(scope, scopes[parent]):
                 continue
             scope.parent, parent = parent, len(scopes)
             scopes.append(scope)
 
-    def _is_part_of(self, record: _Scope, parent: _Scope) -> bool:
-        """True of a named type's own body, and of an unnamed member of a C struct."""
-        is_unnamed = self._language.family == "c" and self._source.startswith(b";", record.end)
-        return parent.kind == ScopeKind.TYPE and (record.end == parent.end or is_unnamed)
+    def _is_part_of(self, body: _Scope, parent: _Scope) -> bool:
+        """True of a type's or a namespace's own body, and of an unnamed member of a C struct."""
+        if body.kind == ScopeKind.BLOCK:
+            return parent.kind == ScopeKind.NAMESPACE and body.end == parent.end
+        is_unnamed = self._language.family == "c" and self._source.startswith(b";", body.end)
+        return parent.kind == ScopeKind.TYPE and (body.end == parent.end or is_unnamed)
+
+    def _derive(self, traits: list[Range]) -> None:
+        """Each trait in Rust's `#[derive(…)]` is a base of the next type."""
+        starts = (
+            [each.start for each in self._scopes if each.kind == ScopeKind.TYPE] if traits else []
+        )
+        for start, end in traits:
+            if following := starts[bisect_right(starts, start) :][:1]:
+                self._refer(facts.BASE, "", start, end).at = following[0]
 
     def _adjust_java(self) -> None:
         """An enum constant's body is a subclass, and an annotation's elements are methods."""

@@ -43,10 +43,12 @@ def _bindings(language: Language, role: str, captures: Captures) -> Iterator[Bin
     module = _module(language, captures["from"][0]) if "from" in captures else ""
     name, at = _name(role, captures, module) or (facts.WILDCARD, start)
     binding = Binding(name, facts.IMPORT, at, start, end, 0, module=module)
+    if "value" in captures:
+        binding.kind, binding.value = facts.UNPACKED, captures["value"][0].byte_range
     if "original" in captures:
         (original,) = captures["original"]
         binding.original = text_of(original)
-        if module:
+        if module or binding.value:
             yield replace(
                 binding, name=binding.original, kind=facts.RENAMED, at=original.start_byte
             )

@@ -27,13 +27,13 @@ class FileKeys:
             yield Key.SUBTYPE_OF + binding.original
         elif kind == facts.EXTENSION:
             yield Key.EXTENSION_OF + binding.original
-        elif kind in (facts.INCLUDE, facts.IMPORT):
+        elif kind in (facts.INCLUDE, facts.IMPORT) or (kind == facts.UNPACKED and binding.original):
             yield from self._of_import(binding)
         elif kind != facts.RENAMED and (around < ScopeKind.FUNCTION or binding.body):
             yield from self._of_definition(binding, around)
 
     def _of_import(self, binding: Binding) -> Iterator[str]:
-        if binding.kind == facts.INCLUDE or binding.original == facts.DEFAULT:
+        if binding.kind == facts.INCLUDE or (binding.module and binding.original == facts.DEFAULT):
             yield Key.IMPORTER_OF + facts.module_stem(self._from_root(binding.module))
         elif binding.name == facts.WILDCARD:
             if self._source.startswith(b"global ", binding.start):
@@ -47,8 +47,7 @@ class FileKeys:
         if self._language.reopens and binding.kind in facts.TYPE_KINDS:
             yield Key.EXTENSION_OF + binding.name
         aliased = binding.declared if binding.kind == "type" else binding.value
-        is_top_level = around == ScopeKind.NAMESPACE
-        if aliased and is_top_level and (name := _DOTTED_NAME.fullmatch(self._source, *aliased)):
+        if aliased and (name := _DOTTED_NAME.fullmatch(self._source, *aliased)):
             yield Key.ALIAS_OF + last_word(name[0])
 
     def _from_root(self, module: str) -> str:

@@ -17,7 +17,7 @@ def aliases_of(resolver: Resolver, name: str, targets: list[Def]) -> list[Def]:
     aliases: list[Def] = []
     for key in keys:
         for alias in resolver.files.keyed(*key):
-            if len(aliases) < _MOST_ALIASES and _may_lead_to(resolver, alias, identities, key):
+            if len(aliases) < _MOST_ALIASES and _may_lead_to(resolver, alias, targets, identities):
                 aliases.append(alias)
                 identities.add(resolver.identity(alias))
                 keys += [each for each in _keys_of(alias) if each not in keys]
@@ -31,16 +31,23 @@ def _keys_of(alias: Def) -> Iterator[tuple[str, str]]:
         yield Key.ALIAS_OF, alias.binding.name
 
 
-def _may_lead_to(
-    resolver: Resolver, alias: Def, identities: set[object], key: tuple[str, str]
-) -> bool:
+def _may_lead_to(resolver: Resolver, alias: Def, targets: list[Def], known: set[object]) -> bool:
     file, binding = alias.file, alias.binding
-    if binding.kind == facts.IMPORT:
+    if binding.kind in (facts.IMPORT, facts.UNPACKED):
         found = resolver.imports.follow(alias)
-    elif written := binding.declared if binding.kind == "type" else binding.value:
+        is_lost = UNKNOWN in found if targets else not any(isinstance(e, Def) for e in found)
+        if is_lost and binding.original != facts.DEFAULT:
+            return True
+    elif (written := binding.value or binding.declared) and _can_stand_for(alias, targets):
         found = resolver.resolve_text(file, *written)
     else:
         return False
-    if binding.kind == facts.IMPORT and UNKNOWN in found and key[0] == Key.ALIAS_OF:
-        return True
-    return any(isinstance(each, Def) and resolver.identity(each) in identities for each in found)
+    return any(isinstance(each, Def) and resolver.identity(each) in known for each in found)
+
+
+def _can_stand_for(variable: Def, targets: list[Def]) -> bool:
+    """`post = send` gives a function another name. `size = LIMIT` only copies a value."""
+    return any(
+        each.binding.kind not in facts.VARIABLE_KINDS and each.is_member == variable.is_member
+        for each in targets
+    )

@@ -17,6 +17,9 @@ class Verdict(IntEnum):
     CERTAIN = 2
 
 
+Outcome = tuple[ReferenceKind, Verdict]
+
+
 class Found(Struct, frozen=True, gc=False):
     """A reference, at a byte offset."""
 

@@ -1,5 +1,6 @@
 """Finds the subtypes of a type at any depth, and the methods that override a method."""
 
+import re
 from collections.abc import Iterator
 
 from readroom_sandbox.guest.graph import facts
@@ -7,8 +8,11 @@ from readroom_sandbox.guest.graph.facts import Key, ScopeKind
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
 from readroom_sandbox.guest.graph.queries.judge import Judge
+from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
 from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, CodeType, Def, Namespace
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+_IMPL_FOR = re.compile(rb"\w+(?:<[^{;\n]*>)? for\b")
 
 
 class Implementations:
@@ -29,6 +33,9 @@ class Implementations:
         ]
         if not targets:  # The type is from a library, so only its name can be followed.
             self._add_subtypes(None, name, Verdict.POSSIBLE)
+        if not targets and name == "error":  # Go's one interface that no package declares.
+            for each in self._having_one_of("Error", family="go"):
+                self._add(each, Verdict(bool(each.definition)), None)
         for each in types:
             self._add_structural(each)
         self._descend(types)
@@ -74,15 +81,16 @@ class Implementations:
     def _add_structural(self, interface: CodeType) -> None:
         structures = self._judge.kinship.structures
         if structures.is_structural(interface):
-            for each in self._having_one_of(structures.required(interface)):
+            assert interface.definition
+            family = interface.definition.file.language.family
+            for each in self._having_one_of(*structures.required(interface), family=family):
                 if each.definition and each is not interface:
                     self._add(each, structures.implements(each, interface), None)
 
-    def _having_one_of(self, required: dict[str, Def]) -> list[CodeType]:
+    def _having_one_of(self, *names: str, family: str) -> list[CodeType]:
         """The types with the rarest of these members, whether their own or one that they embed."""
-        named = (self._resolver.files.keyed(Key.MEMBER, name) for name in required)
-        families = {each.file.language.family for each in required.values()}
-        rarest = [e for e in min(named, key=len, default=[]) if e.file.language.family in families]
+        named = (self._resolver.files.keyed(Key.MEMBER, name) for name in names)
+        rarest = [e for e in min(named, key=len, default=[]) if e.file.language.family == family]
         owners = list(filter(None, map(self._hierarchy.owner_of, rarest)))
         embedders = Implementations(self._resolver, self._judge)
         embedders._descend(owners)
@@ -107,3 +115,18 @@ class Implementations:
             certain=self._verdicts[subtype] is Verdict.CERTAIN,
             definition=clause if is_apart and subtype.definition else None,
         )
+
+
+def implementations_in_macros(
+    code: CodeFiles, stored: StoredFile, places: list[int]
+) -> list[Found]:
+    """Each `impl Trait for` in Rust that the grammar saw only as a macro's tokens."""
+    file = code.parsed(stored.segment, stored.number)
+    return [
+        Found(stored, at, "implementation", certain=False)
+        for at in places
+        if file
+        and _IMPL_FOR.match(file.text, at)
+        and file.is_code(at)
+        and not file.holds_members(file.scope_at(at))
+    ]

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT
 from readroom_sandbox.guest.graph.queries.found import Verdict
 from readroom_sandbox.guest.graph.queries.kinship import Kinship
 from readroom_sandbox.guest.graph.queries.unresolved import Unresolved
@@ -29,6 +30,8 @@ class Judge:
         self._identities = set(map(resolver.identity, targets))
         self.kinship = Kinship(resolver, targets)
         self._unresolved = Unresolved(resolver, targets)
+        self.aliases: set[Def] = set()
+        """Imports and variables that may stand for a target. Add them before judging."""
         self.of_definition = cache(self._of_definition)
 
     def can_be_used_from(self, file: CodeFile) -> bool:
@@ -54,7 +57,9 @@ class Judge:
             return self.of_definition(entity)
         if not self.targets:  # The symbol is from outside the snapshot, as this may be.
             return Verdict.POSSIBLE
-        if entity is STANDARD or isinstance(entity, Module | Folder) or _is_standard(file, entity):
+        # A default import gives the module when its export is of a kind that was not understood.
+        is_module = isinstance(entity, Module | Folder) and file.language is not ECMASCRIPT
+        if entity is STANDARD or is_module or _is_standard(file, entity):
             return Verdict.NO
         return Verdict(self._unresolved.may_be_target(file, reading))
 
@@ -63,7 +68,7 @@ class Judge:
             return self._highest
         if _is_set_in_method(found) and self.of_override(found) is Verdict.CERTAIN:
             return self._highest  # A subclass that sets `self.size` sets the same field.
-        return Verdict(self.kinship.is_akin(found))
+        return Verdict(found in self.aliases or self.kinship.is_akin(found))
 
 
 def _is_set_in_method(member: Def) -> bool:

@@ -1,15 +1,20 @@
 """Says which definitions are close enough to the targets that a use of one may be of another."""
 
+from functools import cached_property
+
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, RUST
 from readroom_sandbox.guest.graph.queries.found import Verdict
 from readroom_sandbox.guest.graph.queries.structural import Structures
 from readroom_sandbox.guest.graph.reading.entities import (
+    CodeType,
     Def,
 )
 from readroom_sandbox.guest.graph.resolving.choosing import may_override
 from readroom_sandbox.guest.graph.resolving.namespaces import is_private
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+_FEW_TARGETS = 5
 
 
 class Kinship:
@@ -29,9 +34,25 @@ class Kinship:
     def is_akin(self, found: Def) -> bool:
         """Whether a call of either can end up in the other, or be taken for the other's."""
         is_overridden = any(self._overrides(each, found) for each in self._members)
-        if is_overridden or self.overrides(found):
+        if is_overridden or self.overrides(found) or self._is_mixed_in(found):
             return True
         return any(self._is_confusable(found, each) for each in self._targets)
+
+    def _is_mixed_in(self, found: Def) -> bool:
+        """Whether some type inherits both this and a target, which may then stand in for it."""
+        owner = self._hierarchy.owner_of(found)
+        return owner is not None and owner in self._relatives
+
+    @cached_property
+    def _relatives(self) -> set[CodeType]:
+        """The other ancestors of the types that inherit a target."""
+        hierarchy, found = self._hierarchy, set()
+        for owner in filter(None, map(hierarchy.owner_of, self._members[:_FEW_TARGETS])):
+            for each in hierarchy.descendants(owner):
+                lineage = hierarchy.lineage(each)
+                found |= set(lineage[lineage.index(owner) + 1 :] if owner in lineage else ())
+            found -= set(hierarchy.lineage(owner))
+        return found
 
     def _overrides(self, member: Def, inherited: Def) -> Verdict:
         hierarchy, language = self._hierarchy, member.file.language

@@ -1,5 +1,7 @@
 """Turns what a query found into the tool's result: in order, with lines, text and notes."""
 
+from collections.abc import Iterator
+
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.queries.found import Found
@@ -14,6 +16,12 @@ from readroom_sandbox.protocol.tools import Definition
 from readroom_sandbox.protocol.wire import Span
 
 MOST_DEFINITIONS = 20
+_MEMBER_KINDS = {
+    "function": "method",
+    facts.CONSTRUCTOR: "method",
+    "variable": "field",
+    "component": "field",
+}
 _LINE_BYTES = 2000
 # Where one line has several, the earlier kind describes it.
 _KINDS = ("implementation", "call", "import", "use", "text")
@@ -25,14 +33,15 @@ class ReferencePages:
     def __init__(self, call: References, query: GraphQuery, ranking: Ranking) -> None:
         self._query = query
         self._ranking = ranking
-        find = {"implementations": query.implementations, "callees": query.callees}
-        found = list(find.get(call.kind, query.uses)())
+        found = list(_find(call, query))
         outlined = self._outlined(call)
         self._definitions = self._described(query.definitions) + outlined
         if call.kind == "callees":
             found += uncovered_callees(query.code, ranking, outlined)
-        lines = _by_line(found, skipped={(each.path, each.line) for each in outlined})
-        self._lines = [each for each in lines if call.kind != "calls" or _may_be_call(each[1])]
+        skipped = {(each.path, each.line) for each in outlined}
+        self._lines = lines = _by_line(found, skipped)
+        if call.kind == "calls":
+            self._lines = _by_line(list(filter(_may_be_call, found)), skipped)
         self._notes = self._noted(call, len(outlined), len(lines) - len(self._lines))
 
     def page(self, offset: int, size: int) -> ReferenceList:
@@ -70,11 +79,7 @@ class ReferencePages:
                 "Give the path and line of one to choose it."
             )
         elif not things:
-            alike = (each.name for each in self._ranking.definitions(name, 3) if each.name != name)
-            hint = next((f" Did you mean {each}?" for each in alike), "")
-            notes.append(
-                f"No definition of {call.symbol} was found, so only its name was matched." + hint
-            )
+            notes.append(self._undefined(call.symbol))
         if outlined:
             notes.append("Its file is outside the code graph, so these are whole-word matches.")
         if not_calls:
@@ -87,6 +92,14 @@ class ReferencePages:
                 f"{name} is too common to follow everywhere. Narrow the search with under."
             )
         return notes
+
+    def _undefined(self, symbol: str) -> str:
+        name = self._query.symbol.name
+        note = f"No definition of {symbol} was found, so these only have its name."
+        if self._query.code.defining(name):
+            return f"{note} Uses of the repo's own {name} are left out: ask for {name} alone."
+        alike = (each.name for each in self._ranking.definitions(name, 3) if each.name != name)
+        return note + next((f" Did you mean {each}?" for each in alike), "")
 
     def _described(self, definitions: list[Def]) -> list[Definition]:
         stored = self._query.code.stored_as
@@ -141,6 +154,12 @@ class ReferencePages:
         return ".".join(each.name for each in around[-2:])
 
 
+def _find(call: References, query: GraphQuery) -> Iterator[Found]:
+    if call.kind == "implementations":
+        return query.implementations()
+    return query.callees() if call.kind == "callees" else query.uses(call.kind == "calls")
+
+
 def _by_line(found: list[Found], skipped: set[tuple[str, int]]) -> list[tuple[int, Found]]:
     """One for each line, or each callee on it. Code comes before text, and source before tests."""
     lines: dict[tuple[str, int, str], tuple[int, Found]] = {}
@@ -168,8 +187,8 @@ def _may_be_call(found: Found) -> bool:
 def _outline_kind(definition: Def) -> str:
     kind = definition.binding.kind
     if definition.is_member:
-        return {"function": "method", "variable": "field"}.get(kind, kind)
-    return "variable" if kind == facts.LOCAL else kind
+        return _MEMBER_KINDS.get(kind, kind)
+    return "variable" if kind in (facts.LOCAL, facts.UNPACKED) else kind
 
 
 def _line_around(file: StoredFile, at: int) -> str:

@@ -6,16 +6,22 @@ from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.languages import C_SHARP
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.callees import callees_of
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
-from readroom_sandbox.guest.graph.queries.implementations import Implementations
+from readroom_sandbox.guest.graph.queries.implementations import (
+    Implementations,
+    implementations_in_macros,
+)
 from readroom_sandbox.guest.graph.queries.judge import Judge
 from readroom_sandbox.guest.graph.queries.scanning import Scanner, files_that_see
 from readroom_sandbox.guest.graph.queries.targets import Symbol, Targets
+from readroom_sandbox.guest.graph.queries.unnamed_calls import bare_supers, constructor_calls
 from readroom_sandbox.guest.graph.queries.uses import Uses
 from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
 from readroom_sandbox.guest.graph.reading.entities import Def
+from readroom_sandbox.guest.graph.resolving.names import ATTRIBUTE
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 from readroom_sandbox.guest.search.live import LiveBlocks
 from readroom_sandbox.guest.search.path_set import PathSet
@@ -32,8 +38,8 @@ class GraphQuery:
     """The definitions that a call means, and the places that refer to them."""
 
     def __init__(self, call: References, files: Files, live: LiveBlocks, paths: PathSet) -> None:
-        self.symbol = Symbol.parse(call.symbol)
         self.code = CodeFiles(live)
+        self.symbol = Symbol.parse(call.symbol).as_defined(self.code)
         self.scanner = Scanner(self.code, paths)
         self._resolver = Resolver(self.code)
         self.path = _chosen_path(call, files)
@@ -42,7 +48,7 @@ class GraphQuery:
         self.is_picked = picked != []
         """False if the path and line led to no definition, so that all of the name stand in."""
         self.definitions = _first_assignments(
-            picked or ([] if picked is None else targets.anywhere())
+            picked or ([] if picked is None else targets.anywhere() or targets.behind_alias())
         )
         self._judge = Judge(self._resolver, self.definitions, self.is_picked or not call.line)
         self.has_uncovered_code = False
@@ -54,21 +60,35 @@ class GraphQuery:
         defining = self._resolver.chooser.defining(self.definitions)
         return len(set(map(self._resolver.identity, defining)))
 
-    def uses(self) -> Iterator[Found]:
-        name, uses = self.symbol.name, Uses(self._resolver, self._judge, self.definitions)
-        names = {each.binding.name for each in self.definitions} or {name}
-        only = files_that_see(self._resolver, self.definitions) if self.is_picked else None
+    def uses(self, wants_calls: bool) -> Iterator[Found]:
+        made = self._types_made()
+        if not self.definitions or any(
+            e.binding.kind != facts.CONSTRUCTOR for e in self.definitions
+        ):
+            yield from self._named_uses(self._judge, wants_calls)
+            yield from bare_supers(self._resolver, self._judge, self.symbol.name)
+        if made:
+            yield from self._constructions(made)
+        for each in made + [e for e in self.definitions if wants_calls and _is_type(e)]:
+            yield from constructor_calls(self._resolver, each)
+
+    def _named_uses(self, judge: Judge, wants_calls: bool) -> Iterator[Found]:
+        uses = Uses(self._resolver, judge, wants_calls)
+        names = {each.binding.name for each in judge.targets} or {self.symbol.name}
+        only = files_that_see(self._resolver, judge.targets) if self.is_picked else None
         for word in sorted(names):
+            judge.aliases.update(aliases_of(self._resolver, word, judge.targets))
             for stored, places in self.scanner.holding(word, only):
-                yield from self._uses_in(uses, stored, word, places)
-            yield from self._alias_uses(uses, word)
-        yield from self._constructions()
+                yield from self._uses_in(uses, judge, stored, word, places)
+        yield from self._alias_uses(uses, judge, names)
 
     def implementations(self) -> Iterator[Found]:
         found = list(Implementations(self._resolver, self._judge).find(self.symbol.name))
         for stored, places in self.scanner.holding(self.symbol.name):
             if not stored.is_parsed:
                 found += self._text_matches(stored, places, code_only=True)
+            elif stored.path.endswith(".rs"):
+                found += implementations_in_macros(self.code, stored, places)
         return self.scanner.within_filter(found)
 
     def callees(self) -> Iterator[Found]:
@@ -94,41 +114,46 @@ class GraphQuery:
         return found
 
     def _uses_in(
-        self, uses: Uses, stored: StoredFile, word: str, places: list[int]
+        self, uses: Uses, judge: Judge, stored: StoredFile, word: str, places: list[int]
     ) -> Iterator[Found]:
         file = self.code.parsed(stored.segment, stored.number)
         if file is None:
             yield from self._text_matches(stored, places, code_only=False)
-        elif self._judge.can_be_used_from(file):
+        elif judge.can_be_used_from(file):
             for at in places:
                 kind, verdict = uses.of_name(file, word, at)
                 if verdict:
                     yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
 
-    def _alias_uses(self, uses: Uses, name: str) -> Iterator[Found]:
-        by_name: dict[str, set[Def]] = {}
-        for alias in aliases_of(self._resolver, name, self.definitions):
-            if alias.binding.name not in (name, facts.DEFAULT):
-                by_name.setdefault(alias.binding.name, set()).add(alias)
-        for word, aliases in sorted(by_name.items()):
-            only = [each.file for each in aliases] if len(word) < _SHORTEST_SHARED_ALIAS else None
+    def _alias_uses(self, uses: Uses, judge: Judge, names: set[str]) -> Iterator[Found]:
+        by_name: dict[str, list[Def]] = {}
+        if any(each.file.language is C_SHARP for each in judge.targets):
+            by_name |= {name.removesuffix(ATTRIBUTE) or name: [] for name in names}
+        for alias in judge.aliases:
+            by_name.setdefault(alias.binding.name, []).append(alias)
+        for word in sorted(by_name.keys() - names - {facts.DEFAULT}):
+            aliases = by_name[word]
+            is_short = len(word) < _SHORTEST_SHARED_ALIAS
+            only = [each.file for each in aliases] if aliases and is_short else None
             for stored, places in self.scanner.holding(word, only):
                 if file := self.code.parsed(stored.segment, stored.number):
                     for at in places:
-                        kind, verdict = uses.of_alias(file, word, at, aliases)
+                        kind, verdict = uses.of_alias(file, word, at)
                         if verdict:
                             yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
 
-    def _constructions(self) -> Iterator[Found]:
-        """`Cart()` runs `Cart.__init__`, though it does not name it."""
-        for each in self.definitions:
-            owner = self._resolver.hierarchy.owner_of(each)
-            if each.binding.name == each.file.language.constructor and owner and owner.definition:
-                made, word = [owner.definition], owner.definition.binding.name
-                uses = Uses(self._resolver, Judge(self._resolver, made), made)
-                for stored, places in self.scanner.holding(word):
-                    found = self._uses_in(uses, stored, word, places)
-                    yield from (replace(f, certain=False) for f in found if f.kind == "call")
+    def _types_made(self) -> list[Def]:
+        """The types whose constructors are among the definitions."""
+        owners = (
+            self._resolver.hierarchy.owner_of(e) for e in self.definitions if e.is_constructor
+        )
+        return list(dict.fromkeys(each.definition for each in owners if each and each.definition))
+
+    def _constructions(self, made: list[Def]) -> Iterator[Found]:
+        """`Cart()` names only the type, and may run another of its constructors."""
+        for found in self._named_uses(Judge(self._resolver, made), wants_calls=True):
+            if found.kind == "call":
+                yield replace(found, certain=False)
 
     def _text_matches(self, stored: StoredFile, places: list[int], code_only: bool) -> list[Found]:
         """Settings and templates can name code too. Prose and data only talk about it."""
@@ -144,6 +169,10 @@ class GraphQuery:
     def _is_code(self, stored: StoredFile) -> bool:
         opening = stored.text[:500].tobytes().decode(errors="ignore")
         return format_of(stored.path, opening) is FileFormat.CODE
+
+
+def _is_type(definition: Def) -> bool:
+    return definition.binding.kind in facts.TYPE_KINDS
 
 
 def _chosen_path(call: References, files: Files) -> str:

@@ -3,21 +3,24 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
-from readroom_sandbox.guest.graph.reading.code_files import word_pattern
+from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, word_pattern
 from readroom_sandbox.guest.graph.reading.entities import Def, Entity
 from readroom_sandbox.guest.graph.reading.expressions import Step, Use
 from readroom_sandbox.guest.graph.resolving.namespaces import is_private
 from readroom_sandbox.guest.graph.resolving.readings import readings_of
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+from readroom_sandbox.guest.search.path_set import EVERY_PATH
 from readroom_sandbox.protocol.wire import Refusal, RefusedError
 
 _QUALIFIER = re.compile(r"::|->|(?<=\w)#|[.\\/:]")
-_DECORATION = re.compile(r"^(?:\w+ )+|[(<]\*?(\w+)\)(?=\.)|[(<].*|^@(?=\w+\.)|[`'\"]")
-_NAME = re.compile(r"[@$#]{0,2}\w[\w$-]*[?!]?")
+_DECORATION = re.compile(r"^(?:\w+ )+|\(\*?(\w+)\)(?=\.)|\(.*|<.*>|^@(?=\w+\.)|[`'\"]")
+_NAME = re.compile(r"[@$#]{0,2}\w[\w$-]*[?!=]?")
+_FILES_TRIED_FOR_ALIAS = 50
 _WORD = re.compile(r"\w+")
 _MENTIONS = frozenset({facts.IMPORT, facts.RENAMED, facts.UNPACKED})
 
@@ -41,7 +44,12 @@ class Symbol(NamedTuple):
                     "Use search_code for other text.",
                 )
             )
-        return cls(name, owners[-1] if owners else "")
+        return cls(name.removesuffix("="), owners[-1] if owners else "")
+
+    def as_defined(self, code: CodeFiles) -> "Symbol":
+        """People write `@decorator`, `macro!` and `$field`, and a file may store `é` decomposed."""
+        spellings = (self.name, self.name.strip("@$!"), unicodedata.normalize("NFD", self.name))
+        return self._replace(name=next(filter(code.defining, spellings), self.name))
 
 
 class Targets:
@@ -55,7 +63,24 @@ class Targets:
         named = self._named(self._symbol.name)
         if not self._symbol.owner:
             return named
-        return [each for each in named if self._is_owned(each)] or self._inherited()
+        if self._symbol.owner == self._symbol.name:
+            named = self._resolver.files.defining(self._symbol.name)  # `Cart.Cart`
+            return [each for each in named if each.is_constructor] or self._owned(named)
+        return self._owned(named) or self._inherited()
+
+    def behind_alias(self) -> list[Def]:
+        """What the name stands for, if only imports give it."""
+        files, name = self._resolver.files, self._symbol.name
+        holding = () if self._symbol.owner else files.holding(name, EVERY_PATH)
+        found = [
+            each
+            for stored, _ in islice(holding, _FILES_TRIED_FOR_ALIAS)
+            if (file := files.parsed(stored.segment, stored.number))
+            for binding in file.named(name)
+            if binding.kind == facts.IMPORT
+            for each in self._resolver.imports.follow(Def(file, binding))
+        ]
+        return self._completed([each for each in found if isinstance(each, Def)])
 
     def under(self, folder: str) -> list[Def]:
         return [each for each in self.anywhere() if each.file.path.startswith(f"{folder}/")]
@@ -86,7 +111,8 @@ class Targets:
         for match in word_pattern(name).finditer(file.text, start, end):
             if not bound and file.is_code(match.start()):
                 found += readings_of(self._resolver, file, *match.span())[-1].entities
-        return self._completed([each for each in found if isinstance(each, Def)])
+        used = [each for each in found if isinstance(each, Def)]
+        return self._completed((self._symbol.owner and self._owned(used)) or used)
 
     def _completed(self, picked: list[Def]) -> list[Def]:
         """Adds the other places that define or declare the same things."""
@@ -94,12 +120,11 @@ class Targets:
 
     def _parts(self, picked: Def) -> Iterator[Def]:
         resolver, file, binding = self._resolver, picked.file, picked.binding
-        if binding.kind == facts.CONSTRUCTOR:
-            owner = resolver.hierarchy.owner_of(picked)
-            picked = (owner and owner.definition) or picked
         is_shared = file.language.reopens or file.language.family in ("c", "go")
-        others = self._named(binding.name) if is_shared and not is_private(picked) else []
-        others += [Def(picked.file, each) for each in picked.file.named(binding.name)]
+        others = (
+            resolver.files.defining(binding.name) if is_shared and not is_private(picked) else []
+        )
+        others = others + [Def(picked.file, each) for each in picked.file.named(binding.name)]
         for each in [picked, *others]:
             is_same = resolver.identity(each) == resolver.identity(picked)
             if (is_same or self._declares(each, picked)) and each.binding.kind not in _MENTIONS:
@@ -126,6 +151,9 @@ class Targets:
             and (each.binding.kind != "namespace" or each.file.language.files_are_modules)
         ]
 
+    def _owned(self, named: list[Def]) -> list[Def]:
+        return list(filter(self._is_owned, named))
+
     def _is_owned(self, definition: Def) -> bool:
         file, owner = definition.file, self._symbol.owner
         if definition.owner_name:
@@ -136,6 +164,6 @@ class Targets:
         """`Sub.name`, where only an ancestor defines it."""
         found: list[Entity] = []
         for owner in self._named(self._symbol.owner):
-            holders = self._resolver.inference.holders([owner])
-            found += self._resolver.member(holders, owner.file, Step(self._symbol.name, 0, Use.ANY))
+            step = Step(self._symbol.name, 0, Use.ANY, "::")
+            found += self._resolver.walk([owner], owner.file, [step, step])
         return self._completed([each for each in found if isinstance(each, Def)])

@@ -31,7 +31,10 @@ class Unresolved:
     def may_be_target(self, file: CodeFile, reading: Reading) -> bool:
         step, targets = reading.steps[-1], self._reachable(file)
         found = [each for each in targets if _can_be_written(each, file, reading)]
-        if found and not reading.is_label and (file.language in _STRICT or step.use is Use.TAG):
+        is_strict = file.language in _STRICT and all(
+            e.file.language is file.language for e in found
+        )
+        if found and not reading.is_label and (is_strict or step.use is Use.TAG):
             return bool(self._resolver.chooser.fitting(found, file, step))
         return bool(found)
 

@@ -4,20 +4,17 @@ import re
 from collections.abc import Iterator
 
 from readroom_sandbox.guest.graph import facts
-from readroom_sandbox.guest.graph.languages import ECMASCRIPT, PYTHON, RUBY
-from readroom_sandbox.guest.graph.queries.found import Verdict
+from readroom_sandbox.guest.graph.languages import ECMASCRIPT, KOTLIN, PYTHON, RUBY
+from readroom_sandbox.guest.graph.queries.found import Outcome, Verdict
 from readroom_sandbox.guest.graph.queries.judge import Judge
-from readroom_sandbox.guest.graph.reading.code_file import CodeFile, span_around
-from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, Def
+from readroom_sandbox.guest.graph.queries.texts import outside_code
+from readroom_sandbox.guest.graph.reading.code_file import CodeFile
+from readroom_sandbox.guest.graph.reading.entities import Def
 from readroom_sandbox.guest.graph.reading.expressions import Step, Use
 from readroom_sandbox.guest.graph.resolving.readings import Reading, is_call, readings_of
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 from readroom_sandbox.protocol.references import ReferenceKind
 
-Outcome = tuple[ReferenceKind, Verdict]
-
-# A string such as "app.views.index" or "Cart | None" may name code. A sentence or a path does not.
-_NAME_LIKE = re.compile(rb"[\"'`:]*(?:[\w.:#@$\\\[\]?!]|, | \| ){1,200}[\"'`]*")
 _RUBY_SUFFIX = re.compile(rb"[?!](?!=)")
 _NO: Outcome = ("use", Verdict.NO)
 _FOLLOWED = (facts.IMPORT, facts.RENAMED, facts.UNPACKED)
@@ -26,47 +23,45 @@ _FOLLOWED = (facts.IMPORT, facts.RENAMED, facts.UNPACKED)
 class Uses:
     """Judges the places in parsed files that hold a word."""
 
-    def __init__(self, resolver: Resolver, judge: Judge, listed: list[Def]) -> None:
-        """`listed` are the definitions that the result shows, which are not references too."""
+    def __init__(self, resolver: Resolver, judge: Judge, wants_calls: bool = False) -> None:
+        """With `wants_calls`, a base clause that calls a constructor counts as a call."""
         self._resolver = resolver
         self._judge = judge
-        self._listed = set(listed)
+        self._wants_calls = wants_calls
+        self._definitions = {(each.file, each.binding.at) for each in judge.targets}
         kinds = {each.binding.kind for each in judge.targets}
         self._is_type = bool(kinds & facts.TYPE_KINDS)
+        self._is_macro = "macro" in kinds
         self._is_callable = bool(kinds & facts.CALLABLE_KINDS)
 
     def of_name(self, file: CodeFile, word: str, at: int) -> Outcome:
-        if not file.is_code(at):
-            string = span_around(file.strings, at)
-            is_name = string and _NAME_LIKE.fullmatch(file.text, *string)
-            return "text", Verdict(bool(is_name))
+        if outside := outside_code(file, word, at):
+            return outside
         for binding in file.named(word):
             if binding.at == at and binding.kind != facts.OUTER:
                 return self._at_binding(Def(file, binding))
         return self._at_use(file, word, at)
 
-    def of_alias(self, file: CodeFile, word: str, at: int, aliases: set[Def]) -> Outcome:
+    def of_alias(self, file: CodeFile, word: str, at: int) -> Outcome:
         """An alias's name means nothing by itself, so here it must be resolved."""
-        if not file.is_code(at):
+        if outside_code(file, word, at):
             return _NO
         for binding in file.named(word):
             if binding.at == at:
-                return self._at_alias(Def(file, binding), aliases)
+                return self._at_alias(Def(file, binding))
         reading = readings_of(self._resolver, file, at, at + len(word.encode()))[-1]
         if reading.is_label or reading.steps[-1].name != word:
             return _NO
-        is_own = len(reading.steps) == 1 and any(Def(file, b) in aliases for b in file.named(word))
-        if aliases.intersection(reading.entities) or (is_own and UNKNOWN in reading.entities):
-            return self._kind(file, reading), Verdict.POSSIBLE
-        if UNKNOWN in reading.entities:
-            return _NO
-        return self._kind(file, reading), self._judge.of_reading(file, reading)
+        if any(isinstance(each, Def) for each in reading.entities):
+            return self._kind(file, reading), self._judge.of_reading(file, reading)
+        is_own = any(Def(file, each) in self._judge.aliases for each in file.named(word))
+        return self._kind(file, reading), Verdict(is_own and len(reading.steps) == 1)
 
-    def _at_alias(self, found: Def, aliases: set[Def]) -> Outcome:
+    def _at_alias(self, found: Def) -> Outcome:
         if found.binding.kind not in _FOLLOWED:
             return _NO
-        is_lost = UNKNOWN in self._resolver.imports.follow(found)
-        return _NO if is_lost and found not in aliases else self._at_binding(found)
+        is_lost = not any(isinstance(e, Def) for e in self._resolver.imports.follow(found))
+        return _NO if is_lost and found not in self._judge.aliases else self._at_binding(found)
 
     def _at_binding(self, found: Def) -> Outcome:
         file, binding = found.file, found.binding
@@ -75,10 +70,15 @@ class Uses:
             reading = Reading([Step(binding.name, binding.at, Use.ANY)], entities)
             kind: ReferenceKind = "use" if binding.kind == facts.UNPACKED else "import"
             return kind, self._judge.of_reading(file, reading)
-        if found in self._listed or binding.kind in (facts.CONSTRUCTOR, facts.LOCAL):
+        if (file, binding.at) in self._definitions or binding.kind in (
+            facts.CONSTRUCTOR,
+            facts.LOCAL,
+        ):
             return _NO
-        if binding.kind in facts.VARIABLE_KINDS and not binding.declared:
-            return "use", self._judge.of_definition(found)  # It is set again.
+        is_set = binding.kind in facts.VARIABLE_KINDS and not binding.declared
+        # A grammar can take a macro's use for a definition.
+        if is_set or (self._is_macro and binding.kind != "macro"):
+            return "use", self._judge.of_definition(found)
         # An override certainly implements the method, but only its name refers to it.
         return "implementation", min(self._judge.of_override(found), Verdict.POSSIBLE)
 
@@ -108,10 +108,12 @@ class Uses:
         at = reading.steps[-1].at
         if file.is_in_import(at):
             return "import"
-        if self._is_type and _is_base(file, reading.steps[-1]):
+        is_called = is_call(file, reading.steps)
+        is_base = self._is_type and _is_base(file, reading.steps[-1])
+        if is_base and not (is_called and self._wants_calls):
             return "implementation"
-        is_bare_call = file.language is RUBY and self._is_callable
-        return "call" if is_bare_call or is_call(file, reading.steps) else "use"
+        needs_no_brackets = file.language in (RUBY, KOTLIN) and self._is_callable
+        return "call" if is_called or needs_no_brackets else "use"
 
 
 def _is_base(file: CodeFile, step: Step) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from readroom_sandbox.guest.graph.facts import CALLABLE_KINDS, LOCAL, Binding, Range
+from readroom_sandbox.guest.graph.facts import CALLABLE_KINDS, CONSTRUCTOR, LOCAL, Binding, Range
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 
 # Variables, imports and base classes are followed this far, which keeps within Python's stack.
@@ -25,6 +25,11 @@ class Def(Struct, frozen=True, gc=False):
     @property
     def is_callable(self) -> bool:
         return self.binding.kind in CALLABLE_KINDS
+
+    @property
+    def is_constructor(self) -> bool:
+        is_named_so = self.binding.name == self.file.language.constructor
+        return self.binding.kind == CONSTRUCTOR or (is_named_so and self.is_member)
 
     @property
     def owner_name(self) -> str:

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
+from readroom_sandbox.guest.graph.languages import KOTLIN, SWIFT
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import DEEPEST, CodeType, Def, Holder
 
 if TYPE_CHECKING:
     from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 
+_FEW = 30
 _NOT_MEMBERS = frozenset({facts.LOCAL, facts.RENAMED, facts.CONSTRUCTOR, facts.OUTER})
 
 
@@ -37,10 +39,30 @@ class Hierarchy:
         if (file, scope) not in self._around:
             self._around[file, scope] = made = CodeType(None)
             made.scopes[file] = {scope}
-            if definitions := self._definitions_of(file, scope):
-                self._around[file, scope] = self.defined_by(definitions[0])
-                self._around[file, scope].scopes.setdefault(file, set()).add(scope)
+            if shared := self._type_with(file, scope):
+                self._around[file, scope] = shared
+                shared.scopes.setdefault(file, set()).add(scope)
         return self._around[file, scope]
+
+    def extended_from_outside(self, file: CodeFile, name: str) -> CodeType | None:
+        """A library's type, such as `String`, with the members that Kotlin or Swift code adds."""
+        parts = self._resolver.files.keyed(Key.EXTENSION_OF, name)
+        if file.language not in (KOTLIN, SWIFT) or not parts:
+            return None
+        for part in parts:
+            self.with_scope(part.file, part.binding.body)
+        return self._defined.get((file.language, name))
+
+    def descendants(self, of: CodeType) -> list[CodeType]:
+        """The first few. Those that name an ancestor by an alias are not looked for."""
+        found = [of]
+        for each in found:
+            name = each.definition.binding.name if each.definition else ""
+            for clause in self._resolver.files.keyed(Key.SUBTYPE_OF, name)[:_FEW]:
+                subtype = self.with_scope(clause.file, clause.binding.scope)
+                if len(found) <= _FEW and subtype not in found and each in self.named_by(clause):
+                    found.append(subtype)
+        return found[1:]
 
     def owner_of(self, member: Def) -> CodeType | None:
         return self.with_scope(member.file, member.binding.scope) if member.is_member else None
@@ -130,12 +152,14 @@ class Hierarchy:
         for clause in self.base_clauses(of):
             yield from (each for each in self.named_by(clause) if isinstance(each, CodeType))
 
-    def _definitions_of(self, file: CodeFile, scope: int) -> list[Def]:
+    def _type_with(self, file: CodeFile, scope: int) -> CodeType | None:
         opener = file.opener(scope)
         if opener is None or file.kind(scope) == ScopeKind.TYPE:
-            return [Def(file, opener)] if opener else []
+            return self.defined_by(Def(file, opener)) if opener else None
         assert opener.declared
-        named = self._resolver.inference.type_names(file, *opener.declared, opener.scope)
-        return [
-            each for each in named if isinstance(each, Def) and each.binding.kind != facts.LOCAL
-        ]
+        for each in self._resolver.inference.type_names(file, *opener.declared, opener.scope):
+            if isinstance(each, Def) and each.binding.kind != facts.LOCAL:
+                return self.defined_by(each)
+        is_shared = file.language in (KOTLIN, SWIFT)
+        key = (file.language, opener.original)
+        return self._defined.setdefault(key, CodeType(None)) if is_shared else None

@@ -1,5 +1,6 @@
 """Follows imports, aliases and re-exports to what they name."""
 
+import re
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ from readroom_sandbox.guest.graph.resolving.scopes import fits
 
 if TYPE_CHECKING:
     from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+_QUOTED = re.compile(rb"""\(\s*["']([^"'\n]+)["']\s*\)""")
 
 
 class Imports:
@@ -89,6 +92,13 @@ class Imports:
                 return found
         return []
 
+    def called(self, file: CodeFile, step: Step) -> list[Entity]:
+        """What `require("…")` or `import("…")` gives."""
+        if not (path := _QUOTED.match(file.text, step.bracket)):
+            return []
+        module: list[Entity] = [self._resolver.modules.imported(file, path[1].decode())]
+        return self._default(module, file) if step.name == "require" else module
+
     def rust_keyword(self, file: CodeFile, step: Step, scope: int) -> Holder | None:
         """The module that `crate`, `super` or `self::` stands for."""
         is_self = step.name == "self" and (step.use is Use.TYPE or _is_before_path(file, step))
@@ -115,17 +125,30 @@ class Imports:
     def _follow(self, imported: Def) -> list[Entity]:
         file, binding, resolver = imported.file, imported.binding, self._resolver
         step = Step(binding.original or binding.name, binding.at, Use.ANY)
-        if binding.kind == facts.UNPACKED:
+        if binding.kind == facts.UNPACKED or binding.value:
             holders = resolver.inference.of_value(file, *binding.value) if binding.value else []
             return resolver.member(holders, file, step)
         if not binding.module:
-            return resolver.resolve(file, [replace(step, at=len(file.text))], binding.scope)
+            return self._aliased(imported, step)
         source = self._source(imported)
         if not binding.original:
             return source
-        if binding.original == facts.DEFAULT:  # `require` gives the module if it has no default.
-            return resolver.member(resolver.inference.holders(source), file, step) or source
+        if binding.original == facts.DEFAULT:
+            return self._default(source, file)
         return resolver.walk(source, file, [step, step])
+
+    def _default(self, module: list[Entity], file: CodeFile) -> list[Entity]:
+        """`require` gives the module itself if it has no default."""
+        holders = self._resolver.inference.holders(module)
+        return self._resolver.member(holders, file, Step(facts.DEFAULT, 0, Use.ANY)) or module
+
+    def _aliased(self, alias: Def, step: Step) -> list[Entity]:
+        """An export can define what it exports, as `module.exports = function f() {}` does."""
+        file, binding = alias.file, alias.binding
+        inside = [b for b in file.named(step.name) if b.body and binding.start < b.at < binding.end]
+        if inside:
+            return [Def(file, inside[0])]
+        return self._resolver.resolve(file, [replace(step, at=len(file.text))], binding.scope)
 
     def _source(self, imported: Def) -> list[Entity]:
         file, binding, resolver = imported.file, imported.binding, self._resolver

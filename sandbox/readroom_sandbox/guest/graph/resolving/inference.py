@@ -114,6 +114,8 @@ class Inference:
         if name and name not in file.language.builtins:
             # The repository's own class may stand in for an interface from elsewhere.
             found = [UNKNOWN if _is_foreign(each) else each for each in found]
+        if found == [UNKNOWN]:
+            found = [self._resolver.hierarchy.extended_from_outside(file, name) or UNKNOWN]
         return [*found, Collection(file, arguments[-1])] if arguments else found
 
     def _named(self, file: CodeFile, written: WrittenType, scope: int | None) -> list[Entity]:

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Binding, Key, ScopeKind
-from readroom_sandbox.guest.graph.languages import PHP, RUST
+from readroom_sandbox.guest.graph.languages import C_SHARP, ECMASCRIPT, PHP, RUST
 from readroom_sandbox.guest.graph.reading import expressions
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import (
@@ -16,11 +18,14 @@ from readroom_sandbox.guest.graph.reading.entities import (
     built_in,
 )
 from readroom_sandbox.guest.graph.reading.expressions import Step
-from readroom_sandbox.guest.graph.resolving.namespaces import is_private
 from readroom_sandbox.guest.graph.resolving.scopes import bound_in
 
 if TYPE_CHECKING:
     from readroom_sandbox.guest.graph.resolving.resolver import Resolver
+
+ATTRIBUTE = "Attribute"
+"""C# lets `[Api]` stand for `ApiAttribute`."""
+_RUST_PRELUDE = ("Box", "Option", "Result", "String", "Vec")
 
 
 class Names:
@@ -39,6 +44,8 @@ class Names:
             return [Namespace(language.family, "")]
         if language is RUST and (module := self._resolver.imports.rust_keyword(file, step, scope)):
             return [module]
+        if language is ECMASCRIPT and step.bracket and name in ("require", "import"):
+            return self._resolver.imports.called(file, step)
         if name in language.selves or name in language.supers:
             return self._self(file, step)
         return self._bare(file, step, scope) or self._unbound(file, step, scope, has_members)
@@ -85,10 +92,7 @@ class Names:
         if not file.language.overloads and (defined := _without_declarations(own)):
             return [*defined]
         for namespace in self._resolver.namespaces.visible_from(file, scope):
-            found = [
-                *filter(is_private, own),
-                *self._resolver.namespaces.members(namespace, step.name),
-            ]
+            found = self._resolver.namespaces.members(namespace, step.name, file)
             if chosen := self._resolver.choose(found, file, step):
                 return chosen
         return []
@@ -99,6 +103,10 @@ class Names:
             return [STANDARD]
         if language is RUST:
             return self._unbound_in_rust(file, name, has_members)
+        if has_members and name in language.standard and not language.files_are_modules:
+            return [Namespace(language.family, name)]
+        if language is C_SHARP and not has_members and not name.endswith(ATTRIBUTE):
+            return self._bare(file, replace(step, name=name + ATTRIBUTE, bracket=0), scope)
         is_qualifier = has_members and not name.startswith("$")
         if is_qualifier and (language.overloads or language is PHP):
             return [*self._resolver.namespaces.named(file, name, scope)]
@@ -109,7 +117,7 @@ class Names:
         if not has_members:
             found = self._resolver.files.keyed(Key.TOP_LEVEL, name)
             return [each for each in found if _is_macro(each, name)]
-        if name in RUST.standard:
+        if name in RUST.standard or name in _RUST_PRELUDE:
             return [STANDARD]
         return [crate] if (crate := self._resolver.modules.rust_root(file, name)) else []
 

@@ -44,7 +44,18 @@ class Namespaces:
         for depth in range(len(outer) * (family != "jvm"), -1, -1):
             yield Namespace(family, ".".join(filter(None, [*outer[:depth], name])))
 
-    def members(self, namespace: Namespace, name: str) -> list[Def]:
+    def members(self, namespace: Namespace, name: str, seen_from: CodeFile) -> list[Def]:
+        own = (Def(seen_from, each) for each in seen_from.named(name))
+        return self._shared(namespace, name) + [
+            each
+            for each in own
+            if seen_from.kind(each.binding.scope) == facts.ScopeKind.NAMESPACE
+            and each.binding.kind not in ("namespace", facts.IMPORT)
+            and is_private(each)
+            and self.name_of(seen_from, each.binding.scope) == namespace.name
+        ]
+
+    def _shared(self, namespace: Namespace, name: str) -> list[Def]:
         groups = self._by_namespace(namespace.family, name)
         if namespace.family == "go" and namespace.name not in groups:
             # Without a `go.mod`, a folder's path is the end of its import path.
@@ -68,7 +79,7 @@ class Namespaces:
         )
 
     def _group(self, family: str, name: str) -> dict[str, list[Def]]:
-        """What other files can see. A file finds its own private names by itself."""
+        """What other files can see."""
         found = self._files.keyed(Key.TOP_LEVEL, name)
         if family in ("c", "ruby", "jvm"):  # `outer::name`, or Kotlin's `fun Type.name`
             found = found + [

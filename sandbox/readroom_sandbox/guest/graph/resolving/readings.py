@@ -6,7 +6,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from readroom_sandbox.guest.graph import facts
-from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO, KOTLIN, PYTHON, RUST, SWIFT
+from readroom_sandbox.guest.graph.facts import ScopeKind
+from readroom_sandbox.guest.graph.languages import (
+    CPP,
+    ECMASCRIPT,
+    GO,
+    JAVA,
+    KOTLIN,
+    PYTHON,
+    RUBY,
+    RUST,
+    SWIFT,
+)
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, Def, Entity
 from readroom_sandbox.guest.graph.reading.expressions import (
@@ -21,7 +32,18 @@ from readroom_sandbox.guest.graph.reading.expressions import (
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 
 _CALLED_BEFORE = re.compile(rb"(?:\bnew |@|[\s(>]<)\Z")
-_CALLED_AFTER = {KOTLIN.name: b" {", SWIFT.name: b" {", "ruby": b".new", RUST.name: b"!"}
+_CALLED_AFTER = {
+    language: re.compile(pattern)
+    for language, pattern in {
+        KOTLIN: rb" \{",
+        SWIFT: rb" \{",
+        RUBY: rb"\.new\b",
+        RUST: rb"!",
+        GO: rb"\[[\w.*, \[\]]+\]\(",
+        ECMASCRIPT: rb"\.(?:call|apply)\(|`",
+    }.items()
+}
+_CPP_OBJECT = re.compile(rb"(?: \w+)?[({]")
 _TAG_OPENING = re.compile(rb"(?:[\s(>{]<|</)\Z")
 _ATTRIBUTE_VALUE = re.compile(rb"=[{\"']")
 _DECLARED_OBJECT = re.compile(rb"\w: ([\w.]+(?:<.*>)?) = \Z")
@@ -52,7 +74,8 @@ def readings_of(resolver: Resolver, file: CodeFile, at: int, end: int) -> list[R
     if not label or (opening := _label_list(file, start)) is None:
         return [Reading(steps, resolver.resolve(file, steps))]
     field = Reading(steps, _labelled(resolver, file, opening, steps[0]), is_label=True)
-    if label.lastgroup == "both" or (label.lastgroup == "maybe" and field.entities == [UNKNOWN]):
+    is_field = any(isinstance(each, Def) for each in field.entities)
+    if label.lastgroup == "both" or (label.lastgroup == "maybe" and not is_field):
         return [field, Reading(steps, resolver.resolve(file, steps))]
     return [field]
 
@@ -61,8 +84,10 @@ def is_call(file: CodeFile, steps: list[Step]) -> bool:
     last, start = steps[-1], steps[0].at
     if last.use is Use.CALL:
         return True
-    end, after = last.at + len(last.name.encode()), _CALLED_AFTER.get(file.language.name)
-    if after and file.read(end, end + len(after)) == after:
+    end, after = last.at + len(last.name.encode()), _CALLED_AFTER.get(file.language)
+    if file.language is CPP and file.kind(file.scope_at(start)) == ScopeKind.BLOCK:
+        after = _CPP_OBJECT  # `Cart cart(1);`
+    if after and after.match(file.text, end):
         return True
     is_last = file.read(end, end + 1) != b"."
     return is_last and bool(_CALLED_BEFORE.search(file.read(start - 5, start)))
@@ -100,7 +125,8 @@ def _labelled(resolver: Resolver, file: CodeFile, opening: int, step: Step) -> l
     holders = resolver.inference.holders(types)
     if file.language is PYTHON and resolver.member(holders, file, Step("__init__", step.at)):
         return [UNKNOWN]  # It is a parameter, which may or may not set the field.
-    return resolver.member(holders, file, replace(step, separator=".")) or [UNKNOWN]
+    use = Use.ANY if file.language is JAVA else Use.VALUE  # An annotation's are methods.
+    return resolver.member(holders, file, replace(step, separator=".", use=use)) or [UNKNOWN]
 
 
 def _literal_type(resolver: Resolver, file: CodeFile, at: int) -> list[Entity]:

@@ -56,8 +56,9 @@ class Resolver:
                 found = [*self.inference.of_type(file, step.at + 1, step.bracket)]
             elif step.name == expressions.INDEX:
                 items = self.inference.items_of(holders)
-                is_pointer = file.language.family == "c" and items == [UNKNOWN]
-                found = [*(holders if is_pointer else items)]
+                # C indexes a pointer, and Go gives a function its type arguments in brackets.
+                is_same = file.language.family == "c" or any(map(_is_function, found))
+                found = [*(holders if is_same and items == [UNKNOWN] else items)]
             elif STANDARD in found and before.use is Use.CALL:
                 return [UNKNOWN]
             else:
@@ -110,7 +111,7 @@ class Resolver:
         if isinstance(holder, CodeType):
             return self._type_member(holder, file, step)
         if isinstance(holder, Namespace):
-            return self.choose(self.namespaces.members(holder, step.name), file, step)
+            return self.choose(self.namespaces.members(holder, step.name, file), file, step)
         if isinstance(holder, Module):
             return self.imports.exported(holder, step)
         if isinstance(holder, Folder):
@@ -152,3 +153,7 @@ def _one_sort(found: list[Entity], file: CodeFile, is_module: bool) -> list[Enti
         return found
     unwanted = "function" if is_module else "namespace"
     return [e for e in found if not isinstance(e, Def) or e.binding.kind != unwanted] or found
+
+
+def _is_function(found: Entity) -> bool:
+    return isinstance(found, Def) and found.is_callable and found.file.language is GO

@@ -12,8 +12,8 @@ _HIDDEN = frozenset({facts.RENAMED, facts.CONSTRUCTOR})
 def fits(file: CodeFile, binding: Binding, step: Step) -> bool:
     """Whether a name that is used in this way can mean this kind of binding."""
     kind, language = binding.kind, file.language
-    if kind in _HIDDEN:
-        return False
+    if kind in _HIDDEN or kind == "macro":
+        return kind == "macro"
     if step.use is Use.TAG or (language is C and kind in facts.TAG_KINDS):
         return kind in facts.TYPE_KINDS - {"type"} and step.use in (Use.TAG, Use.ANY)
     if step.use is Use.TYPE:

@@ -11,6 +11,8 @@
 (export_statement (namespace_export (_) @name) source: (_) @from) @module_import
 (export_statement "*" source: (_) @from) @wildcard
 (export_statement "default" [(identifier) @original (_ name: (_) @original)]) @default_export
+(export_statement "default" @name
+  (call_expression arguments: (_ . (identifier) @value .)) (#match? @value "^[A-Z]")) @alias
 
 (variable_declarator name: (identifier) @name
   value: (call_expression function: (identifier) @_require arguments: (_ (string) @from))
@@ -20,11 +22,11 @@
     object: (call_expression function: (identifier) @_require arguments: (_ (string) @from))
     property: (_) @original)
   (#eq? @_require "require")) @import
-(variable_declarator
-  name: (object_pattern [(shorthand_property_identifier_pattern) @name
-    (pair_pattern key: (_) @original value: (identifier) @name)])
+(variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name)
   value: (call_expression function: (identifier) @_require arguments: (_ (string) @from))
   (#eq? @_require "require")) @import
+(variable_declarator name: (object_pattern (pair_pattern key: (_) @original value: (identifier) @name))
+  value: (_) @value) @import
 (assignment_expression left: (member_expression) @_exports
   right: [(identifier) @original (_ name: (_) @original)]
   (#eq? @_exports "module.exports")) @default_export

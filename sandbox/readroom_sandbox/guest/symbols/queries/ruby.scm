@@ -2,7 +2,7 @@
 (module name: (_) @name) @module
 (method name: (_) @name) @function
 (singleton_method name: (_) @name) @method
-(alias name: (_) @name) @method
+(alias name: (_) @name alias: (_) @value) @method
 (assignment left: (constant) @name right: (_) @value) @constant
 (call method: (identifier) @_call arguments: (_ (simple_symbol) @name)
   (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @field

@@ -15,6 +15,7 @@
 
 (associated_type name: (_) @name) @member
 (impl_item trait: (_) @base)
+(attribute (identifier) @_derive (token_tree (identifier) @derived) (#eq? @_derive "derive"))
 (trait_item bounds: (_ (_) @base))
 
 (parameter pattern: (identifier) @name type: (_) @declared) @local

@@ -26,8 +26,11 @@
 (method_signature name: (_) @name return_type: (_) @declared) @detail
 (abstract_method_signature name: (_) @name return_type: (_) @declared) @detail
 (import_require_clause (identifier) @name source: (_) @from) @default_import
+(export_statement "=" (identifier) @original) @default_export
+(export_statement "default" (as_expression . (identifier) @original)) @default_export
 
-(extends_clause value: (_) @base)
+(extends_clause value: [(identifier) @base (member_expression) @base
+  (call_expression arguments: (_ (identifier) @base))])
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 (object_type) @record
