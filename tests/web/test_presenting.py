@@ -6,12 +6,12 @@ from readroom_sandbox.guest.presenting import budget, colours
 from readroom_sandbox.protocol.presentation import Element, Highlight, RenderMarkdown
 from readroom_sandbox.protocol.wire import RefusedError, Span
 from tests.support.repos import write_files
-from tests.support.snapshots import open_snapshot
+from tests.support.snapshots import build_snapshot, open_snapshot
 
 
 @pytest.fixture
 def call(tmp_path):
-    return open_snapshot(tmp_path)
+    return open_snapshot(build_snapshot(tmp_path, {}))
 
 
 def test_colours_keep_line_numbers_and_count_as_browsers_do(tmp_path, call):

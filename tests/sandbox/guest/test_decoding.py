@@ -6,6 +6,8 @@ import sqlite3
 import struct
 import tarfile
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unicodedata import normalize
 
 import pytest
@@ -90,9 +92,10 @@ def tar():
 
 
 def database():
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute("create table a as select ?", [CODE * 9000])
-        return connection.serialize()
+    with TemporaryDirectory() as folder:
+        with closing(sqlite3.connect(path := Path(folder, "a.db"))) as connection:
+            connection.execute("create table a as select ?", [CODE * 9000])
+        return path.read_bytes()
 
 
 BINARIES = {

@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 )
 
 
-class Reference(NamedTuple):
+class PathSetting(NamedTuple):
     """A path that a TOML file gives, and where it stands in the text."""
 
     key: str
@@ -33,7 +33,7 @@ class Reference(NamedTuple):
     span: tuple[int, int]
 
 
-def references(home: Home) -> list[Reference]:
+def references(home: Home) -> list[PathSetting]:
     return [each for file in (home.settings, home.policy) for each in _references(_text(file))]
 
 
@@ -111,9 +111,9 @@ def _text(file: Path) -> str:
     return file.read_bytes().decode(errors="surrogateescape") if file.exists() else ""
 
 
-def _references(text: str) -> Iterator[Reference]:
+def _references(text: str) -> Iterator[PathSetting]:
     for token in _TOKEN.finditer(text):
         if token["key"]:
             with suppress(tomllib.TOMLDecodeError):
                 value = tomllib.loads(f"value = {token['string']}")["value"]
-                yield Reference(token["key"], value, token.span("string"))
+                yield PathSetting(token["key"], value, token.span("string"))

@@ -16,7 +16,7 @@ from readroom_sandbox.guest.graph.queries.implementations import (
 )
 from readroom_sandbox.guest.graph.queries.judge import Judge
 from readroom_sandbox.guest.graph.queries.scanning import Scanner, files_that_see
-from readroom_sandbox.guest.graph.queries.targets import Symbol, Targets
+from readroom_sandbox.guest.graph.queries.targets import AskedName, TargetFinder
 from readroom_sandbox.guest.graph.queries.unnamed_calls import bare_supers, constructor_calls
 from readroom_sandbox.guest.graph.queries.uses import Uses
 from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
@@ -39,11 +39,11 @@ class GraphQuery:
 
     def __init__(self, call: References, files: Files, live: LiveBlocks, paths: PathSet) -> None:
         self.code = CodeFiles(live)
-        self.symbol = Symbol.parse(call.symbol).as_defined(self.code)
+        self.symbol = AskedName.parse(call.symbol).as_defined(self.code)
         self.scanner = Scanner(self.code, paths)
         self._resolver = Resolver(self.code)
         self.path = _chosen_path(call, files)
-        targets = Targets(self._resolver, self.symbol)
+        targets = TargetFinder(self._resolver, self.symbol)
         picked = self._picked(targets, call.line)
         self.is_picked = picked != []
         """False if the path and line led to no definition, so that all of the name stand in."""
@@ -97,7 +97,7 @@ class GraphQuery:
             [f for each in callers for f in callees_of(self._resolver, each)]
         )
 
-    def _picked(self, targets: Targets, line: int | None) -> list[Def] | None:
+    def _picked(self, targets: TargetFinder, line: int | None) -> list[Def] | None:
         """None for code outside the graph, whose definitions the outline has."""
         stored = self.code.stored(self.path)
         if stored is None:

@@ -25,14 +25,14 @@ _WORD = re.compile(r"\w+")
 _MENTIONS = frozenset({facts.IMPORT, facts.RENAMED, facts.UNPACKED})
 
 
-class Symbol(NamedTuple):
+class AskedName(NamedTuple):
     """A name as the caller gave it, and the owner or module before it."""
 
     name: str
     owner: str
 
     @classmethod
-    def parse(cls, text: str) -> "Symbol":
+    def parse(cls, text: str) -> "AskedName":
         """Takes `def f`, `f()`, `(*T).f`, `T#f` and the like."""
         plain = _DECORATION.sub(r"\1", unicodedata.normalize("NFC", text).strip())
         *owners, name = _QUALIFIER.split(plain.strip())
@@ -46,16 +46,16 @@ class Symbol(NamedTuple):
             )
         return cls(name.removesuffix("="), owners[-1] if owners else "")
 
-    def as_defined(self, code: CodeFiles) -> "Symbol":
+    def as_defined(self, code: CodeFiles) -> "AskedName":
         """People write `@decorator`, `macro!` and `$field`, and a file may store `é` decomposed."""
         spellings = (self.name, self.name.strip("@$!"), unicodedata.normalize("NFD", self.name))
         return self._replace(name=next(filter(code.defining, spellings), self.name))
 
 
-class Targets:
+class TargetFinder:
     """Finds the definitions in the graph that one query is about."""
 
-    def __init__(self, resolver: Resolver, symbol: Symbol) -> None:
+    def __init__(self, resolver: Resolver, symbol: AskedName) -> None:
         self._resolver = resolver
         self._symbol = symbol
 

@@ -55,14 +55,14 @@ class Step(Struct, gc=False):
 INDEX, GROUP, LITERAL, UNREADABLE, ROOT = "[]", "()", '""', "??", "::"
 
 
-class Chain(NamedTuple):
+class Expression(NamedTuple):
     """An expression's steps, and where it starts."""
 
     steps: list[Step]
     start: int
 
 
-def chain_ending_with(file: CodeFile, at: int, end: int) -> Chain:
+def chain_ending_with(file: CodeFile, at: int, end: int) -> Expression:
     """The chain whose last step is the name from `at` to `end`."""
     reader = _Reader(file, end)
     call = _CALL.match(file.text, end)
@@ -72,7 +72,7 @@ def chain_ending_with(file: CodeFile, at: int, end: int) -> Chain:
     )
 
 
-def chain_before(file: CodeFile, end: int) -> Chain:
+def chain_before(file: CodeFile, end: int) -> Expression:
     reader = _Reader(file, end)
     return reader.chain(reader.operand())
 
@@ -120,7 +120,7 @@ class _Reader:
         self._name, self._separator = _patterns(file.language)
         self.at = end
 
-    def chain(self, last: list[Step]) -> Chain:
+    def chain(self, last: list[Step]) -> Expression:
         """`last` is what has been read already, from its end to its start."""
         steps = last
         while True:
@@ -128,7 +128,7 @@ class _Reader:
             self.skip_space()
             separator = self._take(self._separator)
             if not separator or steps[-1].name in (UNREADABLE, LITERAL):
-                return Chain(steps[::-1], start)
+                return Expression(steps[::-1], start)
             written = separator[::-1].lstrip("?!&")
             steps[-1].separator = written
             if written == "::" and self._file.language.family == "jvm":  # `Cart::total`
@@ -136,7 +136,7 @@ class _Reader:
             touches = self.at
             self.skip_space()
             if written in ("::", "\\") and (self.at != touches or not self._ends_operand()):
-                return Chain([Step(ROOT, touches), *steps[::-1]], touches)
+                return Expression([Step(ROOT, touches), *steps[::-1]], touches)
             steps += self.operand()
 
     def operand(self) -> list[Step]:
