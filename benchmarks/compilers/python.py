@@ -1,5 +1,6 @@
 """Python's facts: pyright resolves each name, and jedi may try those that pyright cannot."""
 
+import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -111,6 +112,7 @@ def jedi_resolver(corpus: Path, venv: Path) -> Resolver:
     """Jedi knows pytest's fixtures, and guesses a parameter's type from its callers."""
     import jedi  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
+    uncache_fixture_search(sys.modules["jedi.plugins.pytest"])
     roots = [str(corpus / "src"), str(corpus), *map(str, venv.glob("lib/*/site-packages"))]
     project = jedi.Project(corpus, sys_path=[*roots, *sys.path[1:]])
 
@@ -119,8 +121,11 @@ def jedi_resolver(corpus: Path, venv: Path) -> Resolver:
         return jedi.Script(path=corpus / path, project=project)
 
     def definitions(at: Position) -> list[Position]:
+        source = script(at.path)
+        # Its limit on inferences would otherwise be shared by all of a file's lookups.
+        source._inference_state.inferred_element_counts.clear()
         try:
-            names = script(at.path).goto(at.line, at.column, follow_imports=True)
+            names = source.goto(at.line, at.column, follow_imports=True)
         except Exception:  # Jedi fails in many ways, and each means "no verdict".
             return []
         paths = (str(name.module_path).removeprefix(f"{corpus}/") for name in names)
@@ -129,3 +134,9 @@ def jedi_resolver(corpus: Path, venv: Path) -> Resolver:
         return [each for each in found if each != at and "django-stubs" not in each.path]
 
     return definitions
+
+
+def uncache_fixture_search(plugin: Any) -> None:
+    """Jedi 0.20 caches a generator of where to look, which a file's first lookups use up."""
+    search = plugin._iter_pytest_modules
+    plugin._iter_pytest_modules = inspect.getclosurevars(search).nonlocals.get("function", search)
