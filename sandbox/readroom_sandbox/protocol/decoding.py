@@ -13,7 +13,8 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1254", "cp1256", "koi8-r"),
 )
 _SAMPLE_WORDS = 2000
-_NON_ASCII_WORD = re.compile(rb"[ -~]{0,12}[\x80-\xff][!-~\x80-\xff]*+[ -~]{0,12}")
+# A lone byte over 127 says little: it is an accent in Windows-1252, or a stray in UTF-8.
+_TELLING_WORD = re.compile(rb"[ -~]{0,12}[\x80-\xff]{2}[!-~\x80-\xff]*+[ -~]{0,40}")
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 # Without a byte order mark, any small binary can pass for UTF-16. Text has spaces, and no NUL.
 _WIDE_TEXT = re.compile(r"[^\0 \r\n]*+[^\0]++")
@@ -27,7 +28,9 @@ def decode(content: bytes) -> str | None:
         text = content.decode("utf-8-sig")
         if not _is_binary(content):
             return with_lf(text)
-    encoding = chardet.detect(_sample(content), include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(
+        _sample(content), include_encodings=_ENCODINGS, empty_input_encoding="cp1252"
+    )["encoding"]
     if encoding is None:
         return None
     text = content.decode(encoding, "replace")
@@ -49,8 +52,8 @@ def _sample(content: bytes) -> bytes:
     """What to show chardet. It scores only the first 16 kB, and code drowns out a comment."""
     if b"\0" in content:  # UTF-16 and binary formats are told by their layout.
         return content
-    words = islice(_NON_ASCII_WORD.finditer(content), _SAMPLE_WORDS)
-    return b"".join(word[0] for word in words) + b"\n"
+    words = islice(_TELLING_WORD.finditer(content), _SAMPLE_WORDS)
+    return b"".join(word[0] + b"\n" for word in words)
 
 
 def _is_binary(utf8: bytes) -> bool:

@@ -56,8 +56,16 @@ def test_any_bytes_give_text_that_can_be_stored_or_nothing(content):
     assert text is None or text.encode().decode() == text
 
 
-def test_a_stray_byte_leaves_the_code_readable():
-    assert decode(CODE.encode() + b"// it\x92s\n").startswith(CODE)
+@pytest.mark.parametrize("comment", ["// café", "// Größe prüfen", "// 电机过热时关闭输出"])
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_a_stray_byte_in_utf8_costs_only_itself(comment, gap):
+    text = CODE + comment + gap
+    assert decode(text.encode() + b"it\x92s\n") == f"{text}it\ufffds\n"
+
+
+@pytest.mark.parametrize("text", ["£5", "naïve", "it\u2019s", "// Größe prüfen\n", "créé"])
+def test_a_short_western_file_is_read_as_western(text):
+    assert decode(text.encode("cp1252")) == text
 
 
 @pytest.mark.parametrize(

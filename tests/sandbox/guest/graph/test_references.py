@@ -17,7 +17,7 @@ SHOP = """
         def __init__(self): ...
         def total(self, tax):
             json.dumps(len([]))  << dumps?
-            return round_up(self.net()) + tax.rate()
+            net = self.net(); return round_up(net()) + tax.rate()
         def net(self): ...
     class Basket(Cart):  << subtypes
         def total(self, tax): ...  << overrides all?
@@ -84,7 +84,7 @@ def test_a_name_with_several_definitions_says_so(shop):
 
 def test_calls_leave_out_other_uses_and_say_that_there_are_some(shop):
     assert shop.found("Cart.total", "calls") == shop.marked("calls")
-    assert shop.ask("Cart.total", "calls").notes[0].endswith(": 2.")
+    assert "a callback does: 2." in shop.ask("Cart.total", "calls").notes[0]
 
 
 def test_calling_a_class_may_call_its_constructor(shop):
@@ -93,14 +93,15 @@ def test_calling_a_class_may_call_its_constructor(shop):
 
 def test_a_methods_implementations_are_its_overrides(shop):
     assert shop.found("Cart.total", "implementations") == shop.marked("overrides")
+    assert shop.found("total", "implementations") == shop.marked("overrides")
     assert shop.found("Cart", "implementations") == shop.marked("subtypes")
 
 
 def test_callees_are_the_repos_own_with_where_they_are_defined(shop):
     callees = shop.ask("Cart.total", "callees").references
     assert [(each.callee, each.certain, each.definition) for each in callees] == [
-        ("round_up", True, Span("shop/cart.py", 2, 2)),
         ("Cart.net", True, Span("shop/cart.py", 8, 8)),
+        ("round_up", True, Span("shop/cart.py", 2, 2)),
         ("Tax.rate", False, Span("shop/tax.py", 2, 2)),
     ]
 

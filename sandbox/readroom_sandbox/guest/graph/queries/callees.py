@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.facts import ScopeKind
 from readroom_sandbox.guest.graph.languages import RUBY
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
 from readroom_sandbox.guest.graph.queries.judge import Judge
@@ -44,11 +45,7 @@ def _callee(resolver: Resolver, file: CodeFile, at: int, end: int) -> Found | No
         callees += akin if is_possible else []
     # Only the definition says whether a bare name in Ruby is a call.
     is_written = is_call(file, reading.steps)
-    callees = [
-        each
-        for each in callees
-        if each.is_callable or (is_written and each.binding.kind != facts.LOCAL)
-    ]
+    callees = [each for each in callees if each.is_callable or (is_written and not _is_local(each))]
     if not callees:
         return None
     is_one = len(set(map(resolver.identity, callees))) == 1
@@ -61,3 +58,8 @@ def _callee(resolver: Resolver, file: CodeFile, at: int, end: int) -> Found | No
         callee=f"{first.owner_name}.{first.binding.name}".lstrip(".") if is_one else name,
         definition=first if is_one else None,
     )
+
+
+def _is_local(found: Def) -> bool:
+    is_in_function = found.file.kind(found.binding.scope) in (ScopeKind.FUNCTION, ScopeKind.BLOCK)
+    return is_in_function and found.binding.kind in facts.VARIABLE_KINDS

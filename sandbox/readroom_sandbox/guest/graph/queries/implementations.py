@@ -41,7 +41,7 @@ class Implementations:
         self._descend(types)
         yield from map(self._found, self._verdicts)
         for member in self._resolver.files.keyed(Key.MEMBER, name):
-            if member.binding.name == name and (verdict := self._judge.of_override(member)):
+            if member.binding.name == name and (verdict := self._judge.kinship.overrides(member)):
                 stored = self._resolver.files.stored_as(member.file)
                 yield Found(stored, member.binding.at, "implementation", verdict is Verdict.CERTAIN)
 

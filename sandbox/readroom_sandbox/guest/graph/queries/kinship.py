@@ -29,7 +29,8 @@ class Kinship:
 
     def overrides(self, member: Def) -> Verdict:
         """Whether the member is written in a subtype of a target's owner, or may be."""
-        return max((self._overrides(member, each) for each in self._members), default=Verdict.NO)
+        others = (each for each in self._members if each != member)
+        return max((self._overrides(member, each) for each in others), default=Verdict.NO)
 
     def is_akin(self, found: Def) -> bool:
         """Whether a call of either can end up in the other, or be taken for the other's."""

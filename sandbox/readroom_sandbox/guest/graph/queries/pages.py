@@ -84,8 +84,8 @@ class ReferencePages:
             notes.append("Its file is outside the code graph, so these are whole-word matches.")
         if not_calls:
             notes.append(
-                f"It is used without a call, as a callback is, or imported. "
-                f"Lines like that, which all references would show: {not_calls:,}."
+                f"Other lines that name it, as an import or a callback does: {not_calls:,}. "
+                "Ask for all references to see them."
             )
         if not query.scanner.is_whole:
             notes.append(
