@@ -258,6 +258,13 @@ IDIOMS = {
         forms.each(&:check)  << x?
         Form.new.verify  << x?
     """,
+    "a Ruby module inside the class that includes it": """Helpers implementations
+        == a.rb
+        class Request  << x
+          module Helpers; end
+          include Helpers
+        end
+    """,
     "PHP's static and an aliased class": """Order::__construct calls
         == a.php
         <?php namespace Shop;

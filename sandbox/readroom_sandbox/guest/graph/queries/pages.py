@@ -79,7 +79,7 @@ class ReferencePages:
                 "Give the path and line of one to choose it."
             )
         elif not things:
-            notes.append(self._undefined(call.symbol))
+            notes.append(self._undefined(call))
         if outlined:
             notes.append("Its file is outside the code graph, so these are whole-word matches.")
         if not_calls:
@@ -93,9 +93,13 @@ class ReferencePages:
             )
         return notes
 
-    def _undefined(self, symbol: str) -> str:
+    def _undefined(self, call: References) -> str:
         name = self._query.symbol.name
-        note = f"No definition of {symbol} was found, so these only have its name."
+        note = f"No definition of {call.symbol} was found, so these only have its name."
+        if call.kind == "implementations":
+            note += (
+                " To find types that implement it without naming it, outline one of its methods."
+            )
         if self._query.code.defining(name):
             return f"{note} Uses of the repo's own {name} are left out: ask for {name} alone."
         alike = (each.name for each in self._ranking.definitions(name, 3) if each.name != name)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
-from readroom_sandbox.guest.graph.languages import KOTLIN, SWIFT
+from readroom_sandbox.guest.graph.languages import KOTLIN, RUBY, SWIFT
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import DEEPEST, CodeType, Def, Holder
 
@@ -95,9 +95,9 @@ class Hierarchy:
                 yield from (Def(file, each) for each in file.named(facts.bases_name(scope)))
 
     def named_by(self, clause: Def) -> list[Holder]:
-        """What a base clause or an extension's header names, as seen from outside the type."""
+        """What a base clause names. Only Ruby's `include` sees the names inside its own type."""
         file, binding = clause.file, clause.binding
-        outside = file.parent(binding.scope) if binding.kind == facts.BASE else binding.scope
+        outside = binding.scope if file.language is RUBY else file.parent(binding.scope)
         assert binding.declared
         return self._resolver.inference.of_type(file, *binding.declared, outside)
 
