@@ -32,7 +32,7 @@ class Named(Struct, gc=False):
     """Of the name as it is written, with any qualifier and type arguments."""
     whole: list[Node]
     """One node, or in Dart a head and then its body."""
-    owner: Range | None
+    owner: Range | None = None
     details: tuple[Range | None, Range | None, Range | None] = (None, None, None)
     """Its declared type, its value, and what it is an item of."""
 
@@ -73,13 +73,13 @@ class ParsedMatches:
             start, end = node.byte_range
             named = self._named.get((start, is_member))
             if named is None and end > start and role != "detail":
-                owner = captures["owner"][0].byte_range if "owner" in captures else None
                 name = self._source[start : min(end, start + _LONGEST_NAME)].decode(errors="ignore")
-                named = Named(kind, name, start, node, (start, end), whole, owner)
+                named = Named(kind, name, start, node, (start, end), whole)
                 if not name.isidentifier():
                     self._unqualify(named)
                 self._named[start, is_member] = named
             if named and len(captures) > 2:
+                named.owner = named.owner or _range(captures, "owner")
                 declared, value, items = named.details
                 named.details = (
                     declared or _range(captures, "declared"),

@@ -39,7 +39,13 @@ _FORMATS = {
     for extension in extensions.split()
 }
 _PROSE_NAMES = ("readme", "license", "licence", "copying", "install", "news", "change", "authors")
-_CPP_ONLY = re.compile(r"\n[ \t]*(?:namespace \w|template ?<|class \w|public:)")
+_CPP_LINE = re.compile(
+    r"""\n[ \t]*+(?:namespace\ \w|template\ ?<|class\ \w|(?:public|private|protected):
+    |virtual\ \w[\w :<>*&~]*\(|explicit\ \w+\(|struct\ \w+\ ?:\ ?\w
+    |\#include\ <[a-z_]+>|~\w+\(\))""",
+    re.VERBOSE,
+)
+_CPP_PHRASES = (" std::", ") const;", ") const {")
 _SHEBANG = re.compile(r"#! ?\S*/(?:env(?: +(?:-\S+|\w+=\S*))* +)?([a-z-]+)")
 _INTERPRETERS = {
     interpreter: extension
@@ -69,7 +75,11 @@ def written_as(path: str, text: str) -> str:
         return notebook_extension(text) or extension
     if extension not in GRAMMARS and (shebang := _SHEBANG.match(text, 0, 200)):
         return _INTERPRETERS.get(shebang[1], extension)
-    return "cpp" if extension == "h" and _CPP_ONLY.search(text) else extension
+    return "cpp" if extension == "h" and _is_cpp(text) else extension
+
+
+def _is_cpp(header: str) -> bool:
+    return any(each in header for each in _CPP_PHRASES) or bool(_CPP_LINE.search(header))
 
 
 def format_of(path: str, text: str) -> FileFormat:

@@ -176,6 +176,16 @@ IDIOMS = {
         namespace ui { enum class Colour { Red }; }
         bool hot(ui::Colour c) { return c == ui::Colour::Red; }  << x
     """,
+    "a C++ header of structs, and a test's fixture": """Disk::tick calls
+        == disk.h
+        struct Device { int size() const; };
+        struct Disk : Device { void tick() {} };
+        == disk_test.cc
+        struct DiskTest : testing::Test { Disk disk_; };
+        TEST_F(DiskTest, Ticks) {
+          disk_.tick();  << x
+        }
+    """,
     "a C++ object on the stack": """Lock calls
         == a.cpp
         struct Lock { Lock(int); };

@@ -12,6 +12,10 @@
 (for_range_loop type: (_) @declared declarator: (_) @name right: (_) @items @local)
 (structured_binding_declarator (identifier) @name @local)
 (init_declarator declarator: (_) @name value: (_) @value) @detail
+; A test with a fixture is a method of it, once the macro is expanded.
+(function_definition declarator: (function_declarator declarator: (identifier) @name
+  parameters: (_ . (parameter_declaration type: (_) @owner)))
+  (#any-of? @name "TEST_F" "TEST_P" "TYPED_TEST" "TEST_CASE_METHOD")) @detail
 
 (using_declaration "namespace" (_) @from) @wildcard
 (using_declaration (qualified_identifier) @from) @module_import
