@@ -28,6 +28,18 @@ IDIOMS = {
         type Timeout struct{}  << x?
         func (Timeout) Error() string { return "" }
     """,
+    "a Go interface that embeds the library's": """Sink implementations
+        == a.go
+        package a
+        type Sink interface { io.Writer; Name() string }
+        type File struct{}  << x?
+        func (File) Write(p []byte) (int, error) { return 0, nil }
+        func (File) Name() string { return "" }
+        type Pipe struct{ io.WriteCloser }  << x?
+        func (Pipe) Name() string { return "" }
+        type Label struct{}
+        func (Label) Name() string { return "" }
+    """,
     "Go's build tags": """open calls
         == a_linux.go
         package a

@@ -7,6 +7,7 @@ from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
+from readroom_sandbox.guest.graph.queries.go_library import library_methods
 from readroom_sandbox.guest.graph.queries.judge import Judge
 from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
 from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, CodeType, Def, Namespace
@@ -26,16 +27,14 @@ class Implementations:
         self._clauses: dict[CodeType, Def] = {}
         self._pending: list[CodeType] = []
 
-    def find(self, name: str) -> Iterator[Found]:
+    def find(self, name: str, owner: str) -> Iterator[Found]:
         targets = self._judge.targets
         types = [
             self._hierarchy.defined_by(t) for t in targets if t.binding.kind in facts.TYPE_KINDS
         ]
         if not targets:  # The type is from a library, so only its name can be followed.
             self._add_subtypes(None, name, Verdict.POSSIBLE)
-        if not targets and name == "error":  # Go's one interface that no package declares.
-            for each in self._having_one_of("Error", family="go"):
-                self._add(each, Verdict(bool(each.definition)), None)
+            self._add_by_methods(library_methods(f"{owner}.{name}".lstrip(".")))
         for each in types:
             self._add_structural(each)
         self._descend(types)
@@ -83,9 +82,15 @@ class Implementations:
         if structures.is_structural(interface):
             assert interface.definition
             family = interface.definition.file.language.family
-            for each in self._having_one_of(*structures.required(interface), family=family):
+            names = structures.required(interface) or structures.names(interface)
+            for each in self._having_one_of(*names, family=family):
                 if each.definition and each is not interface:
                     self._add(each, structures.implements(each, interface), None)
+
+    def _add_by_methods(self, names: list[str]) -> None:
+        for each in self._having_one_of(*names, family="go"):
+            if each.definition and self._judge.kinship.structures.has_all(each, names):
+                self._add(each, Verdict.POSSIBLE, None)
 
     def _having_one_of(self, *names: str, family: str) -> list[CodeType]:
         """The types with the rarest of these members, whether their own or one that they embed."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.queries.found import Found
+from readroom_sandbox.guest.graph.queries.go_library import library_methods
 from readroom_sandbox.guest.graph.queries.query import GraphQuery
 from readroom_sandbox.guest.graph.queries.uncovered import uncovered_callees
 from readroom_sandbox.guest.graph.reading.code_files import StoredFile
@@ -97,6 +98,8 @@ class ReferencePages:
         name = self._query.symbol.name
         note = f"No definition of {call.symbol} was found, so these only have its name."
         if call.kind == "implementations":
+            if methods := ", ".join(library_methods(call.symbol)):
+                return f"{call.symbol} is a library's, so only names were compared: {methods}."
             note += (
                 " To find types that implement it without naming it, outline one of its methods."
             )

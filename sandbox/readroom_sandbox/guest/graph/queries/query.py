@@ -83,7 +83,7 @@ class GraphQuery:
         yield from self._alias_uses(uses, judge, names)
 
     def implementations(self) -> Iterator[Found]:
-        found = list(Implementations(self._resolver, self._judge).find(self.symbol.name))
+        found = list(Implementations(self._resolver, self._judge).find(*self.symbol))
         for stored, places in self.scanner.holding(self.symbol.name):
             if not stored.is_parsed:
                 found += self._text_matches(stored, places, code_only=True)

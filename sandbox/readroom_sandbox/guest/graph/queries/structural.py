@@ -6,6 +6,7 @@ from functools import cache
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO
 from readroom_sandbox.guest.graph.queries.found import Verdict
+from readroom_sandbox.guest.graph.queries.go_library import library_methods
 from readroom_sandbox.guest.graph.reading.entities import CodeType, Def
 from readroom_sandbox.guest.graph.reading.expressions import arguments_from
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
@@ -27,7 +28,7 @@ class Structures:
         if of.definition is None:
             return False
         if of.definition.file.language in (GO, ECMASCRIPT):
-            return of.definition.binding.kind in ("interface", "type") and bool(self.required(of))
+            return of.definition.binding.kind in ("interface", "type") and bool(self.names(of))
         clauses = self._resolver.hierarchy.base_clauses(of)
         return any(each.binding.original == "Protocol" for each in clauses)
 
@@ -35,17 +36,35 @@ class Structures:
         """Outside Go only the members' names are compared, so it is never more than possible."""
         if not interface.definition or not self.is_structural(interface):
             return Verdict.NO
-        if not all(self._member(of, name) for name in self.required(interface)):
+        if not self.has_all(of, self.names(interface)):
             return Verdict.NO
         if interface.definition.file.language is not GO:
             return Verdict.POSSIBLE
         most = Verdict.CERTAIN if self._is_all_known(interface) else Verdict.POSSIBLE
         return min(most, self._has_signatures(of, interface))
 
+    def names(self, interface: CodeType) -> list[str]:
+        return [*self.required(interface), *self._from_library(interface)]
+
+    def has_all(self, of: CodeType, names: list[str]) -> bool:
+        return all(self._member(of, name) or name in self._from_library(of) for name in names)
+
+    def _from_library(self, of: CodeType) -> list[str]:
+        """The methods that a Go type has by embedding one of the standard interfaces."""
+        hierarchy = self._resolver.hierarchy
+        return [
+            name
+            for each in hierarchy.lineage(of)
+            for clause in hierarchy.base_clauses(each)
+            for name in library_methods(
+                clause.file.read(clause.binding.start, clause.binding.end).decode()
+            )
+        ]
+
     def _has_signatures(self, of: CodeType, interface: CodeType) -> Verdict:
         """Only possible if they differ only in names, which may be aliases of each other."""
         members = [self._member(of, name) for name in self.required(interface)]
-        if not all(each and each.is_callable for each in members):
+        if any(each and not each.is_callable for each in members):
             return Verdict.NO
         pairs = [
             (_signature(own), _signature(wanted))
@@ -54,7 +73,8 @@ class Structures:
         ]
         if any(list(map(len, own)) != list(map(len, wanted)) for own, wanted in pairs):
             return Verdict.NO
-        return Verdict.CERTAIN if all(own == wanted for own, wanted in pairs) else Verdict.POSSIBLE
+        is_same = all(members) and all(own == wanted for own, wanted in pairs)
+        return Verdict.CERTAIN if is_same else Verdict.POSSIBLE
 
     def _is_all_known(self, interface: CodeType) -> bool:
         """False if it embeds an interface from outside the snapshot."""
