@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import resource
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,15 +11,25 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from readroom_sandbox.guest.serving import read_frame
+from readroom_sandbox.guest.serving import Handlers, read_frame, serve
 from readroom_sandbox.protocol.wire import Call, Ping, Reply, Result, frame
 
 R = TypeVar("R", bound=Result)
+
+_MOST_BYTES = 384 * 2**20
 
 
 def call_in_subprocess(module: str, call: Call[R]) -> R | None:
     """None if the process died or failed. The next call then gets a new one."""
     return _program(module, os.getpid()).call(call)
+
+
+def serve_as_subprocess(handlers: Handlers) -> None:
+    """The other end: answers calls within a limit on memory, and leaves no core dump."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # The sandbox's own limit is lower still.
+        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    serve(handlers)
 
 
 class _Program:

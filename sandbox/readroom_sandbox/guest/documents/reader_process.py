@@ -1,18 +1,16 @@
 """The program that `extraction` starts. Only this process loads the libraries for documents."""
 
 import re
-import resource
 import signal
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 
 from readroom_sandbox.guest import lazy
 from readroom_sandbox.guest.documents.extraction import ExtractedText, ExtractText
 from readroom_sandbox.guest.left_out import LeftOutError
-from readroom_sandbox.guest.serving import handlers_for, serve
+from readroom_sandbox.guest.serving import handlers_for
+from readroom_sandbox.guest.subprocesses import serve_as_subprocess
 
-_MOST_BYTES = 384 * 2**20
 _LINE_END = re.compile(r"\r\n?|[\v\f]")
 _UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\ud800-\udfff]")
 
@@ -43,10 +41,7 @@ def _joined(parts: Iterable[str], room: int) -> str:
 
 def main() -> None:
     warnings.simplefilter("ignore")  # A library's warning may quote the document.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # The sandbox's own limit is lower still.
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-    serve(handlers_for(_extract))
+    serve_as_subprocess(handlers_for(_extract))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,12 @@
 """The program that `isolation` starts. Only this process loads tree-sitter."""
 
-import resource
 import signal
-from contextlib import suppress
 
-from readroom_sandbox.guest.serving import handlers_for, serve
+from readroom_sandbox.guest.serving import handlers_for
+from readroom_sandbox.guest.subprocesses import serve_as_subprocess
 from readroom_sandbox.guest.symbols.grammars import GRAMMARS
 from readroom_sandbox.guest.symbols.isolation import ParsedFile, ParseFile
 from readroom_sandbox.guest.symbols.parsed import parse
-
-_MOST_BYTES = 384 * 2**20
 
 
 def _parse(call: ParseFile) -> ParsedFile:
@@ -18,10 +15,7 @@ def _parse(call: ParseFile) -> ParsedFile:
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # The sandbox's own limit is lower still.
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-    serve(handlers_for(_parse))
+    serve_as_subprocess(handlers_for(_parse))
 
 
 if __name__ == "__main__":

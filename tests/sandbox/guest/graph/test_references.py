@@ -247,6 +247,13 @@ def test_circles_and_long_chains_end(tmp_path):
     assert call(References("C0", "implementations")).total == 3000
 
 
+def test_many_types_of_one_name_each_keep_their_own_subtypes(tmp_path):
+    files = {f"app{n}.py": "class Model: ...\nclass Book(Model): ...\n" for n in range(300)}
+    call = open_snapshot(build_snapshot(tmp_path, files))
+    assert call(References("Model", "implementations")).total_certain == 300
+    assert call(References("Model", "implementations", path="app7.py")).total == 1
+
+
 def test_a_commit_changes_edges_from_files_that_it_did_not_touch(tmp_path):
     files = {
         "api.py": "from old import fee\n",

@@ -1,7 +1,9 @@
 """Finds the subtypes of a type at any depth, and the methods that override a method."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
@@ -10,7 +12,7 @@ from readroom_sandbox.guest.graph.queries.found import Found, Verdict
 from readroom_sandbox.guest.graph.queries.go_library import library_methods
 from readroom_sandbox.guest.graph.queries.judge import Judge
 from readroom_sandbox.guest.graph.reading.code_files import CodeFiles, StoredFile
-from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, CodeType, Def, Namespace
+from readroom_sandbox.guest.graph.reading.entities import UNKNOWN, CodeType, Def
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 
 _IMPL_FOR = re.compile(rb"\w+(?:<[^{;\n]*>)? for\b")
@@ -26,6 +28,7 @@ class Implementations:
         self._verdicts: dict[CodeType, Verdict] = {}
         self._clauses: dict[CodeType, Def] = {}
         self._pending: list[CodeType] = []
+        self._clauses_naming = cache(self._group_clauses)
 
     def find(self, name: str, owner: str) -> Iterator[Found]:
         targets = self._judge.targets
@@ -59,23 +62,32 @@ class Implementations:
         known = [base.definition] if base and base.definition else []
         names = {name, *(each.binding.name for each in aliases_of(self._resolver, name, known))}
         for written in sorted(names):
-            for clause in self._resolver.files.keyed(Key.SUBTYPE_OF, written):
-                if clause.binding.original == written and clause.binding.scope:
-                    subtype = self._hierarchy.with_scope(clause.file, clause.binding.scope)
-                    if subtype is not base:
-                        self._add(subtype, min(verdict, self._names(clause, base, name)), clause)
+            clauses = self._clauses_naming(written)
+            for clause, is_sure in clauses.get(base, []):
+                is_certain = base and is_sure
+                self._add_clause(clause, base, verdict if is_certain else Verdict.POSSIBLE)
+        if known:  # A base that leads nowhere may be this one, if it has the name.
+            for clause, _ in self._clauses_naming(name).get(None, []):
+                if clause.file.language.family == known[0].file.language.family:
+                    self._add_clause(clause, base, Verdict.POSSIBLE)
 
-    def _names(self, clause: Def, base: CodeType | None, name: str) -> Verdict:
-        named = self._hierarchy.named_by(clause)
-        if base in named:
-            return Verdict.POSSIBLE if UNKNOWN in named else Verdict.CERTAIN
-        if base is None:
-            return Verdict(not any(isinstance(each, CodeType) for each in named))
-        is_lost = any(each is UNKNOWN or isinstance(each, Namespace) for each in named)
-        is_akin = (
-            base.definition and base.definition.file.language.family == clause.file.language.family
-        )
-        return Verdict(bool(is_lost and is_akin and clause.binding.original == name))
+    def _group_clauses(self, name: str) -> dict[CodeType | None, list[tuple[Def, bool]]]:
+        """The base clauses that end with a name, by the type that each leads to, and how surely."""
+        groups: dict[CodeType | None, list[tuple[Def, bool]]] = defaultdict(list)
+        for clause in self._resolver.files.keyed(Key.SUBTYPE_OF, name):
+            if clause.binding.original == name and clause.binding.scope:
+                named = self._hierarchy.named_by(clause)
+                types: list[CodeType | None] = [
+                    each for each in named if isinstance(each, CodeType)
+                ]
+                for each in types or [None]:
+                    groups[each].append((clause, UNKNOWN not in named))
+        return groups
+
+    def _add_clause(self, clause: Def, base: CodeType | None, verdict: Verdict) -> None:
+        subtype = self._hierarchy.with_scope(clause.file, clause.binding.scope)
+        if subtype is not base:
+            self._add(subtype, verdict, clause)
 
     def _add_structural(self, interface: CodeType) -> None:
         structures = self._judge.kinship.structures

@@ -112,15 +112,18 @@ class CodeFiles:
         A tail that does not end with a slash must end the path.
         """
         needle = tail.encode() + (b"" if tail.endswith("/") else layout.PATH_END)
-        found = set()
-        for segment in self._live:
-            at = -1
-            while (at := stringzilla.find(segment.paths, needle, at + 1)) >= 0:
-                number = bisect_right(segment.path_starts, at) - 1
-                folder = segment.paths[segment.path_starts[number] + 1 : at].tobytes()
-                if folder[-1:] in (b"", b"/") and self._is_live(segment, number):
-                    found.add(folder.decode())
-        return sorted(found)
+        return sorted({each for segment in self._live for each in self._folders(segment, needle)})
+
+    def _folders(self, segment: SearchSegment, needle: bytes) -> Iterator[str]:
+        start, files = 0, range(len(segment.path_starts) - 1)
+        while (at := stringzilla.find(segment.paths, needle, start)) >= 0:
+            number, start = bisect_right(segment.path_starts, at) - 1, at + 1
+            folder = segment.paths[segment.path_starts[number] + 1 : at].tobytes()
+            if folder[-1:] in (b"", b"/") and self._is_live(segment, number):
+                yield folder.decode()
+                # Paths are sorted, so the rest of this folder can be skipped.
+                last = f"{(folder + needle).decode()}\U0010ffff"
+                start = segment.path_starts[bisect_left(files, last, number + 1, key=segment.path)]
 
     def holding(self, word: str, paths: PathSet) -> Iterator[tuple[StoredFile, list[int]]]:
         """Each file that holds the whole word, with the places where it does."""
