@@ -40,6 +40,21 @@ IDIOMS = {
         type Label struct{}
         func (Label) Name() string { return "" }
     """,
+    "Go's like-named types in two packages": """Setter implementations
+        == a/a.go
+        package a
+        type Option int
+        type Setter interface { Set(o Option) }
+        func Both() interface{ Setter } { return nil }
+        == b/b.go
+        package b
+        import first "example.com/a"
+        type Option int
+        type Right struct{}  << x
+        func (Right) Set(first.Option) {}
+        type Other struct{}  << x?
+        func (Other) Set(Option) {}
+    """,
     "Go's build tags": """open calls
         == a_linux.go
         package a

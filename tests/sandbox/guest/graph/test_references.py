@@ -247,6 +247,13 @@ def test_circles_and_long_chains_end(tmp_path):
     assert call(References("C0", "implementations")).total == 3000
 
 
+def test_each_row_of_a_long_table_is_resolved(tmp_path):
+    rows = "".join(f'\t"entry number {n}": {{Name: "n"}},\n' for n in range(5000))
+    text = f"package a\ntype Row struct{{ Name string }}\nvar rows = map[string]Row{{\n{rows}}}\n"
+    call = open_snapshot(build_snapshot(tmp_path, {"a.go": text}))
+    assert call(References("Row.Name")).total_certain == 5000
+
+
 def test_many_types_of_one_name_each_keep_their_own_subtypes(tmp_path):
     files = {f"app{n}.py": "class Model: ...\nclass Book(Model): ...\n" for n in range(300)}
     call = open_snapshot(build_snapshot(tmp_path, files))

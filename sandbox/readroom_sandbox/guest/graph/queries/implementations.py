@@ -7,6 +7,7 @@ from functools import cache
 
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
+from readroom_sandbox.guest.graph.languages import GO
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
 from readroom_sandbox.guest.graph.queries.go_library import library_methods
@@ -86,7 +87,8 @@ class Implementations:
 
     def _add_clause(self, clause: Def, base: CodeType | None, verdict: Verdict) -> None:
         subtype = self._hierarchy.with_scope(clause.file, clause.binding.scope)
-        if subtype is not base:
+        # Go's `interface { A; B }` in a signature declares nothing.
+        if subtype is not base and (subtype.definition or clause.file.language is not GO):
             self._add(subtype, verdict, clause)
 
     def _add_structural(self, interface: CodeType) -> None:

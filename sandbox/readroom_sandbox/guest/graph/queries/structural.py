@@ -4,14 +4,16 @@ import re
 from functools import cache
 
 from readroom_sandbox.guest.graph import facts
+from readroom_sandbox.guest.graph.facts import Range
 from readroom_sandbox.guest.graph.languages import ECMASCRIPT, GO
 from readroom_sandbox.guest.graph.queries.found import Verdict
 from readroom_sandbox.guest.graph.queries.go_library import library_methods
+from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import CodeType, Def
 from readroom_sandbox.guest.graph.reading.expressions import arguments_from
 from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 
-_PACKAGE = re.compile(rb"\w+\.(?=\w)|\s")
+_EXPORTED = re.compile(rb"(?:(\w+)\.|\b)([A-Z]\w*)")
 _NAMED = re.compile(rb"(?!func\b|chan\b|interface\b|struct\b)\w+\s+(.+)", re.DOTALL)
 _SYNONYMS = ((b"interface{}", b"any"), (b"uint8", b"byte"))
 
@@ -108,23 +110,38 @@ class Structures:
 
 
 def _signature(method: Def) -> tuple[list[bytes], list[bytes]]:
-    """The types of a Go method's parameters and results, without their packages."""
+    """The types of a Go method's parameters and results, each with its package's name."""
     file, binding = method.file, method.binding
     parameters = list(arguments_from(file, binding.at + len(binding.name.encode())))
     results = [binding.declared] if binding.declared else []
     if results and file.read(results[0][0], results[0][0] + 1) == b"(":
         results = list(arguments_from(file, results[0][0]))
-    return _types([file.read(*r) for r in parameters]), _types([file.read(*r) for r in results])
+    return _types(file, parameters), _types(file, results)
 
 
-def _types(items: list[bytes]) -> list[bytes]:
+def _types(file: CodeFile, written: list[Range]) -> list[bytes]:
     """In `a, b int`, both are `int`."""
+    items = [file.read(*each) for each in written]
     types: list[bytes] = []
     has_names = any(map(_NAMED.fullmatch, items))
     for item in reversed(items):
         named = _NAMED.fullmatch(item)
-        text = _PACKAGE.sub(b"", named[1] if named else types[-1] if has_names and types else item)
-        for synonym, usual in _SYNONYMS:
-            text = text.replace(synonym, usual)
-        types.append(text)
+        if named or not (has_names and types):
+            types.append(_spelled_out(file, named[1] if named else item))
+        else:
+            types.append(types[-1])
     return types[::-1]
+
+
+def _spelled_out(file: CodeFile, written: bytes) -> bytes:
+    """The same for one type, whichever package writes it and whatever it calls the import."""
+
+    def qualified(name: re.Match[bytes]) -> bytes:
+        imports = file.named(name[1].decode()) if name[1] else []
+        package = next((each.module for each in imports if each.module), file.package)
+        return b"%b.%b" % (package.rpartition("/")[2].encode(), name[2])
+
+    text = b"".join(_EXPORTED.sub(qualified, written).split())
+    for synonym, usual in _SYNONYMS:
+        text = text.replace(synonym, usual)
+    return text

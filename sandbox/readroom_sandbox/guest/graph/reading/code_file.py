@@ -29,6 +29,8 @@ class CodeFile:
         self._starts = facts.binding_starts.cast("I")
         self._scope_starts = facts.scope_starts.cast("I")
         self._scopes = facts.scopes.cast("I")
+        self.openings: dict[int, int | None] = {}
+        """What `expressions.opening_before` has found so far."""
         self._bindings: dict[int, Binding] = {}
         self._c_locals: dict[tuple[int, str], list[Binding]] = {}
         self._named: dict[str, list[Binding]] = {}

@@ -86,6 +86,12 @@ def code_before(file: CodeFile, at: int) -> int:
 
 def opening_before(file: CodeFile, at: int) -> int | None:
     """The innermost bracket that is open at a place."""
+    if at not in file.openings:
+        file.openings[at] = _find_opening(file, at)
+    return file.openings[at]
+
+
+def _find_opening(file: CodeFile, at: int) -> int | None:
     depth, size = 0, _NEAR_BYTES
     while at > 0 and size < _FARTHEST_BRACKET:
         for bracket in _BRACKET.finditer(file.read(at - size, at)[::-1]):
@@ -93,6 +99,8 @@ def opening_before(file: CodeFile, at: int) -> int | None:
                 depth += 1 if bracket[0] in b")]}" else -1
                 if depth < 0:
                     return place
+                if depth == 0 and place in file.openings:  # The row before, in a long table.
+                    return file.openings[place]
         at, size = at - size, size * 2
     return None
 

@@ -134,12 +134,12 @@ def _literal_type(resolver: Resolver, file: CodeFile, at: int) -> list[Entity]:
     for _ in range(_MOST_NESTED_LITERALS):
         if (opening := opening_before(file, at)) is None:
             break
-        at = code_before(file, opening)
-        before = file.read(at - 1, at)
+        at, end = opening, code_before(file, opening)
+        before = file.read(end - 1, end)
         if before == b"=" and file.language.family == "c":
-            return _initialised(resolver, file, code_before(file, at - 1))
+            return _initialised(resolver, file, code_before(file, end - 1))
         if before not in (b"{", b",", b":") or file.language.family not in ("go", "c"):
-            return resolver.resolve(file, chain_before(file, at).steps)
+            return resolver.resolve(file, chain_before(file, end).steps)
     return [UNKNOWN]
 
 
