@@ -28,7 +28,7 @@ def callees_of(resolver: Resolver, caller: Def) -> Iterator[Found]:
 
 def _may_be_call(file: CodeFile, name: re.Match[bytes]) -> bool:
     at = name.start()
-    if not file.is_code(at) or any(each.at == at for each in file.named(name[0].decode())):
+    if not file.is_code(at) or file.named_at(at, name[0].decode()):
         return False
     return file.language is RUBY or is_call(file, chain_ending_with(file, *name.span()).steps)
 

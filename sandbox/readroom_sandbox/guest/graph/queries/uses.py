@@ -37,18 +37,16 @@ class Uses:
     def of_name(self, file: CodeFile, word: str, at: int) -> Outcome:
         if outside := outside_code(file, word, at):
             return outside
-        for binding in file.named(word):
-            if binding.at == at and binding.kind != facts.OUTER:
-                return self._at_binding(Def(file, binding))
+        if (binding := file.named_at(at, word)) and binding.kind != facts.OUTER:
+            return self._at_binding(Def(file, binding))
         return self._at_use(file, word, at)
 
     def of_alias(self, file: CodeFile, word: str, at: int) -> Outcome:
         """An alias's name means nothing by itself, so here it must be resolved."""
         if outside_code(file, word, at):
             return _NO
-        for binding in file.named(word):
-            if binding.at == at:
-                return self._at_alias(Def(file, binding))
+        if binding := file.named_at(at, word):
+            return self._at_alias(Def(file, binding))
         reading = readings_of(self._resolver, file, at, at + len(word.encode()))[-1]
         if reading.is_label or reading.steps[-1].name != word:
             return _NO

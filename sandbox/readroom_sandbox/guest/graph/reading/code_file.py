@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 
 import msgspec
 
@@ -33,6 +34,7 @@ class CodeFile:
         """What `expressions.opening_before` has found so far."""
         self._bindings: dict[int, Binding] = {}
         self._c_locals: dict[tuple[int, str], list[Binding]] = {}
+        self._by_scope: dict[str, dict[int, list[Binding]]] = {}
         self._named: dict[str, list[Binding]] = {}
 
     def binding(self, number: int) -> Binding:
@@ -51,6 +53,20 @@ class CodeFile:
             found = map(self.binding, range(first, bisect_right(self._hashes, wanted, first)))
             self._named[name] = [each for each in found if each.name == name]
         return self._named[name]
+
+    def named_in(self, scope: int, name: str) -> list[Binding]:
+        """A file can bind a name such as `err` thousands of times, so they are grouped once."""
+        if name not in self._by_scope:
+            self._by_scope[name] = by_scope = {}
+            for each in self.named(name):
+                by_scope.setdefault(each.scope, []).append(each)
+        return self._by_scope[name].get(scope, [])
+
+    def named_at(self, at: int, name: str) -> Binding | None:
+        """The binding that this very place makes, if it makes one."""
+        named = self.named(name)
+        place = bisect_left(named, at, key=attrgetter("at"))
+        return named[place] if place < len(named) and named[place].at == at else None
 
     def c_locals(self, scope: int, name: str) -> list[Binding]:
         """A C function's parameters and variables of one name, which are not among the facts."""

@@ -82,7 +82,7 @@ class Imports:
 
     def through_wildcards(self, file: CodeFile, scope: int, step: Step) -> list[Entity]:
         """What the scope's wildcards are known to bring in under a name."""
-        wildcards = [Def(file, each) for each in file.named(facts.WILDCARD) if each.scope == scope]
+        wildcards = [Def(file, each) for each in file.named_in(scope, facts.WILDCARD)]
         if file.language is C_SHARP and not scope:  # A `global using` holds for every file.
             wildcards += self._resolver.files.keyed(Key.IMPORTER_OF, facts.WILDCARD)
         for each in wildcards:
@@ -114,7 +114,7 @@ class Imports:
         if step.name == "super" and file.language is RUST:
             return [self.rust_keyword(file, step, scope) or UNKNOWN]
         any_use = replace(step, use=Use.ANY)
-        bound = [each for each in file.named(step.name) if each.scope == scope]
+        bound = file.named_in(scope, step.name)
         found = self._resolver.follow(file, [b for b in bound if fits(file, b, any_use)], any_use)
         return found or self.through_wildcards(file, scope, any_use) or self.child(module, step)
 

@@ -148,8 +148,8 @@ def _initialised(resolver: Resolver, file: CodeFile, end: int) -> list[Entity]:
     steps, start = chain_before(file, end)
     if steps[0].name == UNREADABLE and len(steps) > 1:
         return resolver.walk(_literal_type(resolver, file, start), file, steps)
-    if declared := [each for each in file.named(steps[0].name) if each.at == start]:
-        return [Def(file, declared[0])]
+    if declared := file.named_at(start, steps[0].name):
+        return [Def(file, declared)]
     return resolver.resolve(file, [replace(steps[0], at=end)])
 
 

@@ -28,10 +28,10 @@ def bound_in(file: CodeFile, scope: int, step: Step, is_deferred: bool) -> list[
 
     `is_deferred` says that the name is in a function within the scope, and so is read later.
     """
-    found = [each for each in file.named(step.name) if each.scope == scope]
+    found = file.named_in(scope, step.name)
     kind = file.kind(scope)
     if file.language is C and step.use is Use.VALUE:
-        found += file.c_locals(scope, step.name)
+        found = found + file.c_locals(scope, step.name)
     if not found:
         return []
     if file.language is CPP and step.use is Use.CALL and file.scope_at(step.at) == scope:
