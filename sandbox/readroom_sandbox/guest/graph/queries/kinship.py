@@ -29,15 +29,42 @@ class Kinship:
 
     def overrides(self, member: Def) -> Verdict:
         """Whether the member is written in a subtype of a target's owner, or may be."""
-        others = (each for each in self._members if each != member)
+        others = (each for each in self._maybe_overridden_by(member) if each != member)
         return max((self._overrides(member, each) for each in others), default=Verdict.NO)
 
     def is_akin(self, found: Def) -> bool:
         """Whether a call of either can end up in the other, or be taken for the other's."""
-        is_overridden = any(self._overrides(each, found) for each in self._members)
-        if is_overridden or self.overrides(found) or self._is_mixed_in(found):
+        if found.is_member and (
+            self.overrides(found)
+            or any(self._overrides(each, found) for each in self._members)
+            or self._is_mixed_in(found)
+        ):
             return True
-        return any(self._is_confusable(found, each) for each in self._targets)
+        is_plain = found.file.language.files_are_modules or found.binding.kind == facts.LOCAL
+        return not is_plain and any(self._is_confusable(found, each) for each in self._targets)
+
+    def _maybe_overridden_by(self, member: Def) -> list[Def]:
+        """A common name has a thousand targets, too many to compare with each other."""
+        owner = self._hierarchy.owner_of(member)
+        lineage = self._hierarchy.lineage(owner) if owner else []
+        names = {each.definition.binding.name for each in lineage if each.definition}
+        names |= {
+            e.binding.original for each in lineage for e in self._hierarchy.base_clauses(each)
+        }
+        return [each for name in names | {""} for each in self._by_owner.get(name, [])]
+
+    @cached_property
+    def _by_owner(self) -> dict[str, list[Def]]:
+        """Under "" are those that a type can implement without naming their owner."""
+        groups: dict[str, list[Def]] = {}
+        for each in self._members:
+            owner = self._hierarchy.owner_of(each)
+            name = owner.definition.binding.name if owner and owner.definition else ""
+            is_loose = each.file.language is ECMASCRIPT or (
+                owner and self.structures.is_structural(owner)
+            )
+            groups.setdefault("" if is_loose else name, []).append(each)
+        return groups
 
     def _is_mixed_in(self, found: Def) -> bool:
         """Whether some type inherits both this and a target, which may then stand in for it."""
@@ -78,7 +105,7 @@ class Kinship:
 
     def _is_confusable(self, found: Def, target: Def) -> bool:
         language = found.file.language
-        if language.family != target.file.language.family or found.binding.kind == facts.LOCAL:
+        if language.family != target.file.language.family:
             return False
         if language is C_SHARP and found.binding.kind == "field":
             return target.binding.kind in facts.TYPE_KINDS  # `Color Color { get; }`

@@ -24,19 +24,19 @@ class Unresolved:
 
     def __init__(self, resolver: Resolver, targets: list[Def]) -> None:
         self._resolver = resolver
-        self._targets = targets
-        self._reachable = cache(self._reachable_from)
+        self._targets = _one_of_each_sort(targets)
         self.is_open_to = cache(self._is_open_to)
 
     def may_be_target(self, file: CodeFile, reading: Reading) -> bool:
-        step, targets = reading.steps[-1], self._reachable(file)
-        found = [each for each in targets if _can_be_written(each, file, reading)]
-        is_strict = file.language in _STRICT and all(
-            e.file.language is file.language for e in found
+        step, language = reading.steps[-1], file.language
+        is_strict = not reading.is_label and (language in _STRICT or step.use is Use.TAG)
+        return any(
+            not is_strict
+            or each.file.language is not language
+            or self._resolver.chooser.fitting([each], file, step)
+            for each in self._targets
+            if _can_be_written(each, file, reading) and _reaches(file, each)
         )
-        if found and not reading.is_label and (is_strict or step.use is Use.TAG):
-            return bool(self._resolver.chooser.fitting(found, file, step))
-        return bool(found)
 
     def _is_open_to(self, family: str) -> bool:
         """Another language may call a target, unless it has its own definition of the name."""
@@ -45,8 +45,16 @@ class Unresolved:
         named = self._resolver.files.defining(self._targets[0].binding.name)
         return all(each.file.language.family != family for each in named)
 
-    def _reachable_from(self, file: CodeFile) -> list[Def]:
-        return [each for each in self._targets if _reaches(file, each)]
+
+def _one_of_each_sort(targets: list[Def]) -> list[Def]:
+    """A common name has thousands. Where nothing is private or overloaded, one stands for all."""
+    sorts = {
+        (e.file.language, e.binding.kind, e.is_member, _is_variant(e))
+        if e.file.language.hoists
+        else e: e
+        for e in targets
+    }
+    return list(sorts.values())
 
 
 def _can_be_written(target: Def, file: CodeFile, reading: Reading) -> bool:

@@ -57,7 +57,7 @@ class CodeFile:
     def named_in(self, scope: int, name: str) -> list[Binding]:
         """A file can bind a name such as `err` thousands of times, so they are grouped once."""
         if name not in self._by_scope:
-            self._by_scope[name] = by_scope = {}
+            by_scope = self._by_scope.setdefault(name, {})
             for each in self.named(name):
                 by_scope.setdefault(each.scope, []).append(each)
         return self._by_scope[name].get(scope, [])
