@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from readroom_sandbox.guest.serving import reuse_freed_memory
+from readroom_sandbox.guest.serving import collect_garbage_rarely, reuse_freed_memory
 
 T = TypeVar("T")
 
@@ -36,7 +36,8 @@ class JobPool:
 
     def start_processes(self) -> None:
         if self._pool is None:
-            reuse_freed_memory(_REUSED_BYTES)  # The processes inherit this.
+            reuse_freed_memory(_REUSED_BYTES)  # The processes inherit both of these.
+            collect_garbage_rarely()
             self._pool = ProcessPoolExecutor(
                 min(os.cpu_count() or 1, _MOST_PROCESSES),
                 multiprocessing.get_context("fork"),

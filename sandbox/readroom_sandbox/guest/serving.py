@@ -1,5 +1,6 @@
 """The guest's end of the wire: read a call, run its handler, write the reply."""
 
+import gc
 import os
 import signal
 import sys
@@ -84,6 +85,11 @@ def reuse_freed_memory(size: int) -> None:
     Without this it returns each batch of a search to the kernel, which doubles the search's time.
     """
     bytes(size)
+
+
+def collect_garbage_rarely() -> None:
+    """A build makes millions of small objects and hardly any cycles to look for."""
+    gc.set_threshold(100_000)
 
 
 def _return_freed_memory() -> None:

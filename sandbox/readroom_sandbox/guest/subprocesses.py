@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from readroom_sandbox.guest.serving import Handlers, read_frame, serve
+from readroom_sandbox.guest.serving import Handlers, collect_garbage_rarely, read_frame, serve
 from readroom_sandbox.protocol.wire import Call, Ping, Reply, Result, frame
 
 R = TypeVar("R", bound=Result)
@@ -29,6 +29,7 @@ def serve_as_subprocess(handlers: Handlers) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # The sandbox's own limit is lower still.
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    collect_garbage_rarely()
     serve(handlers)
 
 
