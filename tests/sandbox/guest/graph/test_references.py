@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from readroom_sandbox.guest.graph import storage
 from readroom_sandbox.guest.graph.queries import scanning
 from readroom_sandbox.protocol.references import References
 from readroom_sandbox.protocol.wire import RefusedError, Span
@@ -252,6 +253,18 @@ def test_each_row_of_a_long_table_is_resolved(tmp_path):
     text = f"package a\ntype Row struct{{ Name string }}\nvar rows = map[string]Row{{\n{rows}}}\n"
     call = open_snapshot(build_snapshot(tmp_path, {"a.go": text}))
     assert call(References("Row.Name")).total_certain == 5000
+
+
+def test_keys_with_one_hash_are_told_apart(tmp_path, monkeypatch):
+    repo = MarkedRepo(tmp_path, SHOP)
+
+    def colliding(part, key):
+        return [each for one in (key, ":round_up", ".rate") for each in find(part, one)]
+
+    find = storage.GraphPart.find
+    monkeypatch.setattr(storage.GraphPart, "find", colliding)
+    assert repo.found("Cart.total") == repo.marked("all")
+    assert repo.found("Cart", "implementations") == repo.marked("subtypes")
 
 
 def test_many_types_of_one_name_each_keep_their_own_subtypes(tmp_path):

@@ -44,7 +44,7 @@ class Implementations:
         self._descend(types)
         yield from map(self._found, self._verdicts)
         for member in self._resolver.files.keyed(Key.MEMBER, name):
-            if member.binding.name == name and (verdict := self._judge.kinship.overrides(member)):
+            if verdict := self._judge.kinship.overrides(member):
                 stored = self._resolver.files.stored_as(member.file)
                 yield Found(stored, member.binding.at, "implementation", verdict is Verdict.CERTAIN)
 
@@ -76,7 +76,7 @@ class Implementations:
         """The base clauses that end with a name, by the type that each leads to, and how surely."""
         groups: dict[CodeType | None, list[tuple[Def, bool]]] = defaultdict(list)
         for clause in self._resolver.files.keyed(Key.SUBTYPE_OF, name):
-            if clause.binding.original == name and clause.binding.scope:
+            if clause.binding.scope:
                 named = self._hierarchy.named_by(clause)
                 types: list[CodeType | None] = [
                     each for each in named if isinstance(each, CodeType)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from readroom_sandbox.guest.files import Files
 from readroom_sandbox.guest.graph import facts
-from readroom_sandbox.guest.graph.languages import C_SHARP
+from readroom_sandbox.guest.graph.languages import C_SHARP, C
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.callees import callees_of
 from readroom_sandbox.guest.graph.queries.found import Found, Verdict
@@ -84,7 +84,8 @@ class GraphQuery:
 
     def implementations(self) -> Iterator[Found]:
         found = list(Implementations(self._resolver, self._judge).find(*self.symbol))
-        for stored, places in self.scanner.holding(self.symbol.name):
+        can_have_any = not self.definitions or any(map(_can_be_implemented, self.definitions))
+        for stored, places in self.scanner.holding(self.symbol.name) if can_have_any else ():
             if not stored.is_parsed:
                 found += self._text_matches(stored, places, code_only=True)
             elif stored.path.endswith(".rs"):
@@ -173,6 +174,11 @@ class GraphQuery:
 
 def _is_type(definition: Def) -> bool:
     return definition.binding.kind in facts.TYPE_KINDS
+
+
+def _can_be_implemented(definition: Def) -> bool:
+    is_method = definition.is_member and definition.is_callable
+    return definition.file.language is not C and (is_method or _is_type(definition))
 
 
 def _chosen_path(call: References, files: Files) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import stringzilla
 
-from readroom_sandbox.guest.graph.facts import Key, Range
+from readroom_sandbox.guest.graph.facts import Binding, Key, Range
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 from readroom_sandbox.guest.graph.reading.entities import Def
 from readroom_sandbox.guest.search import layout
@@ -93,18 +93,18 @@ class CodeFiles:
         """The bindings with this key. `Key` has the prefixes."""
         key = prefix + name
         if key not in self._keyed:
-            self._keyed[key] = [
+            found = (
                 Def(file, file.binding(binding))
                 for segment in self._live
                 for number, binding in segment.graph.find(key)
                 if self._is_live(segment, number) and (file := self.parsed(segment, number))
-            ]
+            )
+            self._keyed[key] = [each for each in found if _may_have_key(each.binding, prefix, name)]
         return self._keyed[key]
 
     def defining(self, name: str) -> list[Def]:
         """Every definition of the name, at a top level or as a member."""
-        found = self.keyed(Key.TOP_LEVEL, name) + self.keyed(Key.MEMBER, name)
-        return [each for each in found if each.binding.name == name]
+        return self.keyed(Key.TOP_LEVEL, name) + self.keyed(Key.MEMBER, name)
 
     def folders_with(self, tail: str) -> list[str]:
         """Each folder, with its final slash, below which some path goes on with `tail`.
@@ -148,6 +148,13 @@ class CodeFiles:
 
     def _is_live(self, segment: SearchSegment, number: int) -> bool:
         return segment.file_starts[number] in self._live[segment]
+
+
+def _may_have_key(binding: Binding, prefix: str, name: str) -> bool:
+    """Weeds out another key with the same hash. An alias is checked when it is followed."""
+    if prefix == Key.IMPORTER_OF:
+        return bool(binding.module)
+    return prefix == Key.ALIAS_OF or name in (binding.name, binding.original)
 
 
 def word_pattern(word: str) -> re.Pattern[bytes]:

@@ -116,7 +116,7 @@ class Names:
         """A crate, or a macro, which needs no import."""
         if not has_members:
             found = self._resolver.files.keyed(Key.TOP_LEVEL, name)
-            return [each for each in found if _is_macro(each, name)]
+            return [each for each in found if each.binding.kind == "macro"]
         if name in RUST.standard or name in _RUST_PRELUDE:
             return [STANDARD]
         return [crate] if (crate := self._resolver.modules.rust_root(file, name)) else []
@@ -124,10 +124,6 @@ class Names:
 
 def _without_declarations(found: list[Def]) -> list[Def]:
     return [each for each in found if each.binding.kind != "declaration"]
-
-
-def _is_macro(definition: Def, name: str) -> bool:
-    return (definition.binding.kind, definition.binding.name) == ("macro", name)
 
 
 def _is_around(found: Entity, file: CodeFile, step: Step) -> bool:

@@ -88,8 +88,11 @@ class Namespaces:
         groups: dict[str, list[Def]] = {}
         for each in found:
             file, binding = each.file, each.binding
-            is_named = (file.language.family, binding.name) == (family, name)
-            if is_named and binding.kind != "namespace" and not is_private(each):
+            if (
+                file.language.family == family
+                and binding.kind != "namespace"
+                and not is_private(each)
+            ):
                 groups.setdefault(self.name_of(file, binding.scope), []).append(each)
         return groups
 
