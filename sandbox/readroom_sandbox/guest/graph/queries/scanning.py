@@ -13,8 +13,8 @@ from readroom_sandbox.guest.graph.resolving.resolver import Resolver
 from readroom_sandbox.guest.search.path_set import PathSet
 
 # A query stops after this many places or files, which bounds its time and its memory.
-MOST_PLACES = 100_000
-MOST_FILES = 15_000
+MOST_PLACES = 40_000
+MOST_FILES = 10_000
 
 Places = Iterator[tuple[StoredFile, list[int]]]
 
