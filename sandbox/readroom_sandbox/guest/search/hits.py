@@ -12,9 +12,9 @@ MATCH_LINES = 40
 _NEAR_BYTES = 4 * (LINE_CHARS + 2)
 
 
-def line_around(text: bytes, position: int) -> str:
-    before = text[max(0, position - _NEAR_BYTES) : position].rpartition(b"\n")[2]
-    after = text[position : position + _NEAR_BYTES].partition(b"\n")[0]
+def line_around(text: bytes | memoryview, position: int) -> str:
+    before = bytes(text[max(0, position - _NEAR_BYTES) : position]).rpartition(b"\n")[2]
+    after = bytes(text[position : position + _NEAR_BYTES]).partition(b"\n")[0]
     # The slices may cut a character in two, but only in a part that `clip` drops.
     line = (before + after).decode(errors="ignore")
     return clip(line, around=len(before.decode(errors="ignore")))

@@ -6,7 +6,8 @@ from collections import defaultdict
 from msgspec import Struct
 from tree_sitter import Node
 
-Range = tuple[int, int]
+from readroom_sandbox.guest.graph.facts import Range
+
 Captures = dict[str, list[Node]]
 
 _DETAILS = ("declared", "value", "items")

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from readroom_sandbox.guest.symbols.simplify import BLANKS
+
 # Each alternative matches whenever it starts, so that unclosed tags cannot make the scan quadratic.
 _SCRIPT_OR_COMMENT = re.compile(
     rb"""<!--.*?(?:-->|\Z)
     | <script(?=[\s>])(?:"[^"]*"|'[^']*'|[^>])*+>?(?P<script>.*?)(?:</script\s*>|\Z)""",
     re.DOTALL | re.VERBOSE,
 )
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def scripts_only(source: bytes) -> bytes:
     """All else becomes spaces, so that every byte offset and line number stays."""
-    kept = bytearray(source.translate(_BLANKS))
+    kept = bytearray(source.translate(BLANKS))
     for found in _SCRIPT_OR_COMMENT.finditer(source):
         if found["script"]:
             kept[found.start("script") : found.end("script")] = found["script"]

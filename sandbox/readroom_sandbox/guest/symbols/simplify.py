@@ -26,7 +26,7 @@ _TRAILING_MACRO = re.compile(
 )
 # Kotlin's grammar wants a line end or a semicolon after each member of a class.
 _KOTLIN_ONE_LINE = re.compile(rb"\b(?:class|object|interface)\b[^\n{]*\{[^\n]*[^\s{;] \}")
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def rust(source: bytes) -> bytes:
@@ -48,9 +48,9 @@ def cpp(source: bytes) -> bytes:
 
 
 def _blank(match: re.Match[bytes]) -> bytes:
-    return match[0].translate(_BLANKS)
+    return match[0].translate(BLANKS)
 
 
 def _emptied(match: re.Match[bytes]) -> bytes:
     opening, body, closing = match.groups()
-    return opening + body.translate(_BLANKS) + closing if closing else match[0]
+    return opening + body.translate(BLANKS) + closing if closing else match[0]

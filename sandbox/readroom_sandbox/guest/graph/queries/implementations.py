@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.facts import Key, ScopeKind
 from readroom_sandbox.guest.graph.languages import GO
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
@@ -33,9 +32,7 @@ class Implementations:
 
     def find(self, name: str, owner: str) -> Iterator[Found]:
         targets = self._judge.targets
-        types = [
-            self._hierarchy.defined_by(t) for t in targets if t.binding.kind in facts.TYPE_KINDS
-        ]
+        types = [self._hierarchy.defined_by(t) for t in targets if t.is_type]
         if not targets:  # The type is from a library, so only its name can be followed.
             self._add_subtypes(None, name, Verdict.POSSIBLE)
             self._add_by_methods(library_methods(f"{owner}.{name}".lstrip(".")))

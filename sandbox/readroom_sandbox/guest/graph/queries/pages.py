@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from readroom_sandbox.guest.files import clip
 from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.queries.found import Found
 from readroom_sandbox.guest.graph.queries.go_library import library_methods
 from readroom_sandbox.guest.graph.queries.query import GraphQuery
 from readroom_sandbox.guest.graph.queries.uncovered import uncovered_callees
-from readroom_sandbox.guest.graph.reading.code_files import StoredFile
 from readroom_sandbox.guest.graph.reading.entities import Def
 from readroom_sandbox.guest.ranking.reader import Ranking
+from readroom_sandbox.guest.search.hits import line_around
 from readroom_sandbox.protocol.documents import is_extracted
 from readroom_sandbox.protocol.references import Reference, ReferenceList, References
 from readroom_sandbox.protocol.tools import Definition
@@ -23,7 +22,6 @@ _MEMBER_KINDS = {
     "variable": "field",
     "component": "field",
 }
-_LINE_BYTES = 2000
 # Where one line has several, the earlier kind describes it.
 _KINDS = ("implementation", "call", "import", "use", "text")
 
@@ -131,7 +129,7 @@ class ReferencePages:
             name=binding.name,
             kind=_outline_kind(definition),
             line=stored.line_at(binding.at),
-            signature=_line_around(stored, binding.at),
+            signature=line_around(stored.text, binding.at),
             depth=len(definition.file.title(binding.scope)),
         )
 
@@ -143,7 +141,7 @@ class ReferencePages:
         return Reference(
             path=found.file.path,
             line=line,
-            text=_line_around(found.file, found.at),
+            text=line_around(found.file.text, found.at),
             within=self._within(found, line),
             kind=found.kind,
             certain=found.certain,
@@ -196,12 +194,3 @@ def _outline_kind(definition: Def) -> str:
     if definition.is_member:
         return _MEMBER_KINDS.get(kind, kind)
     return "variable" if kind in (facts.LOCAL, facts.UNPACKED) else kind
-
-
-def _line_around(file: StoredFile, at: int) -> str:
-    text = file.text
-    before = text[max(0, at - _LINE_BYTES) : at].tobytes().rpartition(b"\n")[2]
-    after = text[at : at + _LINE_BYTES].tobytes().partition(b"\n")[0]
-    return clip(
-        (before + after).decode(errors="ignore"), around=len(before.decode(errors="ignore"))
-    )

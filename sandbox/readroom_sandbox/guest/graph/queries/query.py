@@ -69,7 +69,7 @@ class GraphQuery:
             yield from bare_supers(self._resolver, self._judge, self.symbol.name)
         if made:
             yield from self._constructions(made)
-        for each in made + [e for e in self.definitions if wants_calls and _is_type(e)]:
+        for each in made + [e for e in self.definitions if wants_calls and e.is_type]:
             yield from constructor_calls(self._resolver, each)
 
     def _named_uses(self, judge: Judge, wants_calls: bool) -> Iterator[Found]:
@@ -172,21 +172,16 @@ class GraphQuery:
         return format_of(stored.path, opening) is FileFormat.CODE
 
 
-def _is_type(definition: Def) -> bool:
-    return definition.binding.kind in facts.TYPE_KINDS
-
-
 def _can_be_implemented(definition: Def) -> bool:
     is_method = definition.is_member and definition.is_callable
-    return definition.file.language is not C and (is_method or _is_type(definition))
+    return definition.file.language is not C and (is_method or definition.is_type)
 
 
 def _chosen_path(call: References, files: Files) -> str:
     if call.line and not call.path:
         raise invalid("line needs the path of its file.")
-    if call.line or files.find(call.path) is None:
-        return files.resolve(call.path)
-    return files.find(call.path) or ""
+    found = None if call.line else files.find(call.path)
+    return files.resolve(call.path) if found is None else found
 
 
 def _first_assignments(definitions: list[Def]) -> list[Def]:

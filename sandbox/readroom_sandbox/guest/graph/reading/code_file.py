@@ -88,9 +88,6 @@ class CodeFile:
     def kind(self, scope: int) -> int:
         return self._scopes[scope * _SCOPE_FIELDS + _KIND]
 
-    def extent(self, scope: int) -> Range:
-        return self._scope_starts[scope], self._scopes[scope * _SCOPE_FIELDS + _END]
-
     def opener(self, scope: int) -> Binding | None:
         """The definition whose body the scope is."""
         number = self._scopes[scope * _SCOPE_FIELDS + _BINDING]

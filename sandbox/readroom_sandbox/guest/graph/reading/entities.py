@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from readroom_sandbox.guest.graph.facts import CALLABLE_KINDS, CONSTRUCTOR, LOCAL, Binding, Range
+from readroom_sandbox.guest.graph.facts import (
+    CALLABLE_KINDS,
+    CONSTRUCTOR,
+    LOCAL,
+    TYPE_KINDS,
+    Binding,
+    Range,
+)
 from readroom_sandbox.guest.graph.reading.code_file import CodeFile
 
 # Variables, imports and base classes are followed this far, which keeps within Python's stack.
@@ -25,6 +32,10 @@ class Def(Struct, frozen=True, gc=False):
     @property
     def is_callable(self) -> bool:
         return self.binding.kind in CALLABLE_KINDS
+
+    @property
+    def is_type(self) -> bool:
+        return self.binding.kind in TYPE_KINDS
 
     @property
     def is_constructor(self) -> bool:
