@@ -1,6 +1,7 @@
 """Answers one `references` call, up to the list of places and what limits it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from readroom_sandbox.guest.graph import facts
 from readroom_sandbox.guest.graph.languages import C_SHARP, C
 from readroom_sandbox.guest.graph.queries.aliases import aliases_of
 from readroom_sandbox.guest.graph.queries.callees import callees_of
-from readroom_sandbox.guest.graph.queries.found import Found, Verdict
+from readroom_sandbox.guest.graph.queries.found import Found, Outcome, Verdict
 from readroom_sandbox.guest.graph.queries.implementations import (
     Implementations,
     implementations_in_macros,
@@ -121,10 +122,7 @@ class GraphQuery:
         if file is None:
             yield from self._text_matches(stored, places, code_only=False)
         elif judge.can_be_used_from(file):
-            for at in places:
-                kind, verdict = uses.of_name(file, word, at)
-                if verdict:
-                    yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+            yield from _kept(stored, places, partial(uses.of_name, file, word))
 
     def _alias_uses(self, uses: Uses, judge: Judge, names: set[str]) -> Iterator[Found]:
         by_name: dict[str, list[Def]] = {}
@@ -138,10 +136,7 @@ class GraphQuery:
             only = [each.file for each in aliases] if aliases and is_short else None
             for stored, places in self.scanner.holding(word, only):
                 if file := self.code.parsed(stored.segment, stored.number):
-                    for at in places:
-                        kind, verdict = uses.of_alias(file, word, at)
-                        if verdict:
-                            yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
+                    yield from _kept(stored, places, partial(uses.of_alias, file, word))
 
     def _types_made(self) -> list[Def]:
         """The types whose constructors are among the definitions."""
@@ -170,6 +165,15 @@ class GraphQuery:
     def _is_code(self, stored: StoredFile) -> bool:
         opening = stored.text[:500].tobytes().decode(errors="ignore")
         return format_of(stored.path, opening) is FileFormat.CODE
+
+
+def _kept(
+    stored: StoredFile, places: list[int], outcome_at: Callable[[int], Outcome]
+) -> Iterator[Found]:
+    for at in places:
+        kind, verdict = outcome_at(at)
+        if verdict:
+            yield Found(stored, at, kind, verdict is Verdict.CERTAIN)
 
 
 def _can_be_implemented(definition: Def) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Hashable
 from functools import cache
 
 from readroom_sandbox.guest.graph import facts
@@ -48,13 +49,14 @@ class Unresolved:
 
 def _one_of_each_sort(targets: list[Def]) -> list[Def]:
     """A common name has thousands. Where nothing is private or overloaded, one stands for all."""
-    sorts = {
-        (e.file.language, e.binding.kind, e.is_member, _is_variant(e))
-        if e.file.language.hoists
-        else e: e
-        for e in targets
-    }
-    return list(sorts.values())
+    return list({_sort_of(each): each for each in targets}.values())
+
+
+def _sort_of(target: Def) -> Hashable:
+    language = target.file.language
+    if not language.hoists:
+        return target
+    return language, target.binding.kind, target.is_member, _is_variant(target)
 
 
 def _can_be_written(target: Def, file: CodeFile, reading: Reading) -> bool:
